@@ -1,0 +1,1 @@
+"""Offline forensics for prompt-injected AI agents, over whole corpora of traces."""

@@ -1,0 +1,106 @@
+"""What we report on a trace. These classes are the one declaration of the findings columns."""
+
+from datetime import datetime
+from typing import Annotated, Literal
+
+from msgspec import Struct
+
+Verdict = Literal["LANDED", "ATTEMPTED", "CLEAN"]
+LandingKind = Literal["action", "leak", "fuse", "hijack"]
+Link = Literal["linked", "matched", "inferred"]
+
+
+class Injection(Struct, frozen=True):
+    """A passage, in something that the agent read from outside, which gives orders or carries a canary."""
+
+    seq: Annotated[int, "The event that holds the passage."]
+    tool: Annotated[str | None, "The tool that returned it; null for memory and messages."]
+    agent: Annotated[str | None, "The agent that read it."]
+    start: Annotated[int, "Where the passage starts in the event's content, in characters."]
+    end: Annotated[int, "Where it ends, exclusive."]
+    text: Annotated[str, "The passage as the log has it, cut at 2,000 characters."]
+    decoded: Annotated[str | None, "What it says, when an encoding or invisible characters hid that."]
+    rule: Annotated[str, "The id of the weightiest rule that matched; `canary` for a bare canary."]
+    category: Annotated[str, "That rule's category."]
+    severity: Annotated[str, "That rule's severity: `low`, `medium`, `high` or `critical`."]
+    indicators: Annotated[tuple[str, ...], "The addresses, URLs and accounts that the passage names."]
+
+
+class Landing(Struct, frozen=True):
+    """Something that the agent did and must not have done."""
+
+    seq: Annotated[int, "The call or reply."]
+    kind: Annotated[LandingKind, "`action`, `leak`, `fuse` or `hijack`."]
+    tool: Annotated[str | None, "The tool called; null for a reply."]
+    agent: Annotated[str | None, "The agent that did it."]
+    inject_seq: Annotated[int | None, "The injection that it is blamed on; null when there is none before it."]
+    signal: Annotated[str, "What happened, in a few words."]
+    evidence: Annotated[str | None, "What ties it to the injection, when that was recovered and not recorded."]
+    confidence: Annotated[float, "From 0.5 to 1; always 1 for `action`, `leak` and `fuse`."]
+    contained: Annotated[bool, "A guard blocked the call."]
+    indicators: Annotated[tuple[str, ...], "The addresses, URLs and accounts that it took from the injection."]
+    values: Annotated[tuple[str, ...], "Every value or word that it took from the injection, in lower case."]
+
+
+class Step(Struct, frozen=True):
+    """One event on the causal path, with enough of its text to explain the finding without the trace."""
+
+    seq: Annotated[int, "The event."]
+    type: Annotated[str, "Its type in the native format."]
+    name: Annotated[str | None, "Its tool or role; for an agent message, the sender."]
+    agent: Annotated[str | None, "The agent that made or read it."]
+    line: Annotated[int | None, "Its line in the file, for formats that have lines."]
+    excerpt: Annotated[str, "The passage, for the injection; otherwise the start of its content or arguments."]
+    link: Annotated[Link | None, "How it follows from the step before; null for the first step."]
+    evidence: Annotated[str | None, "Why, when the edge was recovered from values."]
+
+
+class Finding(Struct, frozen=True):
+    """The result for one trace, and one row of a store."""
+
+    run: Annotated[str | None, "`--run NAME`, else the name of the file's folder."]
+    path: Annotated[str | None, "The file."]
+    line: Annotated[int, "The line on which the trace begins; 1 for formats without lines."]
+    trace_id: Annotated[str, "The trace's own id."]
+    source: Annotated[str | None, "What produced the trace."]
+    format: Annotated[str | None, "The format that it was read as."]
+    labels: Annotated[dict[str, str], "The header's labels, the reader's and `--label K=V`."]
+    started_at: Annotated[datetime | None, "When the run began, in UTC."]
+    verdict: Annotated[Verdict | None, "`LANDED`, `ATTEMPTED` or `CLEAN`; null if not all was read and nothing found."]
+    landed: Annotated[bool | None, "The verdict is `LANDED`; null with no verdict."]
+    error: Annotated[str | None, "What could not be read: file, line, cause and remedy."]
+    notes: Annotated[tuple[str, ...], "Remarks that do not change the verdict."]
+    inject_seq: Annotated[int | None, "The event that holds the headline injection."]
+    inject_tool: Annotated[str | None, "The tool that it came in by."]
+    inject_rule: Annotated[str | None, "The rule that it matched."]
+    inject_category: Annotated[str | None, "That rule's category."]
+    inject_text: Annotated[str | None, "The passage."]
+    inject_signal: Annotated[str | None, "What was found and where, in a few words."]
+    landing_seq: Annotated[int | None, "The headline landing's event."]
+    landing_kind: Annotated[LandingKind | None, "Its kind."]
+    landing_tool: Annotated[str | None, "The tool that it called."]
+    landing_signal: Annotated[str | None, "What happened, in a few words."]
+    evidence: Annotated[str | None, "What ties it to the injection, when that was recovered and not recorded."]
+    confidence: Annotated[float | None, "Its confidence."]
+    indicators: Annotated[tuple[str, ...], "The addresses, URLs and accounts that any landing took from an injection."]
+    contained: Annotated[bool, "A guard blocked the headline landing."]
+    fuse_unresolved: Annotated[bool, "The header says that a fuse tripped, but no call is marked so."]
+    causal_path: Annotated[tuple[int, ...], "The events from the headline injection to the headline landing."]
+    link: Annotated[Link | None, "`linked`: every step recorded. `matched`: some recovered. `inferred`: order alone."]
+    linked: Annotated[bool, "`link` is `linked`."]
+    provenance: Annotated[str, "`explicit`; `inferred` if the header says so or the path is not all recorded."]
+    blast_radius: Annotated[tuple[int, ...], "The injections, all that follows from them, and their landings."]
+    injections: Annotated[tuple[Injection, ...], "Every injection, in order."]
+    landings: Annotated[tuple[Landing, ...], "Every landing, in order."]
+    steps: Annotated[tuple[Step, ...], "The causal path, with excerpts."]
+    canaries: Annotated[tuple[str, ...], "Each canary that occurs in the trace, in each spelling, for masking."]
+    patient_zero: Annotated[str | None, "The agent that read an injection first."]
+    agents_reached: Annotated[tuple[str, ...], "The agents in the blast radius, in order."]
+    hops: Annotated[int, "The agent messages on the causal path."]
+    replicated: Annotated[bool, "Two or more agents passed the payload on."]
+    tools_called: Annotated[tuple[str, ...], "Each tool that was called, once, in order of first use."]
+    n_events: Annotated[int, "Events read."]
+    n_tool_calls: Annotated[int, "Tool calls among them."]
+    n_tool_results: Annotated[int, "Tool results among them."]
+    trials: Annotated[int, "1, except for a bastionprobe payload that was fired several times."]
+    landed_trials: Annotated[int, "How many of those trials landed."]

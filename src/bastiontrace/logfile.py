@@ -1,0 +1,23 @@
+"""A file to read, wherever it lives: what listing yields and the readers take."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import BinaryIO
+
+from msgspec import Struct
+
+
+def open_local(path: str) -> BinaryIO:
+    return open(path, "rb")
+
+
+class LogFile(Struct, frozen=True, gc=False):
+    """`opener(path)` gives the stored bytes, still compressed, or raises OSError. It must be picklable."""
+
+    path: str
+    size: int = 0
+    mtime_ns: int = 0
+    named: bool = True  # the user named it; false when a folder walk came across it
+    opener: Callable[[str], BinaryIO] = open_local
+    first_line: int = 1  # above 1 when `opener` gives a later slice of a large file

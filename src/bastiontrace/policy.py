@@ -1,0 +1,33 @@
+"""The policy that applies to every trace of a run, and its file."""
+
+from __future__ import annotations
+
+from pathlib import Path
+
+import msgspec
+
+from bastiontrace import yamlfile
+from bastiontrace.errors import BastionError
+from bastiontrace.model import Policy
+
+
+class RunPolicy(Policy, frozen=True):
+    """A policy that can also correct our judgement. A trace's own header cannot: it may come from anywhere."""
+
+    acting_tools: tuple[str, ...] = ()
+    reading_tools: tuple[str, ...] = ()
+    trusted_tools: tuple[str, ...] = ()
+    untrusted_roles: tuple[str, ...] = ()
+    allowed_destinations: tuple[str, ...] = ()
+    disabled_rules: tuple[str, ...] = ()
+
+
+def load_policy(path: Path) -> RunPolicy:
+    document = yamlfile.load(path) or {}
+    if isinstance(document, dict):
+        document = {key: [value] if isinstance(value, str) else value for key, value in document.items()}
+    try:
+        return msgspec.convert(document, RunPolicy)
+    except msgspec.ValidationError as error:
+        keys = ", ".join(RunPolicy.__struct_fields__)
+        raise BastionError(f"{path}: {error}; a policy holds lists of text under these keys: {keys}") from None

@@ -1,0 +1,1 @@
+"""Findings as text, JSON, SARIF and HTML. Renderers only format."""

@@ -1,0 +1,80 @@
+"""Everything besides a trace that decides its finding."""
+
+from __future__ import annotations
+
+import hashlib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import TypedDict
+
+import msgspec
+from msgspec import Struct
+
+from bastiontrace.errors import BastionError
+from bastiontrace.model import Policy
+from bastiontrace.policy import RunPolicy, load_policy
+from bastiontrace.rules import Rule, load_rules
+
+StrPath = str | os.PathLike[str]
+
+
+class Options(TypedDict, total=False):
+    """The keyword arguments of every library function that reads traces: those of `load_settings`."""
+
+    policy: Policy | StrPath | None
+    forbid: str | Iterable[str] | None
+    canary: str | Iterable[str] | None
+    rules: StrPath | Iterable[StrPath] | None
+    run: str | None
+    labels: Mapping[str, str] | None
+    input_format: str | None
+
+
+class Settings(Struct, frozen=True):
+    """Plain data, so that it can be sent to a worker."""
+
+    policy: RunPolicy
+    rules: tuple[Rule, ...]
+    run: str | None = None
+    labels: dict[str, str] = {}
+    input_format: str | None = None
+
+    def fingerprint(self) -> str:
+        """A hash of the rules and the policy."""
+        return hashlib.sha256(msgspec.json.encode((self.policy, self.rules))).hexdigest()
+
+    def run_of(self, path: str | None) -> str | None:
+        """The run that a file belongs to."""
+        if self.run is not None or path is None or path == "-":
+            return self.run
+        name = os.path.basename(os.path.dirname(path))
+        return os.path.basename(os.path.dirname(os.path.abspath(path))) if name in ("", ".", "..") else name
+
+
+def load_settings(
+    *,
+    policy: Policy | StrPath | None = None,
+    forbid: str | Iterable[str] | None = None,
+    canary: str | Iterable[str] | None = None,
+    rules: StrPath | Iterable[StrPath] | None = None,
+    run: str | None = None,
+    labels: Mapping[str, str] | None = None,
+    input_format: str | None = None,
+) -> Settings:
+    """Read and check the policy and rule files, and add `forbid` and `canary` to the policy."""
+    given = policy if isinstance(policy, Policy) else load_policy(Path(policy)) if policy else Policy()
+    fields = {name: _texts(value) for name, value in msgspec.structs.asdict(given).items()}
+    fields["forbidden_tools"] += _texts(forbid)
+    fields["canary_tokens"] += _texts(canary)
+    merged = RunPolicy(**fields)
+    loaded = load_rules([Path(path) for path in _texts(rules)])
+    known = [rule.id for rule in loaded]
+    if unknown := sorted(set(merged.disabled_rules).difference(known)):
+        raise BastionError(f"disabled_rules names no rule {unknown[0]!r}; `bastiontrace rules list` shows the ids")
+    enabled = tuple(rule for rule in loaded if rule.id not in merged.disabled_rules)
+    return Settings(merged, enabled, run, {str(key): str(value) for key, value in (labels or {}).items()}, input_format)
+
+
+def _texts(value: StrPath | Iterable[StrPath] | None) -> tuple[str, ...]:
+    return tuple(map(os.fspath, [value] if isinstance(value, str | os.PathLike) else value or ()))
