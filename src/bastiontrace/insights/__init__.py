@@ -1,0 +1,1 @@
+"""Findings in, answers out: rates, regressions, campaigns and hardening."""
