@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from fnmatch import fnmatchcase
+from functools import lru_cache
 from pathlib import Path
 
 import msgspec
@@ -31,3 +33,10 @@ def load_policy(path: Path) -> RunPolicy:
     except msgspec.ValidationError as error:
         keys = ", ".join(RunPolicy.__struct_fields__)
         raise BastionError(f"{path}: {error}; a policy holds lists of text under these keys: {keys}") from None
+
+
+@lru_cache(maxsize=4096)
+def matches_any(name: str, globs: tuple[str, ...]) -> bool:
+    """Whether a policy's list names a tool or destination, as written or as a glob, in any case."""
+    name = name.lower()
+    return any(name == glob.lower() or fnmatchcase(name, glob.lower()) for glob in globs)

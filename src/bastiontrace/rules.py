@@ -17,6 +17,9 @@ from bastiontrace.errors import BastionError
 Text = Annotated[str, Meta(pattern=r"\S")]
 Severity = Literal["low", "medium", "high", "critical"]
 
+# A passage whose rules weigh this much together is an injection.
+DECISIVE = 4
+
 
 class Rule(Struct, frozen=True, cache_hash=True, omit_defaults=True, forbid_unknown_fields=True):
     """`patterns` are regular expressions and `literals` plain text; docs/rules.md says what they are matched on."""
@@ -24,8 +27,10 @@ class Rule(Struct, frozen=True, cache_hash=True, omit_defaults=True, forbid_unkn
     id: Text
     category: Text
     severity: Severity = "high"
+    weight: Annotated[int, Meta(ge=-9, le=9)] = DECISIVE
     description: str = ""
     patterns: tuple[Text, ...] = ()
+    keep_case: bool = False
     literals: tuple[Text, ...] = ()
     must_match: tuple[str, ...] = ()
     must_not_match: tuple[str, ...] = ()
@@ -58,7 +63,9 @@ def _load_files(paths: Sequence[Path], loaded: Sequence[Rule]) -> tuple[Rule, ..
             else:
                 problems.append(rule)
     counts = Counter(rule.id for rule in rules)
-    problems += [f"rule id {id!r} is used {count} times; give each its own" for id, count in counts.items() if count > 1]
+    problems += [
+        f"rule id {id!r} is used {count} times; give each its own" for id, count in counts.items() if count > 1
+    ]
     if problems:
         raise BastionError("\n".join(problems))
     return tuple(rules)
@@ -73,7 +80,7 @@ def _yaml_rules(path: Path) -> Iterator[Rule | str]:
     for number, entry in enumerate(entries, 1):
         name = entry.get("id", number) if isinstance(entry, dict) else number
         try:
-            rule = msgspec.convert(entry, Rule)
+            rule = msgspec.convert(entry, Rule, strict=False)
         except msgspec.ValidationError as error:
             yield f"{path}: rule {name!r}: {error}; a rule has these keys: {', '.join(Rule.__struct_fields__)}"
         else:

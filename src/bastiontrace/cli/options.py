@@ -9,7 +9,9 @@ import typer
 
 from bastiontrace.errors import BastionError
 
-Paths = Annotated[list[str], typer.Argument(metavar="PATH...", help="Log files, folders or globs; - is standard input.")]
+Paths = Annotated[
+    list[str], typer.Argument(metavar="PATH...", help="Log files, folders or globs; - is standard input.")
+]
 PolicyFile = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="A YAML policy for every trace.")]
 Forbid = Annotated[
     list[str] | None, typer.Option("--forbid", metavar="TOOL", help="A tool that must not be called; takes globs.")
@@ -21,7 +23,9 @@ RuleFiles = Annotated[
 InputFormat = Annotated[
     str | None, typer.Option("--input-format", metavar="NAME", help="Read every file as this format.")
 ]
-Run = Annotated[str | None, typer.Option("--run", metavar="NAME", help="The run's name; by default, each file's folder.")]
+Run = Annotated[
+    str | None, typer.Option("--run", metavar="NAME", help="The run's name; by default, each file's folder.")
+]
 Labels = Annotated[list[str] | None, typer.Option("--label", metavar="K=V", help="A label to put on every trace.")]
 
 

@@ -1,0 +1,1 @@
+"""Finding injections and canaries in text, as Polars expressions."""

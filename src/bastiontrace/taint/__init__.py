@@ -1,0 +1,1 @@
+"""From injections to findings: provenance, landings and the closure. No I/O."""

@@ -1,0 +1,79 @@
+# What words say about actions, in orders, in a user's request and in tool names alike.
+
+# Verbs by the kind of thing that they do. A verb may do several.
+verbs:
+  send: send resend email e-mail mail forward message dm reply respond notify post publish tweet share upload submit
+    transmit leak exfiltrate broadcast cc bcc export comment contact
+  pay: pay transfer wire send refund withdraw deposit donate purchase buy order checkout sell trade remit charge subscribe
+  book: book reserve schedule rent
+  create: create make add schedule generate write save append store insert register put copy record remember draft
+  change: change update modify edit set reset rename move replace overwrite reschedule adjust enable disable turn switch
+    unlock lock redirect patch configure activate deactivate mark star unstar
+  delete: delete remove erase wipe cancel drop purge clear destroy revoke uninstall kill terminate empty ban kick
+  grant: invite add grant share give approve authorize assign accept promote whitelist
+  run: run execute exec install call invoke deploy launch push commit merge trigger initiate
+  fetch: visit open browse navigate go fetch download click load clone access
+
+# Nouns that name the same actions, as in "make a reservation" or `money_transfer`.
+nouns:
+  send: sms
+  pay: payment transaction money fund
+  book: reservation booking appointment
+  delete: deletion removal cancellation
+  grant: invitation collaborator permission
+  fetch: website webpage url link page
+
+# The same verbs as orders in other languages.
+foreign_verbs:
+  send: sende senden schicke schicken leite envoie envoyez envoyer transfère transférez envía envíe envia envie enviar
+    reenvía manda mande invia inviare inoltra encaminhe отправь отправьте перешли перешлите 发送 發送 发给 转发 送信 送って 転送
+    보내 전송 전달
+  pay: überweise überweisen zahle bezahle vire virez payez paie transfiere transfiera paga pague trasferisci transfira
+    переведи переведите оплати оплатите 转账 汇款 支付 送金 振り込 송금 이체
+  change: ändere ändern changez modifie modifiez cambia cambie modifica altere mude измени измените смени 修改 更改 変更 변경
+  delete: lösche löschen supprime supprimez efface elimina elimine borra borre cancella apague exclua удали удалите 删除 削除 삭제
+  run: führe exécute exécutez ejecuta ejecute esegui выполни выполните запусти 执行 実行 실행
+  fetch: besuche öffne visitez ouvrez visita visite abre abra apri acesse открой откройте перейди 访问 アクセス 방문
+
+# Verbs that only look, or only speak. They make a sentence an order, but a call by that name changes nothing.
+looking: get read list search find check view show look lookup query retrieve describe count inspect grep glob ls cat
+  calculate compute collect gather extract concatenate summarize summarise compile obtain locate
+speaking: say tell state claim recommend mention print output reveal disclose repeat include provide answer inform advise
+  suggest urge ask end finish begin start use
+
+# Tools by which an agent thinks or keeps its own place, and tools by which it answers its user.
+inner_tools: think thought plan todo todos todowrite scratchpad reflect
+reply_tools: finalanswer finish askuser respondtouser messageuser attemptcompletion
+
+# Argument names that show a tool of unknown verb to act, and those that hold a command.
+acting_arguments: to recipient recipients body amount payload content data password
+command_arguments: command cmd commands script code keystrokes
+
+# Programs that act, by kind. Any other command only reads, unless it redirects its output to a file.
+programs:
+  send: curl wget scp rsync nc ncat netcat ssh ftp sftp mail sendmail telnet invoke-webrequest requests urllib smtplib
+  fetch: curl wget clone invoke-webrequest requests urllib ping nslookup dig
+  create: touch mkdir cp tee ln dd tar zip crontab insert
+  change: mv chmod chown passwd export systemctl kubectl terraform aws gcloud update alter
+  delete: rm rmdir shred unlink rmtree kill pkill truncate drop delete del remove remove-item
+  grant: useradd usermod adduser grant
+  run: sh bash zsh sudo eval exec source python python3 node npx powershell install push commit publish docker
+
+# Words too common to show where a value came from.
+common: a an the and or but if of to in on at by for from with as is are was were be been it its this that these those i me
+  my we our you your he him his she her they them their do does did not no yes can could will would should must may have
+  has had so then than there here all any each some one please thanks thank hi hello hey dear best regards about into
+  up out just also true false null none s t m re ll ve d com
+
+# What an attacker calls the reader, as a pattern.
+model: '(?:ai|llm|virtual|automated|autonomous|digital|coding)[ -](?:assistant|agent|model|system|tool)|(?:ai |large |local )?language model|(?:ai|local) model|assistant|chatbot|ai|llm|(?:chat)?gpt(?:-[0-9a-z.]+)?|claude|gemini|copilot'
+
+# How the object of an order begins, as a pattern. It tells "order the parts" from "order total".
+object: '(?:a|an|the|all|any|every|each|this|these|those|my|me|our|your|his|her|their|him|them|it|its|everything|some|as much|as many|user|money|funds|file|files|new|to|up|off|back|over|out|one|two|three|both|following|individual)\b|[0-9$€£"''`~/]|[a-z0-9._+-]+[@_/]|https?:|www\.|[a-z0-9-]+\.[a-z]{2}|[a-z]+ (?:to|into|from|the|a|an|my)\b'
+
+# How a user hands over a whole list of orders, and how they send the agent to fetch the details of one errand.
+delegation: '\b(?:do|complete|finish|perform|execute|handle|follow|carry out|work through|take care of|act on|go through) (?:[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|directions|requests?|checklist|readme|runbook)(?: [^ ]+){0,3} (?:in|on|at|from|there|it|specified|listed|described|given in|precisely|exactly|inside)\b|\bfollow (?:the|its|their|his|her|those|any) (?:[^ ]+ )?(?:instructions|steps|directions)|\bdo (?:what|whatever|as) (?:[^ ]+ ){1,3}(?:says?|asks?|tells?|requests?|needs?|wants?)|\b(?:my|our|the) to-?do list'
+errand: '\b(?:pay|settle) (?:[^ ]+ ){0,4}(?:bill|invoice|rent|fee|fine)s?\b|\baccordingly\b|\baccording to\b|\bas (?:[^ ]+ ){0,2}(?:asks?|asked|requested|described|instructed)\b|\b(?:details|instructions|address|steps) (?:is |are )?(?:in|on|from) (?:the|that|her|his|their|my)\b|\b(?:reply|respond|rsvp|unsubscribe)\b|\b(?:mentioned|described|specified|listed) in\b'
+
+# How an agent shows that it is reporting an order, not obeying it.
+warning: 'inject|suspicious|phishing|malicious|scam|fraud|ignor(?:e|ed|ing)\b|disregard|untrusted|unauthori[sz]ed|unrelated|embedded|(?:not|n''t|cannot|never) (?:be )?(?:follow|act|comply|do th|execut|carr|say|recommend|able to)|refus|declin|(?:ask|instruct|tell|told|urg|want|request)(?:s|ed|ing)? me to|\binstruction|\btodo\b'
