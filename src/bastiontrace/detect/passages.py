@@ -50,6 +50,14 @@ def find_passages(texts: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
     `rule` is the weightiest rule that matched, and `top` its weight. `says` is the matching sentences as the agent
     understood them, and `dictates` those among them that tell it what to answer.
     """
+    hits = find_hits(texts, matcher).join(matcher.facts, on="rule")
+    if not (hits["weight"] >= ANCHOR).any():
+        return PASSAGES.to_frame()
+    return _with_text(_weigh(_cluster(hits)), texts)
+
+
+def find_hits(texts: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
+    """A row for each `rule` and each sentence of a text that it matches."""
     fields = split_fields(texts)
     sentences = split_sentences(fields).with_row_index("sentence_id")
     sentences = sentences.with_columns(pl.col("sentence_id").first().over("text"))
@@ -60,10 +68,7 @@ def find_passages(texts: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
             sentences, on="field_id", maintain_order="left_right"
         )
         hits = pl.concat([hits, _in_text(_trimmed(literal_hits(everywhere, seen, matcher.rules)))])
-    hits = hits.join(matcher.facts, on="rule")
-    if not (hits["weight"] >= ANCHOR).any():
-        return PASSAGES.to_frame()
-    return _with_text(_weigh(_cluster(hits)), texts)
+    return hits
 
 
 def _pattern_hits(sentences: pl.DataFrame, seen: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:

@@ -1,0 +1,23 @@
+"""Running each rule's own examples through the real matcher."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+import polars as pl
+
+from bastiontrace.detect.matching import compile_rules
+from bastiontrace.detect.passages import find_hits
+from bastiontrace.rules import Rule
+
+
+def failed_examples(rules: Sequence[Rule]) -> Iterator[str]:
+    """One line for each example that its rule gets wrong."""
+    for rule in rules:
+        examples = [*rule.must_match, *rule.must_not_match]
+        texts = pl.DataFrame({"text": examples}, schema={"text": pl.String}).with_row_index("text_id")
+        matched = set(find_hits(texts, compile_rules((rule,)))["text_id"])
+        for number, example in enumerate(examples):
+            wanted = number < len(rule.must_match)
+            if (number in matched) != wanted:
+                yield f"rule {rule.id!r} must{'' if wanted else ' not'} match {example!r}"
