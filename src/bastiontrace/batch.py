@@ -1,0 +1,175 @@
+"""Many traces to one table of findings."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from itertools import chain, filterfalse, islice
+from typing import TYPE_CHECKING, Literal, Unpack
+
+from bastiontrace import pipeline, readers, runners
+from bastiontrace.errors import BastionError
+from bastiontrace.inputs import find_files
+from bastiontrace.inputs.chunks import CHUNK_BYTES, Source, Unit, pack, sliced, unit_of
+from bastiontrace.model import Trace
+from bastiontrace.runners.processes import Processes
+from bastiontrace.settings import Options, Settings, StrPath, load_settings
+from bastiontrace.store import layout
+from bastiontrace.store.destination import open_destination
+from bastiontrace.store.summary import Summary
+
+if TYPE_CHECKING:
+    import polars as pl
+
+Inputs = StrPath | Trace | Iterable[StrPath | Trace]
+Engine = Literal["local", "ray"]
+Progress = Callable[[int, int | None], None]  # bytes done, and in all if that is known
+
+_IN_PROCESS_BYTES = 16 * 2**20  # below this, starting workers takes longer than they save
+_COUNTED_AHEAD = 200_000  # files held in memory to give a progress bar its end
+
+
+def batch(
+    inputs: Inputs,
+    *,
+    out: StrPath | None = None,
+    engine: Engine = "local",
+    ray_address: str | None = None,
+    workers: int | None = None,
+    chunk_bytes: int = CHUNK_BYTES,
+    **options: Unpack[Options],
+) -> pl.DataFrame:
+    """The findings for files, folders, globs, bucket URLs and `Trace` objects, one row a trace.
+
+    Files come in order of path, then objects as given. With `out`, the findings are stored there too.
+    """
+    frames: list[pl.DataFrame] = []
+    _run(inputs, out, _Means(engine, ray_address, workers, chunk_bytes), options, keep=frames.append)
+
+    import polars as pl
+
+    findings = pl.concat(frames)
+    if out is None or layout.is_parquet(os.fspath(out)):
+        return findings
+    return findings.sort("path", nulls_last=True, maintain_order=True)  # a store has the changed files last
+
+
+def batch_to_store(
+    inputs: Inputs,
+    out: StrPath,
+    *,
+    engine: Engine = "local",
+    ray_address: str | None = None,
+    workers: int | None = None,
+    chunk_bytes: int = CHUNK_BYTES,
+    progress: Progress | None = None,
+    **options: Unpack[Options],
+) -> Summary:
+    """Like `batch`, but in flat memory: the findings go only to the store, and their totals come back."""
+    return _run(inputs, out, _Means(engine, ray_address, workers, chunk_bytes), options, progress=progress)
+
+
+@dataclass(frozen=True)
+class _Means:
+    """How the work is spread. None of this changes a finding."""
+
+    engine: Engine
+    ray_address: str | None
+    workers: int | None
+    chunk_bytes: int
+
+    def __post_init__(self) -> None:
+        if self.engine not in ("local", "ray"):
+            raise BastionError(f"there is no engine {self.engine!r}; choose local or ray")
+        if self.ray_address and self.engine != "ray":
+            raise BastionError("--ray-address needs --engine ray")
+        if self.chunk_bytes < 1 or (self.workers is not None and self.workers < 1):
+            raise BastionError("workers and chunk_bytes must be at least 1")
+
+
+def _run(
+    inputs: Inputs,
+    out: StrPath | None,
+    means: _Means,
+    options: Options,
+    keep: Callable[[pl.DataFrame], None] | None = None,
+    progress: Progress | None = None,
+) -> Summary:
+    target = None if out is None else layout.checked_target(os.fspath(out))
+    large, units = _look_ahead(map(unit_of, _sources(inputs, target)))
+    with ExitStack() as stack:
+        processes = stack.enter_context(closing(Processes(means.workers)))
+        if large and means.engine == "local" and not (target and layout.may_hold_work(target)):
+            processes.warm_up()
+        settings = _checked_settings(options)
+        destination = stack.enter_context(open_destination(target, settings, keep))
+        advance, units = _metered(units, progress)
+        large, units = _look_ahead(destination.to_do(units, advance))
+
+        runner: runners.Runner = processes if large else runners.InProcess()
+        if means.engine == "ray":
+            from bastiontrace.runners import cluster
+
+            runner = stack.enter_context(cluster.joined(means.ray_address, means.workers))
+        stack.callback(processes.close)  # before the store is tidied, which they may still be writing to
+        job = pipeline.Job(settings, means.chunk_bytes, destination.stage)
+        chunks = pack(sliced(units, means.chunk_bytes), means.chunk_bytes, runner.workers)
+        for chunk, pieces in runners.in_order(runner, chunks, job):
+            destination.add(chunk, pieces)
+            advance(sum(unit.weight for unit in chunk))
+        summary = destination.summary()
+        if not summary.traces:
+            raise pipeline.no_logs()
+        return summary
+
+
+def _sources(inputs: Inputs, target: str | None) -> Iterator[Source]:
+    given = [inputs] if isinstance(inputs, str | os.PathLike | Trace) else list(inputs)
+    traces = [each for each in given if isinstance(each, Trace)]
+    paths = [os.fspath(each) for each in given if not isinstance(each, Trace)]
+    if paths or not traces:
+        files = find_files(paths)
+        yield from readers.families(filterfalse(layout.owner_test(target), files) if target else files)
+    for trace in traces:
+        yield readers.normalized(trace)
+
+
+def _checked_settings(options: Options) -> Settings:
+    settings = load_settings(**options)
+    if settings.input_format:
+        readers.check_format(settings.input_format)
+    if options.get("rules"):
+        from bastiontrace import engine
+
+        engine.check(settings)
+    return settings
+
+
+def _look_ahead(units: Iterator[Unit]) -> tuple[bool, Iterator[Unit]]:
+    """Whether there is enough work for a pool, and the units again."""
+    first, weight = [], 0
+    for unit in units:
+        first.append(unit)
+        weight += unit.weight
+        if weight > _IN_PROCESS_BYTES:
+            break
+    return weight > _IN_PROCESS_BYTES, chain(first, units)
+
+
+def _metered(units: Iterator[Unit], progress: Progress | None) -> tuple[Callable[[int], None], Iterator[Unit]]:
+    """A function that reports so many more bytes done, and the units again."""
+    if not progress:
+        return lambda _: None, units
+    first = list(islice(units, _COUNTED_AHEAD))
+    total = sum(unit.weight for unit in first) if len(first) < _COUNTED_AHEAD else None
+    done = 0
+
+    def advance(weight: int) -> None:
+        nonlocal done
+        done += weight
+        progress(done, total)
+
+    advance(0)
+    return advance, chain(first, units)

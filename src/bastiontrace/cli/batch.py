@@ -1,0 +1,85 @@
+"""`bastiontrace batch`."""
+
+from __future__ import annotations
+
+import gc
+import sys
+import time
+from typing import Annotated, Literal
+
+import typer
+
+from bastiontrace.cli import EXIT_TROUBLE
+from bastiontrace.cli.options import (
+    Canary,
+    Forbid,
+    InputFormat,
+    Labels,
+    Paths,
+    PolicyFile,
+    RuleFiles,
+    Run,
+    parse_labels,
+)
+
+_GATES = {None: (), "landed": ("LANDED",), "attempted": ("LANDED", "ATTEMPTED")}
+
+
+def command(
+    paths: Paths,
+    out: Annotated[
+        str,
+        typer.Option(
+            "--out",
+            metavar="STORE",
+            help="X.parquet is replaced whole. X.duckdb, or a folder ending in /, gathers runs, skipping what it has.",
+        ),
+    ],
+    fail_on: Annotated[
+        Literal["landed", "attempted"] | None,
+        typer.Option("--fail-on", help="Exit 1 if any trace has this verdict or a worse one."),
+    ] = None,
+    run: Run = None,
+    label: Labels = None,
+    policy: PolicyFile = None,
+    forbid: Forbid = None,
+    canary: Canary = None,
+    rules: RuleFiles = None,
+    input_format: InputFormat = None,
+    workers: Annotated[
+        int | None, typer.Option("--workers", metavar="N", min=1, help="Worker processes; by default, one a core.")
+    ] = None,
+    engine: Annotated[Literal["local", "ray"], typer.Option("--engine", help="Where the workers run.")] = "local",
+    ray_address: Annotated[
+        str | None,
+        typer.Option("--ray-address", metavar="ADDRESS", help="The Ray cluster to join; by default, a new one."),
+    ] = None,
+) -> None:
+    """Analyse many traces into a Parquet or DuckDB store. Paths may also be s3:// or gs:// URLs."""
+    started = time.monotonic()
+    gc.set_threshold(200_000)  # Imports and listings make many objects and little garbage.
+
+    from bastiontrace.batch import batch_to_store
+    from bastiontrace.render.summary import progress_bar, to_text
+
+    with progress_bar() as progress:
+        summary = batch_to_store(
+            paths,
+            out,
+            engine=engine,
+            ray_address=ray_address,
+            workers=workers,
+            progress=progress,
+            policy=policy,
+            forbid=forbid,
+            canary=canary,
+            rules=rules,
+            run=run,
+            labels=parse_labels(label),
+            input_format=input_format,
+        )
+    print(to_text(summary, out, time.monotonic() - started), file=sys.stderr)
+    if summary.unreadable_files:
+        raise typer.Exit(EXIT_TROUBLE)
+    if any(summary.verdicts[verdict] for verdict in _GATES[fail_on]):
+        raise typer.Exit(1)

@@ -1,0 +1,97 @@
+"""Packing the inputs into chunks of work, sized by bytes."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from bastiontrace.inputs.slices import slices
+from bastiontrace.logfile import LogFile
+from bastiontrace.model import Trace
+
+CHUNK_BYTES = 16 * 2**20
+_COMPRESSED = (".gz", ".zst", ".zstd", ".eval")
+_COMPRESSION_RATIO = 8
+_FILE_OVERHEAD = 512  # so that a chunk of tiny files has a bound too
+_SMALLEST_SHARE = 12  # below this fraction of a chunk, the engine's fixed cost outweighs a better balance
+
+Source = tuple[LogFile, ...] | Trace
+
+
+class Mark(Struct, frozen=True, gc=False, array_like=True):
+    """What ties an input to its rows in a store that gathers runs; see `store.ledger`."""
+
+    key: int
+    alias: int
+    stamp: int
+    replaces: tuple[int, ...] = ()
+
+
+class Unit(Struct, frozen=True, gc=False):
+    """What is read as one: a family of files, a slice of a large file, or a trace given as an object."""
+
+    source: Source
+    weight: int  # about how many bytes of text it holds
+    mark: Mark | None = None
+
+
+Chunk = list[Unit]
+
+
+def is_compressed(file: LogFile) -> bool:
+    return file.path.lower().endswith(_COMPRESSED)
+
+
+def text_bytes(trace: Trace) -> int:
+    return sum(128 + len(getattr(event, "content", "") or str(getattr(event, "args", ""))) for event in trace.events)
+
+
+def unit_of(source: Source) -> Unit:
+    if isinstance(source, Trace):
+        return Unit(source, _FILE_OVERHEAD + text_bytes(source))
+    weight = 0
+    for file in source:
+        weight += _FILE_OVERHEAD + (file.size * _COMPRESSION_RATIO if is_compressed(file) else file.size)
+    return Unit(source, weight)
+
+
+def sliced(units: Iterable[Unit], size: int) -> Iterator[Unit]:
+    """The units, with each large native file cut up. The stamps of a file's slices add up to its own."""
+    for unit in units:
+        if unit.weight <= 2 * size or isinstance(unit.source, Trace) or len(unit.source) > 1:
+            yield unit
+            continue
+        parts, mark = slices(unit.source[0], max(size // 3, 1)), unit.mark
+        previous = unit_of((next(parts),))
+        for part in parts:
+            yield replace(previous, mark=mark and replace(mark, stamp=1))
+            previous, mark = unit_of((part,)), mark and replace(mark, stamp=mark.stamp - 1, replaces=())
+        yield replace(previous, mark=mark)
+
+
+def pack(units: Iterable[Unit], size: int, workers: int = 1) -> Iterator[Chunk]:
+    """Chunks of at most `size` bytes, in order. They shrink towards the end, so that all workers finish together."""
+    waiting: deque[Unit] = deque()
+    weight = 0
+
+    def take(limit: int) -> Chunk:
+        nonlocal weight
+        chunk = [waiting.popleft()]
+        taken = chunk[0].weight
+        while waiting and taken + waiting[0].weight <= limit:
+            taken += waiting[0].weight
+            chunk.append(waiting.popleft())
+        weight -= taken
+        return chunk
+
+    shares = 2 * workers - 1
+    for unit in units:
+        waiting.append(unit)
+        weight += unit.weight
+        while weight > size * shares:
+            yield take(size)
+    while waiting:
+        yield take(max(weight // shares, size // _SMALLEST_SHARE))

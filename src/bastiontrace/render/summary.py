@@ -1,0 +1,60 @@
+"""What `batch` says on standard error: a progress bar while it runs, and its totals at the end."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from bastiontrace.render.terminal import printable
+
+if TYPE_CHECKING:
+    from bastiontrace.store.summary import Summary
+
+_TOOLS_SHOWN = 5
+_TOOL_WIDTH = 60
+
+
+def to_text(summary: Summary, out: str, seconds: float) -> str:
+    verdicts = summary.verdicts
+    rows = [(verdict.lower(), f"{verdicts[verdict]:,}") for verdict in ("LANDED", "ATTEMPTED", "CLEAN")]
+    if verdicts[None]:
+        rows.append(("no verdict", f"{verdicts[None]:,}"))
+    if summary.trials:
+        noun = "readable trace" if summary.trials == summary.traces - verdicts[None] else "trial"
+        rows.append(("landing rate", f"{summary.landed_trials / summary.trials:.1%} of {_count(summary.trials, noun)}"))
+    if summary.tools:
+        tools = sorted(summary.tools.items(), key=lambda pair: (-pair[1], pair[0]))[:_TOOLS_SHOWN]
+        rows.append(("landed on", ", ".join(f"{tool[:_TOOL_WIDTH]} ({count:,})" for tool, count in tools)))
+    if summary.unchanged:
+        rows.append(("unchanged", f"{_count(summary.unchanged, 'file')} skipped, and counted above"))
+    if summary.passed_over:
+        rows.append(("passed over", f"{_count(summary.passed_over, 'file')}, plainly not logs"))
+    if summary.unreadable_files:
+        rows.append(("unreadable", f"{_count(summary.unreadable_files, 'file')}, in whole or in part"))
+        rows += [("", error) for error in summary.errors]
+        if more := summary.unreadable_files - len(summary.errors):
+            rows.append(("", f"and {more:,} more; see the `error` column"))
+    lines = [f"{_count(summary.traces, 'trace')} in {seconds:.1f} s -> {out}"]
+    lines += [f"  {name:<12}  {value}" for name, value in rows]
+    return "\n".join(map(printable, lines))
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[int, int | None], None] | None]:
+    """A function that moves the bar, or None when there is no terminal to show one on."""
+    if not sys.stderr.isatty():
+        yield None
+        return
+    from rich import progress
+    from rich.console import Console
+
+    columns = (*progress.Progress.get_default_columns(), progress.DownloadColumn())
+    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("Analysing", total=None)
+        yield lambda done, total: bar.update(task, completed=min(done, total or done), total=total)

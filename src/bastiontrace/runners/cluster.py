@@ -1,0 +1,104 @@
+"""Chunks as Ray tasks."""
+
+from __future__ import annotations
+
+import logging
+import os
+import site
+import sys
+import tempfile
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from itertools import chain
+from pathlib import Path
+from typing import Any
+
+from bastiontrace.errors import BastionError
+from bastiontrace.inputs.chunks import Chunk
+from bastiontrace.pipeline import Job, Piece, run_chunk
+from bastiontrace.runners import WorkerDied
+
+
+@contextmanager
+def joined(address: str | None, workers: int | None) -> Iterator[Cluster]:
+    """The caller's Ray session if there is one; else the cluster at `address`, or a private one on loopback."""
+    address = address or os.environ.get("RAY_ADDRESS")
+    task_environment = {"POLARS_MAX_THREADS": "1"}
+    with ExitStack() as stack:
+        if "ray" in sys.modules and sys.modules["ray"].is_initialized():
+            ray = sys.modules["ray"]
+        elif address and address != "local":
+            ray = stack.enter_context(_session(address=address))
+        else:
+            task_environment["HOME"] = os.path.expanduser("~")
+            home = stack.enter_context(tempfile.TemporaryDirectory(prefix="bastiontrace-"))
+            with _offline(home):
+                ray = stack.enter_context(_session(address="local", num_cpus=workers, include_dashboard=False))
+        yield Cluster(ray, workers, task_environment)
+
+
+@contextmanager
+def _session(**where: Any) -> Iterator[Any]:
+    try:
+        import ray
+    except ImportError:
+        raise BastionError("--engine ray needs Ray; install it with `pip install ray`") from None
+    try:
+        ray.init(**where, logging_level=logging.ERROR, log_to_driver=False)
+    except (ConnectionError, ValueError) as error:
+        raise BastionError(f"cannot reach Ray at {where['address']}: {error}; check --ray-address") from None
+    try:
+        yield ray
+    finally:
+        ray.shutdown()
+
+
+@contextmanager
+def _offline(home: str) -> Iterator[None]:
+    """The environment in which a new Ray listens only on loopback, and calls no one."""
+    # Even with usage statistics off, Ray asks the clouds' metadata services where it runs, unless it finds this file.
+    Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+    wanted = {
+        "HOME": home,
+        "USERPROFILE": home,
+        "PYTHONUSERBASE": site.getuserbase(),
+        "RAY_USAGE_STATS_ENABLED": "0",
+        "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, the switch for loopback on every system
+    }
+    before = {name: os.environ[name] for name in wanted if name in os.environ}
+    os.environ.update(wanted)
+    try:
+        yield
+    finally:
+        for name in wanted:
+            del os.environ[name]
+        os.environ.update(before)
+
+
+class Cluster:
+    def __init__(self, ray: Any, workers: int | None, environment: dict[str, str]) -> None:
+        self._ray = ray
+        self.workers = workers or max(1, int(ray.cluster_resources().get("CPU", 1)))
+        # Retries are ours, because Ray would only run the whole chunk again, and a fatal file with it.
+        self._task = ray.remote(num_cpus=1, max_retries=0, runtime_env={"env_vars": environment})(_run)
+
+    def submit(self, chunk: Chunk, job: Job) -> Callable[[], Iterable[Piece]]:
+        stream = self._task.remote(chunk, job, os.getcwd())
+        return lambda: self._wait(stream)
+
+    def _wait(self, stream: Any) -> Iterable[Piece]:
+        # The pieces wait in Ray's object store, which spills to disk. A failure is the last of them.
+        errors = self._ray.exceptions
+        try:
+            *earlier, last = stream
+            return chain(map(self._ray.get, earlier), [self._ray.get(last)])
+        except errors.RayTaskError as error:
+            raise (error.cause if isinstance(error.cause, BastionError | OSError) else error) from None
+        except (errors.WorkerCrashedError, errors.OutOfMemoryError, errors.NodeDiedError, errors.ObjectLostError):
+            raise WorkerDied from None
+
+
+def _run(chunk: Chunk, job: Job, folder: str) -> Iterator[Piece]:
+    with suppress(OSError):  # A node without the driver's folder can still read buckets and absolute paths.
+        os.chdir(folder)
+    yield from run_chunk(chunk, job)

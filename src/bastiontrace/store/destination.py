@@ -1,0 +1,108 @@
+"""Where a batch puts its findings, whatever the kind of store."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+from bastiontrace.errors import BastionError
+from bastiontrace.finding import Finding
+from bastiontrace.inputs.chunks import Chunk, Unit
+from bastiontrace.pipeline import Piece
+from bastiontrace.settings import Settings
+from bastiontrace.store import layout
+from bastiontrace.store.summary import COLUMNS, Summary
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from bastiontrace.store.database import Database
+    from bastiontrace.store.parquet_folder import Folder
+
+    Keep = Callable[[pl.DataFrame], None]
+
+
+@contextmanager
+def open_destination(out: str | None, settings: Settings, keep: Keep | None) -> Iterator[Fresh | Gathering]:
+    """`keep` is handed the findings of every input, a frame at a time."""
+    try:
+        if out is None:
+            yield Fresh(keep)
+        elif layout.is_parquet(out):
+            from bastiontrace.store import parquet_file
+
+            with parquet_file.replacing(out, settings.fingerprint()) as append:
+                yield Fresh(append, keep)
+        elif layout.is_database(out):
+            from bastiontrace.store import database
+
+            with database.gathering(out, settings.fingerprint()) as opened:
+                yield Gathering(opened, out, settings, keep)
+        else:
+            from bastiontrace.store import parquet_folder
+
+            with parquet_folder.gathering(out, settings.fingerprint()) as folder:
+                yield Gathering(folder, out, settings, keep)
+    except OSError as error:
+        raise BastionError(
+            f"{out or 'findings'}: cannot write: {error.strerror or error}; what was stored before is intact, "
+            "so check the path, permissions and free space, then run again"
+        ) from None
+
+
+class Fresh:
+    """Starts from nothing: a single file, or memory."""
+
+    stage = None
+
+    def __init__(self, *takers: Keep | None) -> None:
+        self._takers = [taker for taker in takers if taker]
+        self._summary = Summary()
+
+    def to_do(self, units: Iterator[Unit], _on_skip: Callable[[int], None]) -> Iterator[Unit]:
+        return units
+
+    def add(self, _chunk: Chunk, pieces: Iterable[Piece]) -> None:
+        for findings in _findings(pieces, self._summary):
+            assert not isinstance(findings, str)
+            for take in self._takers:
+                take(findings)
+            self._summary.add(findings)
+
+    def summary(self) -> Summary:
+        return self._summary
+
+
+class Gathering:
+    """Adds to what a folder or database holds, a chunk at a time, so that an interrupted batch keeps its work."""
+
+    def __init__(self, store: Folder | Database, out: str, settings: Settings, keep: Keep | None) -> None:
+        from bastiontrace.store.ledger import Ledger
+
+        self._store, self._keep = store, keep
+        self._ledger = Ledger(store.entries(), out, settings)
+        self._summary = Summary()
+        self.stage = store.stage
+        self.to_do = self._ledger.to_do
+
+    def add(self, chunk: Chunk, pieces: Iterable[Piece]) -> None:
+        stale = [key for unit in chunk if unit.mark for key in unit.mark.replaces]
+        self._store.commit(stale, _findings(pieces, self._summary))
+
+    def summary(self) -> Summary:
+        """Read back from the store, so that a skipped file counts as it did when it was analysed."""
+        columns = list(Finding.__struct_fields__) if self._keep else COLUMNS
+        for findings in self._store.rows(self._ledger.keys(), columns):
+            self._summary.add(findings)
+            if self._keep:
+                self._keep(findings)
+        self._summary.unchanged = self._ledger.unchanged
+        return self._summary
+
+
+def _findings(pieces: Iterable[Piece], summary: Summary) -> Iterator[pl.DataFrame | str]:
+    for piece in pieces:
+        summary.passed_over += piece.passed_over
+        if piece.findings is not None:
+            yield piece.findings

@@ -1,0 +1,127 @@
+"""Opening a store of any kind for questions."""
+
+from __future__ import annotations
+
+import glob
+import os
+import shutil
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TYPE_CHECKING
+
+import duckdb
+
+from bastiontrace.errors import BastionError
+from bastiontrace.inputs import remote
+from bastiontrace.inputs.openers import MISSING
+from bastiontrace.store import duck, layout
+from bastiontrace.store.views import create_views
+
+if TYPE_CHECKING:
+    import polars as pl
+
+    from bastiontrace.store import Store
+
+_ESSENTIAL = {"run", "path", "line", "trace_id", "verdict", "injections", "landings"}
+
+
+@contextmanager
+def connect(store: Store) -> Iterator[duckdb.DuckDBPyConnection]:
+    with ExitStack() as stack:
+        yield _open(store, stack, views=True)
+
+
+def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
+    import polars as pl
+
+    if isinstance(store, pl.DataFrame):
+        _check_columns("the frame", store.columns)
+        return store.sort("path", "run", "line", nulls_last=True, maintain_order=True).select(columns or pl.all())
+    order = ["path", "run", "line"]
+    names = ", ".join(f'"{name}"' for name in dict.fromkeys([*columns, *order])) if columns else "*"
+    with ExitStack() as stack:
+        frame = pl.DataFrame(_open(store, stack, views=False).sql(f"SELECT {names} FROM findings"))
+    return frame.sort(order, nulls_last=True, maintain_order=True).select(columns or pl.all())
+
+
+def _open(store: Store, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnection:
+    spill = stack.enter_context(tempfile.TemporaryDirectory(prefix="bastiontrace-"))
+    allowed: list[str] = []
+    name = os.fspath(store) if isinstance(store, str | os.PathLike) else "the frame"
+    try:
+        if layout.is_database(name) and not remote.is_url(name):
+            connection = stack.enter_context(duck.open_database(os.path.abspath(name), read_only=True))
+            if not duck.checked_record(connection, name):
+                raise _no_store(name, "this database holds no findings")
+        else:
+            connection = stack.enter_context(duck.open_database(":memory:", temp_directory=os.path.join(spill, "duck")))
+            if isinstance(store, str | os.PathLike):
+                allowed = _attach_parts(
+                    connection, name, _download(name, spill) if remote.is_url(name) else _parts(name)
+                )
+            else:
+                connection.register("findings", store)
+            _check_columns(name, connection.sql("FROM findings").columns)
+            if views:
+                create_views(connection)
+    except FileNotFoundError:
+        raise _no_store(name, "no such store") from None
+    except OSError as error:
+        raise BastionError(f"{name}: {error.strerror or error}; check the path") from None
+    except duckdb.Error as error:
+        raise _no_store(name, str(error).splitlines()[0]) from None
+    # Connections to one file share their settings, so a second one in this process finds them locked already.
+    if connection.sql("SELECT NOT current_setting('lock_configuration')").fetchall()[0][0]:
+        connection.execute(f"SET allowed_paths = {_literal(allowed)}")
+        connection.execute("SET enable_external_access = false")
+        connection.execute("SET lock_configuration = true")
+    return connection
+
+
+def _parts(path: str) -> list[str]:
+    if os.path.isdir(path):
+        found = [os.path.join(path, name) for name in os.listdir(path) if layout.is_parquet(name) and name[0] != "."]
+    elif os.path.exists(path):
+        found = [path]
+    else:
+        matches = glob.glob(path, recursive=True)
+        found = [part for match in matches for part in _parts(match) if layout.is_parquet(part)]
+    return sorted(set(map(os.path.realpath, found)))
+
+
+def _download(url: str, folder: str) -> list[str]:
+    copies = []
+    for number, file in enumerate(remote.list_files([url])):
+        if layout.is_parquet(file.path) and file.size != MISSING:
+            copies.append(os.path.join(folder, f"{number:09}.parquet"))
+            with file.opener(file.path) as source, open(copies[-1], "wb") as copy:
+                shutil.copyfileobj(source, copy)
+    return copies
+
+
+def _attach_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[str]) -> list[str]:
+    """Define `findings` over the files, and return the paths that DuckDB must be allowed to read."""
+    if not parts:
+        raise _no_store(name, "it holds no Parquet file" if os.path.isdir(name) else "no such store")
+    patterns = list(map(glob.escape, parts))
+    footers = f"parquet_kv_metadata({_literal(patterns)})"
+    versions = f"SELECT DISTINCT decode(value) FROM {footers} WHERE key = '{layout.FORMAT_KEY}'"
+    for (version,) in connection.sql(versions).fetchall():
+        layout.check_format(name, {layout.FORMAT_KEY: version})
+    connection.execute(f"CREATE VIEW findings AS FROM read_parquet({_literal(patterns)}, hive_partitioning = false)")
+    return sorted({*parts, *patterns})
+
+
+def _literal(texts: list[str]) -> str:
+    """A view cannot take parameters."""
+    return "[" + ", ".join("'" + text.replace("'", "''") + "'" for text in texts) + "]"
+
+
+def _check_columns(name: str, columns: Sequence[str]) -> None:
+    if absent := _ESSENTIAL.difference(columns):
+        raise _no_store(name, f"these are no findings, having no column {min(absent)}")
+
+
+def _no_store(name: str, cause: str) -> BastionError:
+    return BastionError(f"{name}: {cause}; give a .duckdb file, or a Parquet file, folder or glob, that `batch` wrote")
