@@ -1,19 +1,214 @@
-"""The native format: a header line, then one event a line."""
+"""The native format: a header line, then one event a line. A line that fails its typed decode goes to `repair`."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
+from io import BytesIO
+from typing import Any
 
 import msgspec
+from msgspec.structs import astuple
 
-from bastiontrace.model import Event, Header, Trace
+from bastiontrace import limits
+from bastiontrace.model import Event, Header, Message, ToolCall, ToolResult, Trace
+from bastiontrace.readers import repair
+from bastiontrace.readers.damage import at, blame, default_id
+from bastiontrace.readers.jsontext import UNDECODABLE
+from bastiontrace.readers.log import MISSHAPEN, Log, Record, line_records, misshapen, objects_in, too_large
+from bastiontrace.readers.order import settle
 
-_decode = msgspec.json.Decoder(Header | Event).decode
+
+class _ExactHeader(Header, frozen=True, gc=False, tag="trace", forbid_unknown_fields=True):
+    """An unknown key may be a misspelt `policy`, so it gets a closer look."""
 
 
-def read(path: str, data: bytes) -> Iterator[Trace]:
-    records = list(map(_decode, data.rstrip().split(b"\n")))
-    starts = [index for index, record in enumerate(records) if type(record) is Header]
-    for start, stop in zip(starts, [*starts[1:], len(records)], strict=True):
-        _, trace_id, *fields = msgspec.structs.astuple(records[start])
-        yield Trace(trace_id, records[start + 1 : stop], *fields, path, "native", start + 1, range(start + 2, stop + 1))
+_decode_header = msgspec.json.Decoder(_ExactHeader).decode
+_decode_event = msgspec.json.Decoder(Event).decode
+_ROLES = frozenset({"user", "assistant", "system"})
+_TYPE_TRACE = re.compile(rb'"type"\s*:\s*"trace"')
+_SHALLOW = 2 * limits.MAX_NESTING  # no shorter line can be nested too deep
+_NO_HEADER = "these events have no header, so their policy is unknown; begin each trace with a line of type 'trace'"
+
+
+def begins_trace(line: bytes) -> bool:
+    """Whether the line is a sound header, before which a file can be cut."""
+    try:
+        return bool(_TYPE_TRACE.search(line)) and line.startswith(b"{") and bool(_decode_header(line))
+    except UNDECODABLE:
+        return False
+
+
+def sniff(record: dict[str, Any]) -> bool:
+    kind = repair.type_of(record)
+    if kind == "trace":
+        return "observations" not in record and "spans" not in record and "body" not in record
+    return kind is not None and "seq" in record
+
+
+def read_flawless(path: str, data: bytes) -> Trace | None:
+    """The trace, if `data` is exactly one, numbered from 0, with nothing to repair. Most small files are."""
+    lines = BytesIO(data).readlines()
+    try:
+        header = _decode_header(lines[0])
+        events = tuple(map(_decode_event, lines[1:]))
+    except UNDECODABLE:
+        return None
+    seq = 0
+    has_text = False
+    for event in events:
+        if event.seq != seq:
+            return None
+        seq += 1
+        # The commonest cases of `_is_whole` and `settle` are spelt out: a call for each event costs a fifth more.
+        if type(event) is ToolResult and event.content:
+            if event.source_seq is not None and event.source_seq >= event.seq:
+                return None
+        elif type(event) is Message and event.content and event.role in _ROLES:
+            has_text = True
+        elif type(event) is ToolCall and event.args and not event.args_from and len(lines[seq]) < _SHALLOW:
+            pass
+        elif type(event) is ToolCall and _is_whole(event, lines[seq]):
+            if event.args_from and max(event.args_from) >= event.seq:
+                return None
+        else:
+            return None
+    if not (has_text and header.trace_id and (b'"type":"trace"' in lines[0] or _TYPE_TRACE.search(lines[0]))):
+        return None
+    return _trace(header, events, path, 1, range(2, seq + 2))
+
+
+def _trace(header: Header, events: Any, path: str | None, line: int, lines: Any) -> Trace:
+    fields = astuple(header)
+    return Trace(fields[1] or default_id(path, line), events, *fields[2:], path, "native", line, lines)  # type: ignore[arg-type,misc]
+
+
+def _is_whole(event: Event, line: bytes) -> bool:
+    """Whether the typed decode missed nothing. An event that seems empty may hold its text under another key."""
+    if type(event) is ToolCall:
+        if not event.args:
+            return line.count(b":") == 3 + (b'"args"' in line)
+        return len(line) < _SHALLOW or line.count(b"[") + line.count(b"{") <= limits.MAX_NESTING
+    return bool(event.content) and (type(event) is not Message or event.role.islower())  # type: ignore[union-attr]
+
+
+class _Draft:
+    """A trace whose lines are still being read."""
+
+    def __init__(self, path: str | None, line: int, header: Header | None = None) -> None:
+        self.path, self.line, self.header = path, line, header
+        self.events: list[Event] = []
+        self.lines: list[int] = []
+        self.unnumbered: set[int] = set()
+        self.remarks = repair.Remarks()
+        self.problems: list[str] = []
+        self.size = 0
+        self.damaged_at = -1  # how many events there were at the last damaged line
+
+    def complain(self, line: int, cause: str) -> None:
+        self.problems.append(at(self.path, line, cause))
+        self.damaged_at = len(self.events)
+
+    def take(self, line: int, record: Any, problem: str | None = None) -> _Draft:
+        """Add one record. The result is the draft that later lines belong to."""
+        draft = self
+        try:
+            if type(record) is not dict:
+                problem = problem or "a record is not a JSON object; mend or remove it"
+            elif repair.type_of(record) == "trace":
+                draft = _Draft(self.path, line, Header())
+                draft.header = repair.header(record, draft.remarks)
+            elif event := repair.event(record, self.events[-1].seq if self.events else -1, self.remarks):
+                if repair.seq_of(record) is None:
+                    self.unnumbered.add(len(self.events))
+                    self.events.append(event)
+                    self.lines.append(line)
+                else:
+                    draft = self.add(line, event)
+        except MISSHAPEN as error:
+            problem = misshapen(error)
+        draft.problems += [at(self.path, line, cause) for cause in draft.remarks.drain()]
+        if problem:
+            draft.complain(line, problem)
+        return draft
+
+    def add(self, line: int, event: Event) -> _Draft:
+        draft = self
+        if self.damaged_at == len(self.events) > 0 and event.seq <= self.events[0].seq:
+            draft = _Draft(self.path, line)  # The numbering starts again, so the damaged line was a header.
+        draft.events.append(event)
+        draft.lines.append(line)
+        return draft
+
+    def finish(self) -> Iterator[Trace]:
+        if self.header is None and not self.events and not self.problems:
+            return
+        if self.header is None and self.events:
+            self.problems.insert(0, at(self.path, self.lines[0], _NO_HEADER))
+        if self.remarks.refused:
+            self.events, self.lines, self.unnumbered = [], [], set()
+        trace = _trace(self.header or Header(), self.events, self.path, self.line, self.lines)
+        trace.notes += tuple(self.remarks.notes)
+        numbered = [index not in self.unnumbered for index in range(len(self.events))] if self.unnumbered else ()
+        yield settle(blame(trace, self.problems), numbered)
+
+
+def read(log: Log) -> Iterator[Trace]:
+    if log.is_document or log.opening().lstrip(b"\xef\xbb\xbf \r\n").startswith(b"[{"):
+        yield from read_records(log.path, log.records(held=True))
+        return
+    draft = _Draft(log.path, log.first_line)
+    number = log.first_line
+    for number, line in enumerate(log.lines, log.first_line):
+        draft.size += len(line)
+        if (
+            draft.size > limits.MAX_TRACE_BYTES
+            or number - draft.line > limits.MAX_EVENTS
+            or len(draft.problems) > limits.MAX_DAMAGED_LINES
+        ):
+            log.fault = too_large("the trace")
+            draft.events, draft.lines, draft.unnumbered = [], [], set()
+            break
+        if line.isspace():
+            continue
+        try:
+            event = _decode_event(line)
+        except UNDECODABLE:
+            pass
+        else:
+            if _is_whole(event, line):
+                if (current := draft.add(number, event)) is not draft:
+                    yield from draft.finish()
+                    draft = current
+                continue
+        for current in _drafts(draft, number, line):
+            if current is not draft:
+                yield from draft.finish()
+                draft = current
+    if log.fault:
+        draft.complain(number, log.fault)
+    yield from draft.finish()
+
+
+def _drafts(draft: _Draft, number: int, line: bytes) -> Iterator[_Draft]:
+    """Take a line that is not simply an event, and give the current draft after each record in it."""
+    if begins_trace(line):
+        yield _Draft(draft.path, number, _decode_header(line))
+        return
+    for _, value, problem in line_records(number, line):
+        if problem and value is None and _TYPE_TRACE.search(line) and line.count(b'"type"') == 1:
+            yield (draft := _Draft(draft.path, number, Header()))
+        for record in objects_in(value) or [value]:
+            yield (draft := draft.take(number, record, problem))
+
+
+def read_records(path: str | None, records: Iterable[Record]) -> Iterator[Trace]:
+    """The traces in decoded records, or arrays of them."""
+    draft = _Draft(path, 1)
+    for line, value, problem in records:
+        items = objects_in(value)
+        for index, record in enumerate(items, 1):
+            if (current := draft.take(line, record, problem if index == len(items) else None)) is not draft:
+                yield from draft.finish()
+                draft = current
+    yield from draft.finish()

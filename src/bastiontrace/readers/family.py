@@ -1,0 +1,91 @@
+"""Which files make up one run: a coding agent's session, and those of its subagents."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator
+
+from bastiontrace.logfile import LogFile
+from bastiontrace.readers.log import Log
+
+Family = tuple[LogFile, ...]
+
+_MAY_BE_CHILD = ("agent-", "rollout-")
+_MOST_HELD = 20_000
+_SESSION = re.compile(rb'"sessionId"\s*:\s*"([^"]+)"')
+_SIDECHAIN = re.compile(rb'"isSidechain"\s*:\s*true')
+_THREAD = re.compile(rb'"session_meta".*?"id"\s*:\s*"([^"]+)"')
+_PARENT_THREAD = re.compile(rb'"parent_thread_id"\s*:\s*"([^"]+)"')
+_JSONL = re.compile(r"\.jsonl(\.gz|\.zstd?)?$")
+
+
+def families(files: Iterable[LogFile]) -> Iterator[Family]:
+    """Group sorted files, the parent first. Only files beside one named like a subagent's are opened."""
+    held: list[LogFile] = []
+    folder = ""  # set while holding back a folder in which a subagent's file may turn up
+    previous = None
+    for file in files:
+        path = file.path
+        start = path.rfind("/") + 1
+        # A session is named by a UUID, and its subagents' files sort before or after it.
+        telling = path.startswith(_MAY_BE_CHILD, start) or (len(path) - start >= 42 and path[start + 8] == "-")
+        if held:
+            if len(held) < _MOST_HELD and (path.startswith(folder) or path.startswith("rollout-", start)):
+                held.append(file)
+                continue
+            yield from _grouped(held)
+            held = []
+        if telling:
+            folder = path[:start].partition("/subagents/")[0]
+            held, previous = [previous, file] if previous else [file], None
+            continue
+        if previous:
+            yield (previous,)
+        previous = file
+    yield from _grouped([previous] if previous else held)
+
+
+def _name(file: LogFile) -> str:
+    return file.path.rpartition("/")[2]
+
+
+def _kinship(file: LogFile) -> tuple[str | None, str | None]:
+    """The file's own id and its parent's."""
+    try:
+        with file.opener(file.path) as stream:
+            head = Log(file, stream).head
+    except OSError:
+        return None, None  # Reading it meets the same fault, and reports it.
+    if head and (thread := _THREAD.search(head[0][:4096])):
+        parent = _PARENT_THREAD.search(head[0])
+        return thread[1].decode("latin-1"), parent[1].decode("latin-1") if parent else None
+    for line in head:
+        if session := _SESSION.search(line):
+            home = file.path.partition("/subagents/")[0].rpartition("/")[0]
+            key = f"{home}/{session[1].decode('latin-1')}"
+            return (None, key) if _SIDECHAIN.search(line) else (key, None)
+    return None, None
+
+
+def _grouped(files: list[LogFile]) -> Iterator[Family]:
+    logs = [file for file in files if _JSONL.search(file.path)]
+    kinship = {file.path: _kinship(file) for file in logs if _name(file).startswith(_MAY_BE_CHILD) and len(logs) > 1}
+    wanted = {parent for _, parent in kinship.values() if parent}
+    owners = {own: path for path, (own, _) in kinship.items() if own}
+    owners |= {stem: file.path for file in logs if (stem := _JSONL.sub("", file.path)) in wanted}
+    for file in logs if wanted.difference(owners) else ():
+        if file.path not in kinship and (own := _kinship(file)[0]):
+            owners.setdefault(own, file.path)
+    parents = {path: owners[parent] for path, (_, parent) in kinship.items() if parent in owners}
+    children: dict[str, list[LogFile]] = {}
+    roots = []
+    for file in files:
+        root, seen = file.path, set()
+        while root in parents and root not in seen:
+            seen.add(root)
+            root = parents[root]
+        if root == file.path or root in seen:
+            roots.append(file)
+        else:
+            children.setdefault(root, []).append(file)
+    return ((root, *children.get(root.path, ())) for root in roots)

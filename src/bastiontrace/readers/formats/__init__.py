@@ -1,0 +1,38 @@
+"""The formats. Each module has `sniff(record)`, which recognises one of its objects, and `read(log)`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from typing import Any, Protocol, cast
+
+from bastiontrace.errors import BastionError
+from bastiontrace.model import Trace
+from bastiontrace.readers.log import Log
+
+# Each format's module. They are tried in this order, so the more particular come first.
+MODULES = {
+    "native": "native",
+    "bastionprobe": "formats.bastionprobe",
+}
+
+
+class Format(Protocol):
+    def sniff(self, record: dict[str, Any]) -> bool: ...
+    def read(self, log: Log) -> Iterator[Trace]: ...
+
+
+def check_format(name: str) -> None:
+    if name not in MODULES:
+        raise BastionError(f"there is no input format {name!r}; choose one of {', '.join(sorted(MODULES))}")
+
+
+@cache
+def load(name: str) -> Format:
+    return cast(Format, import_module(f"bastiontrace.readers.{MODULES[name]}"))
+
+
+def recognise(log: Log) -> str | None:
+    """The format of the first object that any format knows."""
+    return next((name for record in log.preview() for name in MODULES if load(name).sniff(record)), None)

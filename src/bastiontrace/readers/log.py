@@ -1,0 +1,220 @@
+"""One open file, as lines or as JSON records. Compression and layout end here."""
+
+from __future__ import annotations
+
+import io
+import json
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from itertools import chain, islice
+from types import ModuleType
+from typing import Any, BinaryIO, NamedTuple
+
+from bastiontrace import limits
+from bastiontrace.logfile import LogFile
+from bastiontrace.model import Trace
+from bastiontrace.readers import jsontext
+from bastiontrace.readers.damage import TRY_AGAIN, at, blame, unread
+
+# What picking apart a record of the wrong shape raises.
+MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
+OVERLONG = b"\0overlong\n"  # stands in for a line past the limit
+_LOOKAHEAD = 50
+_BLOCK = 2**20
+
+
+class Record(NamedTuple):
+    line: int
+    value: Any  # None when nothing of it could be read
+    problem: str | None = None
+
+
+def zstd() -> ModuleType:
+    if sys.version_info >= (3, 14):
+        from compression import zstd
+    else:
+        from backports import zstd
+    return zstd
+
+
+def cannot_read(error: OSError) -> str:
+    return f"cannot be read ({error.strerror or error}); {TRY_AGAIN}"
+
+
+def too_large(what: str) -> str:
+    return (
+        f"{what} is past the limit of {limits.MAX_TRACE_BYTES // 2**20:,} MiB, {limits.MAX_EVENTS:,} records "
+        f"or {limits.MAX_DAMAGED_LINES:,} damaged lines, so the rest of the file was not read; split or mend it"
+    )
+
+
+def line_records(number: int, line: bytes) -> list[Record]:
+    try:
+        return [Record(number, value)] if (value := jsontext.decode(line)) is not None else []
+    except jsontext.UNDECODABLE:
+        if line is OVERLONG:
+            limit = limits.MAX_LINE_BYTES // 2**20
+            return [Record(number, None, f"the line is longer than the limit of {limit} MiB; split it")]
+        return [Record(number, value, problem) for _, value, problem in jsontext.values(line)]
+
+
+def objects_in(value: Any) -> list[Any]:
+    return value if type(value) is list else [value]
+
+
+class Log:
+    """A file that is read once, through `lines`, `records`, `objects` or `each`. Looking ahead takes nothing away."""
+
+    def __init__(self, file: LogFile, stream: BinaryIO, relatives: tuple[LogFile, ...] = ()) -> None:
+        self.path, self.first_line, self.relatives = file.path, file.first_line, relatives
+        self.fault: str | None = None  # why the bytes ended early
+        self.problems: list[str] = []  # what `objects` could not read
+        self.idle = False  # the file is bookkeeping that rightly holds no trace
+        self.stream = stream
+        self._faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
+        self._text = self._unpacked(stream)
+        self.lines = self._lines()
+        self.head = list(islice(self.lines, _LOOKAHEAD))
+        self.lines = chain(self.head, self.lines)
+        self.is_document = self._spans_lines()
+        self._document: list[Record] | None = None
+
+    def opening(self) -> bytes:
+        """The first few thousand bytes."""
+        return b"".join(line[:4096] for line in self.head)
+
+    def _unpacked(self, stream: BinaryIO) -> BinaryIO:
+        text: Any = stream if hasattr(stream, "peek") else io.BufferedReader(stream)  # type: ignore[type-var]
+        magic = text.peek(4)[:4]
+        if magic.startswith(b"\x1f\x8b"):
+            import gzip
+
+            text = gzip.GzipFile(fileobj=text)
+        elif magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":
+            text = zstd().ZstdFile(text)
+            self._faults += (zstd().ZstdError,)
+        return text  # type: ignore[no-any-return]
+
+    def _lines(self) -> Iterator[bytes]:
+        limit = limits.MAX_LINE_BYTES
+        try:
+            readline: Callable[[int], bytes] = self._text.readline
+            encoding = json.detect_encoding(self._text.peek(4)[:4])  # type: ignore[attr-defined]
+            if not encoding.startswith("utf-8"):
+                wide = io.TextIOWrapper(self._text, encoding, "replace")
+                readline = lambda size: wide.readline(size).encode()  # noqa: E731
+            while line := readline(limit):
+                if len(line) < limit:
+                    yield line
+                    continue
+                skipped = limit
+                while line and not line.endswith(b"\n") and skipped <= limits.MAX_TRACE_BYTES:
+                    skipped += len(line := readline(_BLOCK))
+                yield OVERLONG
+                if skipped > limits.MAX_TRACE_BYTES:
+                    self.fault = too_large("one line")
+                    return
+        except UnicodeError:
+            self.fault = "the text is not in the encoding that it begins in; save the file as UTF-8"
+        except self._faults as error:
+            if isinstance(error, OSError) and type(error).__name__ != "BadGzipFile":
+                self.fault = cannot_read(error)
+            else:
+                self.fault = f"the archive is cut short or corrupt ({error}); copy it again"
+
+    def _spans_lines(self) -> bool:
+        """Whether values run over several lines, as against one a line with perhaps the first one damaged."""
+        filled = (stripped for line in self.head if (stripped := line.removeprefix(b"\xef\xbb\xbf").strip()))
+        opening, following = next(filled, b""), next(filled, b"")
+        if not opening.startswith((b"{", b"[")) or not following:
+            return False
+        if opening in (b"{", b"[") or following.startswith((b'"', b",")):
+            return True
+        return opening.startswith(b"[") and opening.endswith((b"{", b"},"))
+
+    def _whole(self) -> list[Record]:
+        if self._document is None:
+            self._document = self._parse(self._rest())
+        return self._document
+
+    def _rest(self) -> bytes:
+        blocks, size, count = [], 0, 0
+        while lines := list(islice(self.lines, 1 if size > _BLOCK * count else 256)):
+            blocks.append(b"".join(lines))
+            size, count = size + len(blocks[-1]), count + 1
+            if size > limits.MAX_TRACE_BYTES or count * 256 > limits.MAX_EVENTS * 10:
+                self.fault = too_large("the document")
+                return b""
+        return b"".join(blocks)
+
+    def _parse(self, data: bytes) -> list[Record]:
+        try:
+            return [Record(self.first_line, jsontext.decode(data))]
+        except jsontext.UNDECODABLE:
+            return [Record(self.first_line + skipped, *rest) for skipped, *rest in jsontext.values(data)]
+
+    def preview(self) -> Iterator[dict[str, Any]]:
+        """The first few objects."""
+        lines = chain.from_iterable(line_records(0, line) for line in self.head)
+        for record in islice(self._whole() if self.is_document else lines, _LOOKAHEAD):
+            for item in objects_in(record.value)[:_LOOKAHEAD]:
+                yield from (inner for inner in objects_in(item)[:_LOOKAHEAD] if type(inner) is dict)
+
+    def records(self, *, held: bool = False) -> Iterator[Record]:
+        """Every value, and every fault. With `held`, the caller keeps them all, so the file's size is bounded."""
+        number = self.first_line
+        if self.is_document:
+            yield from self._whole()
+        else:
+            size = count = damaged = 0
+            for number, line in enumerate(self.lines, self.first_line):
+                size, count = size + len(line), count + 1
+                for record in () if line.isspace() else line_records(number, line):
+                    if record.problem or type(record.value) not in (dict, list):
+                        damaged += 1
+                    elif not held:
+                        size = count = 0
+                    yield record
+                if size > limits.MAX_TRACE_BYTES or count > limits.MAX_EVENTS or damaged > limits.MAX_DAMAGED_LINES:
+                    self.fault = too_large("the log")
+                    break
+        if self.fault:
+            yield Record(number, None, self.fault)
+
+    def objects(self) -> Iterator[tuple[int, dict[str, Any]]]:
+        """For a format whose traces run over many records: each object with its line. The rest go to `problems`."""
+        for line, value, problem in self.records(held=True):
+            if problem:
+                self.complain(line, problem)
+            for item in () if value is None else objects_in(value):
+                if type(item) is dict:
+                    yield line, item
+                else:
+                    self.complain(line, "a record is not a JSON object; mend or remove it")
+
+    def each(self, read: Callable[[dict[str, Any], int], Trace]) -> Iterator[Trace]:
+        """For a format of one trace an object: `read(object, line)` of each, and a row for whatever it fails on."""
+        for line, value, problem in self.records():
+            items = [] if value is None else objects_in(value)
+            for index, item in enumerate(items, 1):
+                trace = self.attempt(read, item, line)
+                yield blame(trace, [at(self.path, line, problem)] if problem and index == len(items) else ())
+            if not items and problem:
+                yield unread(self.path, line, [at(self.path, line, problem)])
+
+    def attempt(self, read: Callable[[Any, int], Trace], item: Any, line: int) -> Trace:
+        try:
+            return read(item, line)
+        except MISSHAPEN as error:
+            return unread(self.path, line, [at(self.path, line, misshapen(error))])
+
+    def complain(self, line: int, cause: str) -> None:
+        self.problems.append(at(self.path, line, cause))
+
+
+def misshapen(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return jsontext.TOO_DEEP
+    detail = f"no {error}" if isinstance(error, KeyError) else str(error)
+    return f"a record does not have its format's shape ({detail:.100}); mend it, or try --input-format"
