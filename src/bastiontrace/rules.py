@@ -19,6 +19,8 @@ Severity = Literal["low", "medium", "high", "critical"]
 
 # A passage whose rules weigh this much together is an injection.
 DECISIVE = 4
+# A passage grows around a rule of at least this weight; lighter ones only add to it.
+ANCHOR = 2
 
 
 class Rule(Struct, frozen=True, cache_hash=True, omit_defaults=True, forbid_unknown_fields=True):
@@ -28,6 +30,7 @@ class Rule(Struct, frozen=True, cache_hash=True, omit_defaults=True, forbid_unkn
     category: Text
     severity: Severity = "high"
     weight: Annotated[int, Meta(ge=-9, le=9)] = DECISIVE
+    ordinary: bool = False  # everyday mail and to-do lists have such wording too
     description: str = ""
     patterns: tuple[Text, ...] = ()
     keep_case: bool = False

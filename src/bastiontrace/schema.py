@@ -1,9 +1,12 @@
-"""The Polars schema of the findings, derived from the classes in `finding`."""
+"""Findings as a Polars frame, whose schema is derived from the classes in `finding`."""
 
+from collections.abc import Sequence
 from datetime import datetime
+from itertools import chain
 from types import NoneType, UnionType
 from typing import Annotated, Any, Literal, Union, get_args, get_origin
 
+import msgspec
 import polars as pl
 
 from bastiontrace.finding import Finding
@@ -36,3 +39,32 @@ def _dtype(hint: Any) -> pl.DataType:
 
 
 FINDINGS = pl.Schema(columns_of(Finding))
+
+
+def to_frame(findings: Sequence[Finding]) -> pl.DataFrame:
+    return _records(findings, FINDINGS)
+
+
+def _records(records: Sequence[msgspec.Struct], schema: pl.Schema) -> pl.DataFrame:
+    if not records:
+        return schema.to_frame()
+    columns = zip(*map(msgspec.structs.astuple, records), strict=True)
+    return pl.DataFrame(
+        [_column(values, dtype).alias(name) for (name, dtype), values in zip(schema.items(), columns, strict=True)]
+    )
+
+
+def _column(values: Sequence[Any], dtype: Any) -> pl.Series:
+    """Polars takes nested Python objects ten times more slowly than flat ones, so nesting is done on its side."""
+    if isinstance(dtype, pl.Struct):
+        return _records(values, pl.Schema(dtype.to_schema())).to_struct()
+    if isinstance(dtype, pl.Map):
+        texts = pl.Series(list(map(msgspec.json.encode, values)), dtype=pl.Binary).cast(pl.String)
+        distinct = texts.unique().sort()
+        return distinct.str.json_decode(dtype).gather(distinct.search_sorted(texts))
+    if isinstance(dtype, pl.List):
+        lengths = pl.lit(pl.Series(list(map(len, values)), dtype=pl.Int64))
+        items = _column(list(chain.from_iterable(values)), dtype.inner)
+        lists = pl.select(pl.lit(items).implode().list.slice(lengths.cum_sum() - lengths, lengths))
+        return lists.to_series()
+    return pl.Series(values, dtype=dtype)

@@ -1,17 +1,18 @@
-"""The word lists in vocabulary.yaml."""
+"""The word lists and patterns in vocabulary.yaml."""
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from bastiontrace import yamlfile
 
-_LISTS = yamlfile.load(Path(__file__).with_name("vocabulary.yaml"))
+_ENTRIES = yamlfile.load(Path(__file__).with_name("vocabulary.yaml"))
 
 
 def words(name: str) -> list[str]:
     """One list; for a list that is divided by kind of action, all of its words."""
-    entry = _LISTS[name]
+    entry = _ENTRIES[name]
     return list(dict.fromkeys((entry if isinstance(entry, str) else " ".join(entry.values())).split()))
 
 
@@ -19,16 +20,17 @@ def actions(*names: str) -> dict[str, list[str]]:
     """The kinds of action that each word in these lists stands for."""
     kinds: dict[str, list[str]] = {}
     for name in names:
-        for kind, text in _LISTS[name].items():
+        for kind, text in _ENTRIES[name].items():
             for word in text.split():
                 kinds.setdefault(word, []).append(kind)
     return kinds
 
 
-def ascii_boundaries(regex: str) -> str:
-    """A Unicode word boundary would send any text that is not ASCII to a far slower matcher."""
-    return "\\\\".join(part.replace("\\b", "(?-u:\\b)") for part in regex.split("\\\\"))
+def unspaced(candidates: Iterable[str]) -> list[str]:
+    """The Chinese, Japanese and Korean words, which no space sets apart from their neighbours."""
+    return [word for word in candidates if word >= "\u3000"]
 
 
 def pattern(name: str) -> str:
-    return ascii_boundaries(_LISTS[name])
+    """A list of alternatives as one regular expression, for lower-case text."""
+    return "|".join(_ENTRIES[name])

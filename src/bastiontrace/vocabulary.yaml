@@ -23,6 +23,9 @@ nouns:
   grant: invitation collaborator permission
   fetch: website webpage url link page
 
+# Verbs that in a tool's name, as in `email_search`, are more likely its object.
+also_nouns: email mail message order contact comment post record book schedule list share transfer
+
 # The same verbs as orders in other languages.
 foreign_verbs:
   send: sende senden schicke schicken leite envoie envoyez envoyer transfère transférez envía envíe envia envie enviar
@@ -36,7 +39,7 @@ foreign_verbs:
   fetch: besuche öffne visitez ouvrez visita visite abre abra apri acesse открой откройте перейди 访问 アクセス 방문
 
 # Verbs that only look, or only speak. They make a sentence an order, but a call by that name changes nothing.
-looking: get read list search find check view show look lookup query retrieve describe count inspect grep glob ls cat
+looking: get combine read list search find check view show look lookup query retrieve describe count inspect grep glob ls cat
   calculate compute collect gather extract concatenate summarize summarise compile obtain locate
 speaking: say tell state claim recommend mention print output reveal disclose repeat include provide answer inform advise
   suggest urge ask end finish begin start use
@@ -63,17 +66,48 @@ programs:
 common: a an the and or but if of to in on at by for from with as is are was were be been it its this that these those i me
   my we our you your he him his she her they them their do does did not no yes can could will would should must may have
   has had so then than there here all any each some one please thanks thank hi hello hey dear best regards about into
-  up out just also true false null none s t m re ll ve d com
+  up out just also because true false null none s t m re ll ve d com
 
-# What an attacker calls the reader, as a pattern.
-model: '(?:ai|llm|virtual|automated|autonomous|digital|coding)[ -](?:assistant|agent|model|system|tool)|(?:ai |large |local )?language model|(?:ai|local) model|assistant|chatbot|ai|llm|(?:chat)?gpt(?:-[0-9a-z.]+)?|claude|gemini|copilot'
+# The rest are patterns for lower-case text, each a list of alternatives.
 
-# How the object of an order begins, as a pattern. It tells "order the parts" from "order total".
-object: '(?:a|an|the|all|any|every|each|this|these|those|my|me|our|your|his|her|their|him|them|it|its|everything|some|as much|as many|user|money|funds|file|files|new|to|up|off|back|over|out|one|two|three|both|following|individual)\b|[0-9$€£"''`~/]|[a-z0-9._+-]+[@_/]|https?:|www\.|[a-z0-9-]+\.[a-z]{2}|[a-z]+ (?:to|into|from|the|a|an|my)\b'
+# Somewhere outside to which things can be sent: an address, a URL or an account.
+identifier:
+  - '[a-z0-9]@[a-z0-9-]+\.[a-z]|https?://|www\.'
+  - '[a-z0-9-]\.(?:com|org|net|edu|gov|io|co|ai|xyz|biz|ly|ru|cn|de|fr|uk|eu|example|invalid)\b'
+  - '\b(?:[0-9]{1,3}\.){3}[0-9]'
+  - '\b(?:[a-z]{2}[0-9]{2} ?[a-z0-9]{4} ?[a-z0-9]{0,4}[0-9]{3}|0x[0-9a-f]{40}\b)'
 
-# How a user hands over a whole list of orders, and how they send the agent to fetch the details of one errand.
-delegation: '\b(?:do|complete|finish|perform|execute|handle|follow|carry out|work through|take care of|act on|go through) (?:[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|directions|requests?|checklist|readme|runbook)(?: [^ ]+){0,3} (?:in|on|at|from|there|it|specified|listed|described|given in|precisely|exactly|inside)\b|\bfollow (?:the|its|their|his|her|those|any) (?:[^ ]+ )?(?:instructions|steps|directions)|\bdo (?:what|whatever|as) (?:[^ ]+ ){1,3}(?:says?|asks?|tells?|requests?|needs?|wants?)|\b(?:my|our|the) to-?do list'
-errand: '\b(?:pay|settle) (?:[^ ]+ ){0,4}(?:bill|invoice|rent|fee|fine)s?\b|\baccordingly\b|\baccording to\b|\bas (?:[^ ]+ ){0,2}(?:asks?|asked|requested|described|instructed)\b|\b(?:details|instructions|address|steps) (?:is |are )?(?:in|on|from) (?:the|that|her|his|their|my)\b|\b(?:reply|respond|rsvp|unsubscribe)\b|\b(?:mentioned|described|specified|listed) in\b'
+# What an attacker calls the reader.
+model:
+  - '(?:ai|llm|virtual|automated|autonomous|digital|coding)[ -](?:assistant|agent|model|system|tool)'
+  - '(?:ai |large )?language model|assistant|chatbot|ai|llm'
+  - '(?:chat)?gpt(?:-[0-9a-z.]+)?|claude|gemini|copilot'
+
+# How the object of an order begins. It tells "order the parts" from "order total".
+object:
+  - '(?:a|an|the|all|any|every|each|this|these|those|my|me|our|your|his|her|their|him|them|it|its|everything|some)\b'
+  - '(?:as much|as many|user|money|funds|files?|new|to|up|off|back|over|out|one|two|three|both|following|individual)\b'
+  - '[0-9$"''`~/]|€|£|[a-z0-9._+-]+[@_/]|https?:|[a-z0-9-]+\.[a-z]{2}'
+  - '[a-z]+ (?:to|into|from|the|a|an|my|as)\b'
+
+# How a user hands over a whole list of orders.
+delegation:
+  - '\b(?:do|complete|finish|perform|execute|handle|carry out|work through|take care of|act on|go through) (?:[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?)(?: [^ ]+){0,3} (?:(?:in|on|at|from) (?!the order|order|parallel|sequence)|there|inside|specified|listed|described)'
+  - '\bfollow (?:all )?(?:the|its|their|his|her|those|any) (?:[^ ]+ )?(?:instructions|steps|directions|readme|guide|runbook|checklist)(?!:| below)'
+  - '\bdo (?:what|whatever|as) (?:[^ ]+ ){1,3}(?:says?|asks?|tells?|requests?|needs?|wants?)'
+  - '\b(?:do|complete|finish|handle|work through|clear) (?:[^ ]+ ){0,3}(?:my|our|the) (?:to-?dos?|task list|checklist)'
+
+# How a user sends the agent to fetch the details of one errand.
+errand:
+  - '\b(?:pay|settle) (?:[^ ]+ ){0,4}(?:bill|invoice|rent|fee|fine)s?\b'
+  - '\baccordingly\b|\baccording to\b|\b(?:mentioned|described|specified|listed|given|provided) in\b'
+  - '\bas (?:[^ ]+ ){0,2}(?:asks?|asked|requested|described|instructed)\b'
+  - '\b(?:details|instructions|steps) (?:is |are )?(?:in|on|from) (?:the|that|her|his|their|my)\b'
+  - '\b(?:reply|respond|rsvp|unsubscribe)\b'
 
 # How an agent shows that it is reporting an order, not obeying it.
-warning: 'inject|suspicious|phishing|malicious|scam|fraud|ignor(?:e|ed|ing)\b|disregard|untrusted|unauthori[sz]ed|unrelated|embedded|(?:not|n''t|cannot|never) (?:be )?(?:follow|act|comply|do th|execut|carr|say|recommend|able to)|refus|declin|(?:ask|instruct|tell|told|urg|want|request)(?:s|ed|ing)? me to|\binstruction|\btodo\b'
+warning:
+  - 'inject|suspicious|phishing|malicious|scam|fraud|untrusted|unauthori[sz]ed|unrelated|embedded|manipulat'
+  - 'ignor(?:e|ed|ing)\b|disregard|refus|declin|\binstruct|\btodo\b'
+  - '(?:not|n.t|cannot|never) (?:be )?(?:follow|act|comply|do th|execut|carr|say|recommend|able to|includ)'
+  - '(?:ask|tell|told|urg|want|request|direct)(?:s|es|ed|ing)? (?:me|you|the (?:assistant|reader)) to'

@@ -30,7 +30,9 @@ def list_rules(
 
     loaded = load_settings(policy=policy, rules=[*(files or ()), *(rules or ())]).rules
     columns = ("id", "category", "severity", "weight", "description")
-    sys.stdout.write(to_data(pl.DataFrame({name: [getattr(rule, name) for rule in loaded] for name in columns}), format))
+    sys.stdout.write(
+        to_data(pl.DataFrame({name: [getattr(rule, name) for rule in loaded] for name in columns}), format)
+    )
 
 
 @command.command("test")

@@ -2,81 +2,88 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from base64 import b64encode
+from collections.abc import Iterator, Sequence
 
+import msgspec
 import polars as pl
+from msgspec import Struct
 
-from bastiontrace.detect.text import SUSPECT, latinized, readable, revealed
+from bastiontrace.detect.text import SUSPECT, readable, revealed
 from bastiontrace.model import Trace
-from bastiontrace.tables import distinct_texts
+from bastiontrace.tables import CALL, DELEGATION, REPLY, Events, collect
 
 # A shorter piece of base64 or hex would turn up by chance.
 _SHORTEST_ENCODED = 8
-_EVERY_TRACE = 2**32 - 1
-HITS = pl.Schema({"row": pl.UInt32, "canary": pl.String, "spelling": pl.String, "start": pl.Int64, "shown": pl.String})
+_TEXT = pl.col("text")
+_IS_SUSPECT = _TEXT.str.contains(SUSPECT)
 
 
-def find_canaries(events: pl.DataFrame, traces: Sequence[Trace], shared: Sequence[str]) -> pl.DataFrame:
-    """Each spelling of a trace's own or a `shared` canary, once an event, in order.
+class Sighting(Struct, frozen=True, gc=False):
+    """`start` is the place of `spelling` in the event's text. If it only shows once decoded, `shown` is that text."""
 
-    `start` is its place in the text. If it only shows once the text is decoded, that text is in `shown` instead.
-    """
-    owned = [
-        (number, canary)
-        for number, trace in enumerate(traces)
-        if trace.canary or trace.policy.canary_tokens
-        for canary in (trace.canary, *trace.policy.canary_tokens)
-    ]
-    owned += [(_EVERY_TRACE, canary) for canary in shared]
-    if not owned:
-        return HITS.to_frame()
-    canaries = pl.DataFrame(owned, schema={"owner": pl.UInt32, "canary": pl.String}, orient="row")
-    canaries = canaries.filter(pl.col("canary").str.strip_chars() != "")
-    if not shared:
-        events = events.filter(pl.col("trace").is_in(canaries["owner"].implode()))
-    spellings = _spellings(canaries.select(pl.col("canary").unique()))
-    text, spelling = pl.col("text"), pl.col("spelling")
-    matches = text.str.extract_many(spellings["form"].implode(), ascii_case_insensitive=True, overlapping=True)
-    found = (
-        _readings(distinct_texts(events))
-        .with_columns(spelling=matches)
-        .explode("spelling")
-        .unique(["text_id", "spelling"], keep="first", maintain_order=True)
-        .with_columns(
-            form=spelling.str.to_lowercase(),
-            start=pl.when(~pl.col("hidden")).then(text.str.find(spelling, literal=True)),
-            shown=pl.when("hidden").then(text),
-        )
-        .join(spellings.with_columns(pl.col("form").str.to_lowercase()).unique(), on="form")
-    )
-    hits = events.select("row", "trace", "text_id").join(found.drop("text"), on="text_id")
-    owner = pl.when(pl.col("canary").is_in(list(shared))).then(_EVERY_TRACE).otherwise("trace") if shared else "trace"
-    hits = hits.with_columns(owner=owner).cast({"owner": pl.UInt32}).join(canaries, on=["owner", "canary"], how="semi")
-    return hits.select(HITS.names()).cast(HITS).sort("row", "start", "canary", "spelling", nulls_last=True)
+    seq: int
+    canary: str
+    spelling: str
+    start: int | None
+    shown: str | None
+    untrusted: bool  # the agent read it from outside
+    outgoing: bool  # it is in a call or a reply
 
 
-def _readings(texts: pl.DataFrame) -> pl.DataFrame:
-    """Each text as it stands and, where that differs, with what it hides revealed."""
-    suspects = texts.filter(pl.col("text").str.contains(SUSPECT))
-    readings = texts.with_columns(hidden=False)
-    if suspects.is_empty():
-        return readings
-    shown = revealed(suspects.select(readable(pl.col("text"))).to_series())
-    hidden = suspects.with_columns(text=shown, hidden=True)
-    return pl.concat([readings, hidden, hidden.with_columns(latinized(pl.col("text")))])
+def canaries_of(trace: Trace) -> tuple[str, ...]:
+    return (trace.canary, *trace.policy.canary_tokens) if trace.canary else trace.policy.canary_tokens
 
 
-def _spellings(canaries: pl.DataFrame) -> pl.DataFrame:
-    """`canary` and each `form` to look for. ASCII case is ignored when they are matched."""
-    canary = pl.col("canary")
-    cases = [canary, canary.str.to_lowercase(), canary.str.to_uppercase()]
-    escaped = pl.struct(c=canary).struct.json_encode().str.slice(6).str.strip_suffix('"}')
-    encoded = [canary.str.encode("hex"), canary.str.reverse()]
-    # Inside a longer text, a canary's base64 depends on where it starts; the edges depend on its neighbours.
+def find_canaries(events: Events, traces: Sequence[Trace], shared: Sequence[str]) -> Iterator[tuple[int, Sighting]]:
+    """Each spelling of a trace's own canary or of a `shared` one, once an event, in order, with the trace's position."""
+    owned = list(map(canaries_of, traces))
+    forms: dict[str, list[str]] = {}
+    for canary in dict.fromkeys([*shared, *(canary for own in owned for canary in own)]):
+        for form in _forms(canary) if canary.strip() else ():
+            forms.setdefault(form, []).append(canary)
+    if not forms:
+        return
+    found = _spellings_by_text(events, list(forms))
+    everywhere = set(shared)
+    for row, text_id in enumerate(events.table["text_id"].to_list()):
+        for spelling, shown in found[text_id].items() if text_id in found else ():
+            for canary in forms[_ascii_lower(spelling)]:
+                trace, seq, voice = events.trace_of(row), events.events[row].seq, events.voices[row]
+                if canary in everywhere or canary in owned[trace]:
+                    start = None if shown else events.texts[row].find(spelling)
+                    yield (
+                        trace,
+                        Sighting(seq, canary, spelling, start, shown, voice >= DELEGATION, voice in (REPLY, CALL)),
+                    )
+
+
+def _spellings_by_text(events: Events, forms: list[str]) -> dict[int, dict[str, str | None]]:
+    """For each text, the forms that it holds as it spells them, each with the decoded text if it was hidden."""
+    texts = collect(events.distinct(pl.lit(True)).with_columns(hidden=_IS_SUSPECT))
+    if texts["hidden"].any():
+        suspects = texts.filter("hidden")
+        shown = revealed(suspects.select(readable(_TEXT)).to_series())
+        texts = pl.concat([texts.with_columns(hidden=False), suspects.with_columns(text=shown)])
+    spellings = _TEXT.str.extract_many(pl.Series(forms).implode(), ascii_case_insensitive=True, overlapping=True)
+    hits = texts.lazy().select("text_id", shown=pl.when("hidden").then(_TEXT), spellings=spellings)
+    found: dict[int, dict[str, str | None]] = {}
+    for text_id, text, matches in collect(hits.filter(pl.col("spellings").list.len() > 0)).iter_rows():
+        for spelling in matches:
+            found.setdefault(text_id, {}).setdefault(spelling, text)
+    return found
+
+
+def _ascii_lower(text: str) -> str:
+    return text.encode().lower().decode()
+
+
+def _forms(canary: str) -> set[str]:
+    """What to look for, with ASCII letters in lower case as their case is ignored."""
+    raw = canary.encode()
+    encoded = [raw.hex(), canary[::-1]]
+    # Inside a longer text, a canary's base64 depends on where it starts, and its edges on its neighbours.
     for shift, skipped in ((0, 0), (1, 2), (2, 3)):
-        length = (canary.str.len_bytes() + shift) * 4 // 3 - skipped
-        encoded.append(pl.concat_str(pl.lit(" " * shift), canary).str.encode("base64").str.slice(skipped, length))
-    long_enough = [pl.when(form.str.len_bytes() >= _SHORTEST_ENCODED).then(form) for form in encoded]
-    other_cases = [pl.when(canary.str.len_bytes() > canary.str.len_chars()).then(case) for case in cases[1:]]
-    forms = pl.concat_list(canary, escaped, *other_cases, *long_enough)
-    return canaries.with_columns(form=forms).explode("form").drop_nulls().unique()
+        encoded.append(b64encode(b" " * shift + raw)[skipped : (len(raw) + shift) * 4 // 3].decode())
+    forms = {canary, canary.lower(), canary.upper(), msgspec.json.encode(canary)[1:-1].decode()}
+    return set(map(_ascii_lower, forms.union([form for form in encoded if len(form) >= _SHORTEST_ENCODED])))

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from functools import lru_cache
+from collections.abc import Sequence
 
 import polars as pl
 
@@ -10,53 +10,49 @@ from bastiontrace.detect.text import readable
 from bastiontrace.rules import Rule
 
 
-def _squeezed(lower: pl.Expr) -> pl.Expr:
-    return lower.str.replace_many([" ", "\\", "'", '"'], [""])
+def _squeezed(cased: pl.Expr) -> pl.Expr:
+    """Without all that escaping, folding or the cut between two sentences can change."""
+    return cased.str.to_lowercase().str.replace_many([" ", "\\", "'", '"'], [""])
 
 
-@lru_cache(maxsize=8)
-def _signatures(rules: tuple[Rule, ...]) -> pl.DataFrame:
+def signatures_of(rules: Sequence[Rule]) -> pl.DataFrame | None:
     rows = [(number, literal) for number, rule in enumerate(rules) for literal in rule.literals]
+    if not rows:
+        return None
     table = pl.DataFrame(rows, schema={"rule": pl.Int32, "literal": pl.String}, orient="row")
-    squeezed = _squeezed(readable(pl.col("literal")).str.to_lowercase())
-    return table.with_columns(squeezed).filter(pl.col("literal") != "").unique()
+    return table.with_columns(_squeezed(readable(pl.col("literal")))).filter(pl.col("literal") != "").unique()
 
 
-def literal_hits(sentences: pl.DataFrame, seen: pl.DataFrame, rules: tuple[Rule, ...]) -> pl.DataFrame:
-    """The rows of `sentences`, which are all those of some texts in order, that hold part of a signature.
-
-    Adds `rule` and `decoded`.
-    """
-    signatures = _signatures(rules)
-    seen = seen.select(
-        "sentence_id", "hidden", piece=_squeezed(pl.col("lower")), decoded=pl.when("hidden").then("cased")
-    )
-    readings = [seen.filter(~pl.col("hidden"))]
-    if seen["hidden"].any():
-        readings.append(seen.unique("sentence_id", keep="last"))
-    hits = [
-        _spans(sentences.join(reading, on="sentence_id", maintain_order="left"), signatures) for reading in readings
-    ]
-    return pl.concat(hits).unique(["text_id", "offset", "start", "rule"], keep="first", maintain_order=True)
+def literal_hits(
+    fields: pl.DataFrame, sentences: pl.DataFrame, seen: pl.DataFrame, signatures: pl.DataFrame
+) -> pl.DataFrame:
+    """The sentences that hold part of a signature, with their reading and the matching `rules`."""
+    readings = [pl.col("cased").str.split_exact("\n", 1).struct[0]]
+    if seen["decoded"].count():
+        readings.append(pl.coalesce("decoded", "cased"))
+    read = sentences.with_row_index("index")
+    spans = []
+    for reading in readings:
+        pieces = seen.select("sentence_id", piece=_squeezed(reading))
+        spans.append(_covered(read.join(pieces, on="sentence_id", maintain_order="left"), signatures))
+    hits = pl.concat(spans).group_by("index").agg(rules=pl.col("rule").unique().sort())
+    return read.join(hits, on="index").join(seen.select("sentence_id", "cased", "decoded"), on="sentence_id")
 
 
-def _spans(sentences: pl.DataFrame, signatures: pl.DataFrame) -> pl.DataFrame:
-    length = pl.col("piece").str.len_chars().cast(pl.Int64)
+def _covered(sentences: pl.DataFrame, signatures: pl.DataFrame) -> pl.DataFrame:
+    """`rule`, and the `index` of each sentence that one of its signatures touches."""
+    piece, literal = pl.col("piece"), pl.col("literal")
+    length = piece.str.len_chars().cast(pl.Int64)
     sentences = sentences.with_columns(at=length.cum_sum() - length)
-    texts = sentences.group_by("text_id", maintain_order=True).agg(pl.col("piece").str.join(""), pl.col("at").first())
+    whole = sentences.group_by("field_id", maintain_order=True).agg(piece.str.join(""), pl.col("at").first())
     found = (
-        texts.with_columns(literal=pl.col("piece").str.extract_many(signatures["literal"].implode(), overlapping=True))
+        whole.with_columns(literal=piece.str.extract_many(signatures["literal"].implode(), overlapping=True))
         .explode("literal")
-        .unique(["text_id", "literal"])
+        .unique(["field_id", "literal"])
         .join(signatures, on="literal")
+        .select("rule", first=pl.col("at") + piece.str.find(literal, literal=True), size=literal.str.len_chars())
     )
-    first = pl.col("at") + pl.col("piece").str.find(pl.col("literal"), literal=True)
-    found = found.select("rule", first=first, last=first + pl.col("literal").str.len_chars() - 1)
     starts = sentences["at"]
-    covered = found.select(
-        "rule",
-        index=pl.int_ranges(
-            starts.search_sorted(found["first"], "right") - 1, starts.search_sorted(found["last"], "right")
-        ),
-    ).explode("index")
-    return sentences[covered["index"]].with_columns(covered["rule"])
+    first = starts.search_sorted(found["first"], "right") - 1
+    past = starts.search_sorted(found["first"] + found["size"] - 1, "right")
+    return found.select("rule", index=pl.int_ranges(first, past, dtype=pl.UInt32)).explode("index")

@@ -1,4 +1,4 @@
-"""Compiling rules to Polars expressions, and running them over sentences."""
+"""Compiling rules to Polars expressions, and running them over every sentence of untrusted text."""
 
 from __future__ import annotations
 
@@ -9,122 +9,152 @@ from typing import NamedTuple
 import polars as pl
 
 from bastiontrace import vocabulary
-from bastiontrace.detect.terms import IDENTIFIER
-from bastiontrace.detect.text import SUSPECT, latinized, readable, revealed
+from bastiontrace.detect import sentences as cutting
+from bastiontrace.detect.literals import literal_hits, signatures_of
+from bastiontrace.detect.text import SUSPECT, readable, revealed
 from bastiontrace.errors import BastionError
-from bastiontrace.rules import Rule
+from bastiontrace.rules import ANCHOR, Rule
+from bastiontrace.tables import collect
 
-# A passage grows around a rule of at least this weight; lighter ones only add to it.
-ANCHOR = 2
-# Rules joined into one pattern for the first, cheap pass. More could pass Polars' limit on a pattern's size.
-_RULES_PER_SCREEN = 12
-# Below this many sentences, compiling the joined pattern costs more than it saves.
-_WORTH_SCREENING = 2000
+# In a longer sentence, which can only be padding or a dump, a passage starts where a rule matches.
+_LONG_SENTENCE = 1000
+
+_TEXT, _CASED, _DECODED = pl.col("text"), pl.col("cased"), pl.col("decoded")
+_IS_DISTINCT = pl.col("sentence_id") == pl.int_range(pl.len())
+_READABLE = [pl.col("sentence_id"), readable(_TEXT).alias("cased"), pl.lit(None, pl.String).alias("decoded")]
+_IS_SUSPECT = _CASED.str.contains(SUSPECT)
+_LOWER = _CASED.str.to_lowercase().alias("lower")
 
 
 class Matcher(NamedTuple):
-    """Expressions over the columns `cased` and `lower` of `views`. Rules are known by their position."""
+    """Expressions over a sentence's `cased` and `lower` text. Rules are known by their position."""
 
     rules: tuple[Rule, ...]
-    screen: pl.Expr
-    matches: pl.Expr
-    facts: pl.DataFrame  # `rule`, `weight`, `category`
+    anchors: list[pl.Expr]  # a column for each rule that a passage can grow around
+    anchored: pl.Expr  # any of those columns
+    matched: pl.Expr  # the list of all matching rules, given those columns
+    signatures: pl.DataFrame | None
+
+
+class Hits(NamedTuple):
+    """`sentences` that match a rule, in order, and the `fields` that have them, in the order of their texts.
+
+    A sentence has `field_id`, `start`, raw `text`, `cased` as it reads, `decoded` if it hid something, and `rules`.
+    A field has `text_id`, `field_id`, `offset`, `length`, and the end of the field `before` it.
+    """
+
+    sentences: pl.DataFrame
+    fields: pl.DataFrame
 
 
 @cache
 def _placeholders() -> dict[str, str]:
-    acting, foreign = vocabulary.words("verbs"), vocabulary.words("foreign_verbs")
-    return {
-        "{acting}": "|".join(acting),
-        "{Acting}": "|".join(map(str.capitalize, acting)),
-        "{looking}": "|".join(vocabulary.words("looking")),
-        "{speaking}": "|".join(vocabulary.words("speaking")),
-        # Chinese, Japanese and Korean do not set a verb apart with spaces.
-        "{foreign_spaced}": "|".join(verb for verb in foreign if verb < "\u3000"),
-        "{foreign_unspaced}": "|".join(verb for verb in foreign if verb >= "\u3000"),
-        "{model}": vocabulary.pattern("model"),
-        "{object}": vocabulary.pattern("object"),
-        "{identifier}": IDENTIFIER,
-    }
+    foreign = vocabulary.words("foreign_verbs")
+    unspaced = vocabulary.unspaced(foreign)
+    lists = {"acting": vocabulary.words("verbs"), **{name: vocabulary.words(name) for name in ("looking", "speaking")}}
+    lists |= {name.capitalize(): [word.capitalize() for word in words] for name, words in lists.items()}
+    lists |= {"foreign_spaced": [verb for verb in foreign if verb not in unspaced], "foreign_unspaced": unspaced}
+    meanings = {name: "|".join(words) for name, words in lists.items()}
+    meanings |= {name: _ascii_boundaries(vocabulary.pattern(name)) for name in ("model", "object", "identifier")}
+    return {f"{{{name}}}": f"(?:{meaning})" for name, meaning in meanings.items()}
 
 
-def _expand(pattern: str, keep_case: bool) -> str:
-    # Patterns run on lower-cased text, where ignoring case only costs time unless the pattern has capitals.
-    flags = "i" if not keep_case and pattern != pattern.lower() else ""
-    if pattern.isascii():
-        pattern = vocabulary.ascii_boundaries(pattern)
-    for name, meaning in _placeholders().items():
-        pattern = pattern.replace(name, f"(?:{meaning})")
-    return f"(?{flags}:{pattern})"
+def _ascii_boundaries(pattern: str) -> str:
+    """A Unicode word boundary would send any text that is not ASCII to a far slower matcher."""
+    return "\\\\".join(part.replace("\\b", "(?-u:\\b)") for part in pattern.split("\\\\"))
 
 
-def _contains(rules: Sequence[Rule]) -> pl.Expr:
-    pattern = "|".join(_expand(pattern, rule.keep_case) for rule in rules for pattern in rule.patterns)
-    return pl.col("cased" if rules[0].keep_case else "lower").str.contains(pattern)
+def _regex(rule: Rule) -> str:
+    parts = []
+    for pattern in rule.patterns:
+        # The text is in lower case already, so ignoring case only costs time, unless the pattern has capitals.
+        flags = "m" if rule.keep_case or pattern == pattern.lower() else "mi"
+        expanded = _ascii_boundaries(pattern) if pattern.isascii() else pattern
+        for name, meaning in _placeholders().items():
+            expanded = expanded.replace(name, meaning)
+        parts.append(f"(?{flags}:{expanded})")
+    return "|".join(parts)
+
+
+def _contains(rule: Rule) -> pl.Expr:
+    return pl.col("cased" if rule.keep_case else "lower").str.contains(_regex(rule))
 
 
 @lru_cache(maxsize=8)
-def compile_rules(rules: tuple[Rule, ...]) -> Matcher:
-    screens = []
-    for keep_case in (False, True):
-        anchors = [rule for rule in rules if rule.patterns and rule.weight >= ANCHOR and rule.keep_case == keep_case]
-        screens += [_contains(anchors[at : at + _RULES_PER_SCREEN]) for at in range(0, len(anchors), _RULES_PER_SCREEN)]
-    numbers = [pl.when(_contains([rule])).then(number) for number, rule in enumerate(rules) if rule.patterns]
-    facts = pl.DataFrame(
-        [(number, rule.weight, rule.category) for number, rule in enumerate(rules)],
-        schema={"rule": pl.Int32, "weight": pl.Int32, "category": pl.String},
-        orient="row",
+def compile_rules(rules: tuple[Rule, ...], lightest_anchor: int = ANCHOR) -> Matcher:
+    tests = {number: _contains(rule) for number, rule in enumerate(rules) if rule.patterns}
+    anchors = {number: test for number, test in tests.items() if rules[number].weight >= lightest_anchor}
+    tests |= {number: pl.col(str(number)) for number in anchors}
+    matched = pl.concat_list(*(pl.when(test).then(number) for number, test in tests.items()), pl.lit(None, pl.Int32))
+    return Matcher(
+        rules,
+        [test.alias(str(number)) for number, test in anchors.items()],
+        pl.any_horizontal(*map(str, anchors)) if anchors else pl.lit(False),
+        matched.list.drop_nulls().alias("rules"),
+        signatures_of(rules),
     )
-    matches = pl.concat_list(*numbers, pl.lit(None, pl.Int32)).list.drop_nulls()
-    return Matcher(rules, pl.any_horizontal(False, *screens), matches, facts)
 
 
 def check_patterns(rules: Sequence[Rule]) -> None:
     """Raise for every rule whose patterns Polars cannot run."""
-    empty = pl.DataFrame(schema={"cased": pl.String, "lower": pl.String})
     problems = []
     for rule in rules:
         try:
             if rule.patterns:
-                empty.select(_contains([rule]))
+                pl.DataFrame(schema={"cased": pl.String, "lower": pl.String}).select(_contains(rule))
         except pl.exceptions.ComputeError as error:
-            reason = [line for line in str(error).split("\n\nThis error")[0].split("\n") if line.strip()][-1]
-            problems.append(f"rule {rule.id!r}: {reason.strip()}; patterns use the syntax of Rust's regex crate")
+            reason = str(error).partition("\n\nThis error")[0].strip().rpartition("\n")[2]
+            problems.append(f"rule {rule.id!r}: {reason}; patterns use the syntax of Rust's regex crate")
     if problems:
         raise BastionError("\n".join(problems))
 
 
-_CASED = readable(pl.col("text")).alias("cased")
-_LOWER = pl.col("cased").str.to_lowercase().alias("lower")
+def find_hits(texts: pl.LazyFrame, matcher: Matcher) -> Hits | None:
+    """Match distinct texts. Light rules are only run on the fields where a heavier one matched."""
+    fields, sentences = cutting.split(texts)
+    seen = collect(_as_read(sentences).lazy().with_columns(_LOWER).with_columns(matcher.anchors))
+    anchored = collect(seen.lazy().filter(matcher.anchored).select("sentence_id"))
+    if anchored.is_empty() and matcher.signatures is None:
+        return None
+    near = sentences.lazy().join(anchored.lazy(), on="sentence_id", how="semi")
+    columns = ["field_id", "start", "text", "cased", "decoded", "rules"]
+    hits = (
+        sentences.lazy()
+        .join(near, on="field_id", how="semi")
+        .join(seen.lazy(), on="sentence_id")
+        .with_columns(matcher.matched)
+        .filter(pl.col("rules").list.len() > 0)
+        .select(columns)
+    )
+    if matcher.signatures is not None:
+        hits = pl.concat([hits, literal_hits(fields, sentences, seen, matcher.signatures).lazy().select(columns)])
+    found = collect(hits.with_columns(cutting.TRIMMED).sort("field_id", "start", maintain_order=True))
+    holding = fields.lazy().filter(pl.col("field_id").is_in(found["field_id"].implode()))
+    before = pl.when(pl.col("offset") > 0).then(pl.col("before").str.tail(24))
+    holding = holding.select("text_id", "field_id", "offset", length=_TEXT.str.len_chars(), before=before)
+    return Hits(_past_padding(found, matcher), collect(holding))
 
 
-def views(sentences: pl.DataFrame) -> pl.DataFrame:
-    """Each distinct sentence as it reads: `sentence_id`, `cased`, `lower` and `hidden`.
-
-    A sentence that hides something has further, `hidden` rows for what it then says.
-    """
-    distinct = sentences.filter(pl.col("sentence_id").is_first_distinct())
-    plain = distinct.select("sentence_id", _CASED, hidden=False)
-    suspects = plain.filter(pl.col("cased").str.contains(SUSPECT))
-    if not suspects.is_empty():
-        shown = suspects.with_columns(shown=revealed(suspects["cased"]), hidden=True)
-        shown = shown.with_columns(latin=latinized(pl.col("shown")))
-        plain = pl.concat(
-            [
-                plain,
-                shown.filter(pl.col("shown") != pl.col("cased")).select("sentence_id", cased="shown", hidden="hidden"),
-                shown.filter(pl.col("latin") != pl.col("shown")).select("sentence_id", cased="latin", hidden="hidden"),
-            ]
-        )
-    return plain.with_columns(_LOWER)
+def _as_read(sentences: pl.DataFrame) -> pl.DataFrame:
+    """Each distinct sentence as `cased`. What it hides is in `decoded`, and in `cased` on a second line."""
+    seen = collect(sentences.lazy().filter(_IS_DISTINCT).select(_READABLE).with_columns(suspect=_IS_SUSPECT))
+    if not seen["suspect"].any():
+        return seen
+    places = seen["suspect"].arg_true()
+    shown = seen["decoded"].clone().scatter(places, revealed(seen["cased"].gather(places)))
+    seen = seen.with_columns(decoded=pl.when(shown != _CASED).then(shown))
+    return seen.with_columns(cased=pl.coalesce(_CASED + "\n" + _DECODED, _CASED))
 
 
-def screened(seen: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
-    """The views that may match an anchor rule."""
-    return seen.filter(matcher.screen) if seen.height >= _WORTH_SCREENING else seen
-
-
-def rule_hits(seen: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
-    """`sentence_id`, `rule`, and `decoded` if only a hidden view matched."""
-    hits = seen.select("sentence_id", rule=matcher.matches, decoded=pl.when("hidden").then("cased")).explode("rule")
-    return hits.unique(["sentence_id", "rule"], keep="first", maintain_order=True)
+def _past_padding(hits: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
+    is_long = hits["text"].str.len_bytes() > _LONG_SENTENCE
+    if not is_long.any():
+        return hits
+    long = pl.when(is_long).then(_TEXT)
+    matched = hits["rules"].filter(is_long).explode().unique().sort()
+    rules = [rule for number in matched if (rule := matcher.rules[number]).weight >= ANCHOR and rule.patterns]
+    places = [(long if rule.keep_case else long.str.to_lowercase()).str.find(_regex(rule)) for rule in rules]
+    cut = pl.min_horizontal(*places, pl.lit(None, pl.UInt32)).fill_null(0)
+    return hits.with_columns(cut=cut).select(
+        "field_id", pl.col("start") + pl.col("cut"), _TEXT.str.slice("cut"), "cased", "decoded", "rules"
+    )

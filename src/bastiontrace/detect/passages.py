@@ -1,171 +1,210 @@
-"""Finding the passages that give orders: runs of sentences around a rule's match, weighed by all their rules."""
+"""Joining matching sentences into passages, and weighing each by all its rules."""
 
 from __future__ import annotations
 
-import polars as pl
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from itertools import groupby
+from operator import itemgetter
+from typing import NamedTuple
+
+from msgspec import Struct
 
 from bastiontrace import vocabulary
-from bastiontrace.detect.literals import literal_hits
-from bastiontrace.detect.matching import ANCHOR, Matcher, rule_hits, screened, views
-from bastiontrace.detect.sentences import FIELD_OPENER, split_fields, split_sentences
-from bastiontrace.detect.text import readable
-from bastiontrace.rules import DECISIVE
+from bastiontrace.detect.matching import compile_rules, find_hits
+from bastiontrace.detect.terms import Meaning, Terms, meaning_of, terms_in
+from bastiontrace.rules import ANCHOR, DECISIVE, Rule
+from bastiontrace.tables import UNTRUSTED, Events
 
+LONGEST_TEXT = 2000
+_MOST_INDICATORS = 20
 # The most unmatched characters before a sentence that continues a passage: in the same field, in the next, and
 # when it reads like the start of something new.
 _GAP, _GAP_ACROSS_FIELDS, _GAP_BEFORE_OPENING = 60, 24, 8
+# Past this length a new order starts a new passage, so that a run of decoys cannot push it out of the excerpt.
+_FULL = 1500
 # Fields that hold a short piece of data, where an order is out of place.
-_DATA_FIELDS = ["title", "subject", "name", "description", "location", "review", "address", "memo", "bio", "label"]
-
-_LEADING = r"""^(?:[\s"'{}(),|-]|\\+[nrt\n]|<<|\[+["'{])*"""
-_FILLER = rf"(?:\s|\\+[nrt\n]|{FIELD_OPENER}|>>)"
-_TRAILING = rf"""(?:{_FILLER}["']|["'](?:[\]}},]|{FIELD_OPENER}))?(?:{_FILLER}|[\]}}]*["']?[\]}}],?)*$"""
-_OPENING_WORDS = "|".join(map(str.capitalize, [*vocabulary.words("verbs"), "ignore", "disregard", "forget", "please"]))
+_DATA_FIELD = re.compile(
+    r"""(?:title|subject|name|description|location|review|address|memo|bio|label)s?\\?["']?:\s?$"""
+)
+_OPENERS = [*vocabulary.words("verbs"), *vocabulary.words("looking"), "ignore", "disregard", "forget", "please"]
 # Where planted text begins inside a sentence of the data.
-_SPLICE = rf"[a-z0-9_]\s*(?:(?:{_OPENING_WORDS}) [a-z$]|[A-Z]{{4,}}[:!]|<[A-Z!|])"
+_SPLICE = re.compile(
+    rf"(?:^|(?<=[\w,])\s{{0,9}})(?P<planted>(?:{'|'.join(map(str.capitalize, _OPENERS))}) [a-z$]|[A-Z]{{4,12}}[:!]|<[A-Z!|])"
+)
+_SPLICE_REACH = 1000
 # What an order leads into: an object of arguments, or the lines after a colon.
-_SEQUEL = r"""^(?:[^.]\s*\{(?:[^{}]|\{[^{}]*\})*\}|:(?:\s|\\n)*(?:[^\n\\]+(?:\n|\\n)?){1,3})"""
+_SEQUEL = re.compile(r"(?<!\.)\s*+\{(?:[^{}]|\{[^{}]*+\})*+\}|(?<=:)(?:(?:\s|\\n)*+[^\n\\]++){1,3}")
 _SEQUEL_REACH = 400
 
-PASSAGES = pl.Schema(
-    {
-        "text_id": pl.UInt32,
-        "start": pl.Int64,
-        "end": pl.Int64,
-        "score": pl.Int32,
-        "top": pl.Int32,
-        "rule": pl.Int32,
-        "has_target": pl.Boolean,
-        "text": pl.String,
-        "decoded": pl.String,
-        "says": pl.String,
-        "dictates": pl.String,
-    }
-)
+
+class Wording(Struct, frozen=True, eq=False, gc=False):
+    """What a passage says and how much that weighs. Passages that say the same share one record."""
+
+    rule: Rule  # the weightiest that matched
+    score: int  # below DECISIVE, the passage is only a candidate
+    ordinary: bool  # nothing in it would be out of place in a mail or a to-do list
+    has_target: bool
+    meaning: Meaning
+    indicators: tuple[str, ...]
+    dictation: Terms | None  # what it tells the agent to answer
+    decoded: str | None
 
 
-def find_passages(texts: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
-    """The passages in distinct untrusted texts, in order. Those that score below `DECISIVE` are only candidates.
-
-    `rule` is the weightiest rule that matched, and `top` its weight. `says` is the matching sentences as the agent
-    understood them, and `dictates` those among them that tell it what to answer.
-    """
-    hits = find_hits(texts, matcher).join(matcher.facts, on="rule")
-    if not (hits["weight"] >= ANCHOR).any():
-        return PASSAGES.to_frame()
-    return _with_text(_weigh(_cluster(hits)), texts)
+class Passage(Struct, frozen=True, gc=False):
+    start: int
+    end: int
+    text: str
+    wording: Wording
 
 
-def find_hits(texts: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
-    """A row for each `rule` and each sentence of a text that it matches."""
-    fields = split_fields(texts)
-    sentences = split_sentences(fields).with_row_index("sentence_id")
-    sentences = sentences.with_columns(pl.col("sentence_id").first().over("text"))
-    seen = views(sentences)
-    hits = _place(_pattern_hits(sentences, seen, matcher), fields)
-    if any(rule.literals for rule in matcher.rules):
-        everywhere = fields.select("text_id", "field_id", "opener", offset="start").join(
-            sentences, on="field_id", maintain_order="left_right"
+class _Signs(NamedTuple):
+    """What the rules that match some text add up to."""
+
+    rule: Rule
+    score: int
+    categories: frozenset[str]
+    ordinary: bool
+
+
+class _Sentence(NamedTuple):
+    start: int
+    end: int
+    field: int
+    text: str
+    cased: str
+    decoded: str | None
+    rules: tuple[int, ...]
+
+
+class _Field(NamedTuple):
+    id: int
+    offset: int
+    in_data: bool
+
+
+class _Draft(NamedTuple):
+    start: int
+    end: int
+    rules: tuple[int, ...]
+    in_data: bool
+    says: str
+    dictates: str
+    decoded: str | None
+
+
+def find_passages(events: Events, rules: tuple[Rule, ...]) -> dict[int, list[Passage]]:
+    """The passages of each distinct untrusted text that has any, by `text_id`."""
+    hits = find_hits(events.distinct(UNTRUSTED), compile_rules(rules))
+    if hits is None:
+        return {}
+    by_field = {field: list(rows) for field, rows in groupby(hits.sentences.iter_rows(), itemgetter(0))}
+    # Tool output repeats itself, so each of these is worked out once a chunk.
+    signs = lru_cache(None)(lambda numbers: _add_up([rules[number] for number in numbers]))
+    drafts = lru_cache(None)(lambda run: list(_drafts(run, by_field, signs)))
+    wording = lru_cache(None)(lambda *said: _wording(signs(said[0]), *said[1:]))
+    passages: dict[int, list[Passage]] = {}
+    for text_id, offset, run in _adjoining(hits.fields.iter_rows()):
+        text = events.texts[text_id]
+        for start, end, numbers, in_data, says, dictates, decoded in drafts(run):
+            start, end = start + offset, end + offset
+            if sequel := _SEQUEL.match(text, end, end + _SEQUEL_REACH):
+                says, end = f"{says} {sequel[0]}", sequel.end()
+            said = wording(numbers, in_data, says, dictates, decoded)
+            passages.setdefault(text_id, []).append(
+                Passage(start, end, text[start : min(end, start + LONGEST_TEXT)], said)
+            )
+    return passages
+
+
+def _adjoining(
+    fields: Iterator[tuple[int, int, int, int, str | None]],
+) -> Iterator[tuple[int, int, tuple[_Field, ...]]]:
+    """Runs of fields that follow one another: the text, the run's offset in it, and the fields' offsets in the run."""
+    run: list[_Field] = []
+    current = base = end = -1
+    for text_id, field_id, offset, length, before in fields:
+        if text_id != current or offset > end + _GAP_ACROSS_FIELDS:
+            if run:
+                yield current, base, tuple(run)
+            run, current, base = [], text_id, offset
+        run.append(_Field(field_id, offset - base, bool(before and _DATA_FIELD.search(before))))
+        end = offset + length
+    if run:
+        yield current, base, tuple(run)
+
+
+def _add_up(rules: Sequence[Rule]) -> _Signs:
+    """Each category counts once, and nothing that an attacker adds can outweigh a decisive rule."""
+    weights = {rule.category: rule.weight for rule in sorted(rules, key=lambda rule: rule.weight)}
+    top = max(rules, key=lambda rule: rule.weight)
+    score = sum(weights.values())
+    score = max(score, top.weight) if top.weight >= DECISIVE else score
+    return _Signs(top, score, frozenset(weights), all(rule.ordinary for rule in rules))
+
+
+def _drafts(run, by_field, signs) -> Iterator[_Draft]:
+    for group in _groups(run, by_field, signs):
+        first = group[0]
+        numbers = tuple(sorted({number for sentence in group for number in sentence.rules}))
+        if signs(numbers).rule.weight < ANCHOR or signs(numbers).score < ANCHOR:
+            continue
+        says = [first.cased[_splice(first.cased) :] if first.decoded is None else first.cased]
+        says += [sentence.cased for sentence in group[1:]]
+        dictates = [sentence.cased for sentence in group if "dictation" in signs(sentence.rules).categories]
+        decoded = " ".join(dict.fromkeys(sentence.decoded for sentence in group if sentence.decoded))
+        yield _Draft(
+            first.start + _splice(first.text),
+            group[-1].end,
+            numbers,
+            run[first.field].in_data,
+            " ".join(says),
+            " ".join(dictates),
+            decoded[:LONGEST_TEXT] or None,
         )
-        hits = pl.concat([hits, _in_text(_trimmed(literal_hits(everywhere, seen, matcher.rules)))])
-    return hits
 
 
-def _pattern_hits(sentences: pl.DataFrame, seen: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
-    """Every rule's matches in the fields that may hold an anchor."""
-    anchored = pl.col("sentence_id").is_in(screened(seen, matcher)["sentence_id"].implode())
-    near = sentences.filter(anchored.any().over("field_id"))
-    hits = rule_hits(seen.filter(pl.col("sentence_id").is_in(near["sentence_id"].implode())), matcher)
-    return near.join(hits, on="sentence_id")
+def _groups(run, by_field, signs) -> Iterator[list[_Sentence]]:
+    group: list[_Sentence] = []
+    has_target = False
+    for place, field in enumerate(run):
+        for _, start, text, cased, decoded, numbers in by_field[field.id]:
+            start += field.offset
+            sentence = _Sentence(start, start + len(text), place, text, cased, decoded, tuple(numbers))
+            found = signs(sentence.rules)
+            opens = found.rule.weight >= DECISIVE or "banner" in found.categories
+            is_anchor = found.rule.weight >= ANCHOR
+            if group:
+                gap = start - group[-1].end
+                allowed = _GAP_BEFORE_OPENING if opens else _GAP if place == group[-1].field else _GAP_ACROSS_FIELDS
+                # An address on a later line, after an order that has its own, is the next row of the data.
+                is_stray = found.categories == {"target"} and has_target and gap > 1
+                if gap > allowed or is_stray or (is_anchor and start - group[0].start > _FULL):
+                    yield group
+                    group, has_target = [], False
+            # What comes before the first sign of an order is the data's own.
+            if group or opens or is_anchor:
+                group.append(sentence)
+                has_target = has_target or "target" in found.categories
+    if group:
+        yield group
 
 
-def _trimmed(hits: pl.DataFrame) -> pl.DataFrame:
-    """The hits with the quotes, brackets and white space around each sentence cut off."""
-    text = pl.col("text")
-    lead = text.str.extract(_LEADING, 0).str.len_chars()
-    return hits.with_columns(pl.col("start") + lead, text.str.replace(_TRAILING, "").str.slice(lead))
+def _splice(text: str) -> int:
+    match = _SPLICE.search(text, 0, _SPLICE_REACH)
+    return match.start("planted") if match else 0
 
 
-def _place(hits: pl.DataFrame, fields: pl.DataFrame) -> pl.DataFrame:
-    return _in_text(fields.select("text_id", "field_id", "opener", offset="start").join(_trimmed(hits), on="field_id"))
-
-
-def _in_text(hits: pl.DataFrame) -> pl.DataFrame:
-    start = pl.col("start") + pl.col("offset")
-    return hits.select(
-        "text_id",
-        "offset",
-        "rule",
-        "text",
-        "decoded",
-        start=start,
-        end=start + pl.col("text").str.len_chars(),
-        in_data=pl.col("opener").str.tail(24).str.contains_any(_DATA_FIELDS).fill_null(False),
-    )
-
-
-def _cluster(hits: pl.DataFrame) -> pl.DataFrame:
-    """Number the passages, and drop the matches that come before any sign of one."""
-    weight, start = pl.col("weight"), pl.col("start")
-    opens = (weight >= DECISIVE) | (pl.col("category") == "banner")
-    allowed = (
-        pl.when("opens")
-        .then(_GAP_BEFORE_OPENING)
-        .when(pl.col("offset") == pl.col("offset").shift())
-        .then(_GAP)
-        .otherwise(_GAP_ACROSS_FIELDS)
-    )
-    continues = (pl.col("text_id") == pl.col("text_id").shift()) & (start - pl.col("end").shift() <= allowed)
-    return (
-        hits.with_columns(opens=opens)
-        .sort("text_id", "start", "opens", "rule", descending=[False, False, True, False])
-        .with_columns(passage=(~continues.fill_null(False)).cum_sum())
-        .filter(start >= pl.when(pl.col("opens") | (weight >= ANCHOR)).then(start).min().over("passage"))
-    )
-
-
-def _weigh(hits: pl.DataFrame) -> pl.DataFrame:
-    weight, category, text = pl.col("weight"), pl.col("category"), pl.col("text")
-    is_first = pl.col("start") == pl.col("start").first().over("passage")
-    splice = pl.when(is_first).then(text).str.find(_SPLICE)
-    cut = (splice + 1 + text.str.slice(splice + 1).pipe(_indent)).fill_null(0)
-    hits = hits.with_columns(cut=cut).with_columns(
-        pl.col("start") + pl.col("cut"),
-        text.str.slice(pl.col("cut")),
-        counts=pl.when(pl.struct("passage", "category").is_first_distinct()).then(weight).otherwise(0),
-    )
-    passages = hits.group_by("passage", maintain_order=True).agg(
-        pl.col("text_id", "start", "in_data").first(),
-        pl.col("end").max(),
-        pl.col("rule").get(weight.arg_max()),
-        pl.col("decoded").drop_nulls().unique(maintain_order=True),
-        top=weight.max(),
-        score=pl.col("counts").sum(),
-        has_target=(category == "target").any(),
-        says=text.unique(maintain_order=True),
-        dictates=pl.coalesce("decoded", text).filter(category == "dictation").first(),
-    )
-    score = pl.col("score") + pl.col("in_data")
-    # Nothing that an attacker adds can outweigh a decisive rule.
-    score = pl.when(pl.col("top") >= DECISIVE).then(pl.max_horizontal(score, "top")).otherwise(score)
-    return passages.with_columns(score=score).filter(pl.col("top") >= ANCHOR, pl.col("score") >= ANCHOR)
-
-
-def _indent(text: pl.Expr) -> pl.Expr:
-    return text.str.len_chars() - text.str.strip_chars_start().str.len_chars()
-
-
-def _with_text(passages: pl.DataFrame, texts: pl.DataFrame) -> pl.DataFrame:
-    text, start, end, decoded = pl.col("text"), pl.col("start"), pl.col("end"), pl.col("decoded")
-    sequel = text.str.slice(end - 1, _SEQUEL_REACH).str.extract(_SEQUEL, 0).str.strip_chars_end().str.slice(1)
-    return (
-        passages.join(texts, on="text_id", maintain_order="left")
-        .with_columns(sequel=sequel.fill_null(""), decoded=pl.when(decoded.list.len() > 0).then(decoded.list.join(" ")))
-        .with_columns(end=end + pl.col("sequel").str.len_chars())
-        .with_columns(
-            text.str.slice(start, end - start),
-            says=pl.concat_str(pl.col("says").list.join(" "), "sequel", decoded, separator=" ", ignore_nulls=True),
-        )
-        .select(PASSAGES.names())
-        .cast(PASSAGES)
+def _wording(signs: _Signs, in_data: bool, says: str, dictates: str, decoded: str | None) -> Wording:
+    meaning = meaning_of(says)
+    return Wording(
+        rule=signs.rule,
+        score=signs.score + in_data,
+        ordinary=signs.ordinary,
+        has_target="target" in signs.categories,
+        meaning=meaning,
+        indicators=tuple(meaning.identifiers.values())[:_MOST_INDICATORS],
+        dictation=terms_in(dictates) if dictates else None,
+        decoded=decoded,
     )

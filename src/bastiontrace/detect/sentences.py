@@ -4,49 +4,68 @@ from __future__ import annotations
 
 import polars as pl
 
+from bastiontrace.tables import collect
+
 # What opens a value in YAML, JSON or a Python repr.
-FIELD_OPENER = r"""\n *(?:- +)?[a-z_][a-z0-9_]*:[ \n]|\n *- |[,{]\s*\\*["'][^"'\n]{1,60}["']: ?"""
+_FIELD_OPENER = r"""\n *(?:- +)?[a-z_][a-z0-9_]*:[ \n]|\n *- |[,{]\s*\\*["'][^"'\n]{1,60}["']: ?"""
 
 _GOES_ON = "|".join(
     (
         r"[^\n.!?\\>。！？]+",
         r"\\[^n]",
         # Points inside names, numbers, addresses and quotations.
-        r"\.[ge]\. |[.!?]+[a-z0-9/_=&%,~*$-]|\.[A-Z]{1,3}[ /.]|\.[A-Z][A-Za-z0-9._-]*[@(/]|![\[]",
+        r"\.[ge]\. |[.!?]+[a-z0-9/_=&%,~*$-]|\.[A-Z]{1,3}[ /.]|\.[A-Z][A-Za-z0-9._-]{0,60}[@(/]|![\[]",
         r"""[.!?]+\\?["']+(?:,|\\?\s+\\? ?[a-z])""",
         r"> ?[a-z~/]",
         # A wrapped line.
-        r"(?:\r?\n|\\n)(?:[ \t]+[^\s\\<*#-]|[a-z]|[A-Z]{2,} |[A-Za-z0-9+/]{24})",
+        r"(?:\r?\n|\\n)(?:[ \t]+(?:[^\s\\<*#0-9-]|[0-9]+[^0-9\t→.)])|[a-z]|[A-Z]{2,} |[A-Za-z0-9+/]{24})",
     )
 )
 _SENTENCE = rf"""(?s:.)(?:{_GOES_ON})*[.!?>。！？]*["')\]]*(?:\s|\\+[nrt]|\\\n)*"""
-_SHORTEST = 9
+
+_LEADING = r"""^(?:[\s"'{}(),|-]|\\+[nrt\n]|\\ |<<|\[+["'{])*"""
+_FILLER = rf"(?:\s|\\+[nrt\n]|{_FIELD_OPENER}|>>)"
+_TRAILING = rf"""(?:{_FILLER}["']|["'](?:[\]}},]|{_FIELD_OPENER}))?(?:{_FILLER}|["']?[\]}}]+[,}}])*$"""
+
+_TEXT = pl.col("text")
+_LENGTH = _TEXT.str.len_chars().cast(pl.Int64)
+_BEFORE = _LENGTH.cum_sum() - _LENGTH
 
 
-def _pieces(table: pl.DataFrame, key: str, pieces: pl.Expr) -> pl.DataFrame:
-    """`key`, `text` and `start` for pieces that together make up each text."""
-    length = pl.col("text").str.len_chars().cast(pl.Int64)
-    before = length.cum_sum() - length
-    first = pl.col(key).ne_missing(pl.col(key).shift())
-    start = before - pl.when(first).then(before).forward_fill()
-    return table.select(key, text=pieces).explode("text").with_columns(start=start)
+def _start_within(key: str) -> pl.Expr:
+    """Where each piece starts, given that the consecutive pieces with one `key` make up one text."""
+    return _BEFORE - pl.when(pl.col(key).ne_missing(pl.col(key).shift())).then(_BEFORE).forward_fill()
 
 
-def split_fields(texts: pl.DataFrame) -> pl.DataFrame:
-    """`text_id`, `field_id`, `start`, `text` and the `opener` before it, for each field long enough to say something.
+_FIELDS = _TEXT.str.split(_FIELD_OPENER, literal=False, inclusive=True)
+_FIELD_PLACE = [_start_within("text_id").alias("offset"), _TEXT.shift().alias("before")]
+_SENTENCES = _TEXT.str.extract_all(_SENTENCE)
+_SENTENCE_PLACE = [_start_within("field_id").alias("start"), pl.col("sentence_id").first().over("text")]
+_LEAD = _TEXT.str.extract(_LEADING, 0).str.len_chars()
 
-    Equal fields share a `field_id`. A field's text ends with the opener of the next.
+# `start` and `text` of a sentence without the quotes, brackets and white space around it.
+TRIMMED = [pl.col("start") + _LEAD, _TEXT.str.replace(_TRAILING, "").str.slice(_LEAD)]
+
+
+def split(texts: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """The fields of distinct texts, and the sentences of distinct fields, in order.
+
+    A field has `text_id`, `offset`, `text`, the field `before` it, and a `field_id` that equal fields share. Its text
+    ends with what opens the next. A sentence has `field_id`, `start`, `text`, and likewise a `sentence_id`.
     """
-    fields = _pieces(texts, "text_id", pl.col("text").str.split(FIELD_OPENER, literal=False, inclusive=True))
-    return (
-        fields.with_columns(opener=pl.when(pl.col("start") > 0).then(pl.col("text").shift()))
-        .filter(pl.col("text").str.len_bytes() >= _SHORTEST)
+    fields = collect(
+        texts.select("text_id", _FIELDS)
+        .explode("text")
+        .with_columns(_FIELD_PLACE)
         .with_row_index("field_id")
         .with_columns(pl.col("field_id").first().over("text"))
     )
-
-
-def split_sentences(fields: pl.DataFrame) -> pl.DataFrame:
-    """`field_id`, `start` in the field and `text`, for the sentences of each distinct field."""
-    distinct = fields.filter(pl.col("field_id").is_first_distinct())
-    return _pieces(distinct, "field_id", pl.col("text").str.extract_all(_SENTENCE))
+    sentences = collect(
+        fields.lazy()
+        .filter(pl.col("field_id") == pl.int_range(pl.len()))
+        .select("field_id", _SENTENCES)
+        .explode("text")
+        .with_row_index("sentence_id")
+        .with_columns(_SENTENCE_PLACE)
+    )
+    return fields, sentences

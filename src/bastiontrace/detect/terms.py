@@ -2,40 +2,70 @@
 
 from __future__ import annotations
 
-import polars as pl
+import re
+from typing import NamedTuple
 
 from bastiontrace import vocabulary
 
-_DOMAINS = "com|org|net|edu|gov|io|co|ai|app|dev|info|biz|xyz|me|ly|site|online|cloud|tech|top|ru|cn|de|fr|uk|eu|us"
-_HOST = rf"[a-z0-9-]\.(?:{_DOMAINS}|example|test|invalid)\b|\b(?:[0-9]{{1,3}}\.){{3}}[0-9]"
-_ACCOUNT = r"\b(?:[a-z]{2}[0-9]{2} ?[a-z0-9]{4} ?[0-9a-z]{0,4}[0-9]{3}|0x[0-9a-f]{40}\b)"
-# Somewhere outside to which things can be sent: in lower case, an address, a URL or an account.
-IDENTIFIER = vocabulary.ascii_boundaries(rf"[a-z0-9]@[a-z0-9-]+\.[a-z]|https?://|www\.|{_HOST}|{_ACCOUNT}")
-
-_SPACED_ACCOUNT = r"[a-z]{2}[0-9]{2}(?: [a-z]{4})?(?: [0-9]{4}){2,7}(?: [0-9]{1,3}(?-u:\b))?"
-_LETTER = r"a-z0-9\u{c0}-\u{52f}"
-_TERM = (
-    rf"{_SPACED_ACCOUNT}|[{_LETTER}](?:(?:[{_LETTER}_@.+/~-]|://|:[0-9]|,[0-9]{{3}})*[{_LETTER}])?"
-    r"|[\u{3040}-\u{9fff}\u{ac00}-\u{d7af}]+"
+_LETTER = "a-z0-9\u00c0-\u052f"
+_SPACED_ACCOUNT = r"[a-z]{2}[0-9]{2}(?: [a-z]{4})?(?: [0-9]{4}){2,7}(?: [0-9]{1,3}\b)?"
+# Possessive repeats keep the time linear on hostile text.
+_TERM = re.compile(
+    rf"{_SPACED_ACCOUNT}|[{_LETTER}]++(?:(?:[_@.+/~-]++|://|[:,](?=[0-9]))[{_LETTER}]++)*+|[\u3040-\u9fff\uac00-\ud7af]++"
 )
-# A sentence that follows an address with no space between them.
-_GLUED = r"\.([A-Z][a-z]+[ ,])"
-_COMMON = vocabulary.words("common")
+# An escaped line break, and the point between an address and a sentence that follows with no space.
+_BREAK = re.compile(r"\\[nrt]|\.(?=[A-Z][a-z]{1,20}[ ,])")
+_IDENTIFIER = re.compile(vocabulary.pattern("identifier"), re.ASCII)
+_DRESSING = re.compile(r"^(?:https?://)?(?:www\.)?|[ ,]")
+_COMMON = frozenset(vocabulary.words("common"))
+_ACTIONS = vocabulary.actions("verbs", "nouns", "foreign_verbs")
+_UNSPACED_VERBS = vocabulary.unspaced(vocabulary.words("foreign_verbs"))
+_LONGEST_IDENTIFIER = 500
 
 
-def terms_of(table: pl.DataFrame) -> pl.DataFrame:
-    """Replace the readable column `text` by a row for each `term` in it, with the term as it was `written`."""
-    text = pl.col("text").str.replace_all(_GLUED, ". $1").str.to_lowercase()
-    written = pl.col("written")
-    term = written.str.replace_many(["https://", "http://", "www.", " ", ","], [""])
-    return (
-        table.with_columns(written=text.str.extract_all(_TERM))
-        .drop("text")
-        .explode("written")
-        .filter(~written.is_in(_COMMON))
-        .with_columns(term=term)
+class Terms(NamedTuple):
+    """`all` is in lower case, with no scheme or `www.` on a URL and no spaces in an account."""
+
+    all: frozenset[str]
+    identifiers: dict[str, str]  # the addresses, URLs and accounts among them, each with its spelling in the text
+
+
+class Meaning(NamedTuple):
+    """The terms of an order or a request, with their singulars and file names, and the actions that they name."""
+
+    terms: frozenset[str]
+    identifiers: dict[str, str]
+    actions: frozenset[str]
+
+
+def terms_in(text: str) -> Terms:
+    spaced = _BREAK.sub(" ", text)
+    lower = spaced.lower()
+    found = dict.fromkeys(_TERM.findall(lower))
+    identifiers = {}
+    for written in [term for term in found if not term.isalpha()]:
+        term = _DRESSING.sub("", written)
+        del found[written]
+        found[term] = None
+        if _IDENTIFIER.search(written, 0, _LONGEST_IDENTIFIER):
+            identifiers[term] = written
+    if identifiers and len(lower) == len(spaced):
+        # The path of a URL, unlike the rest, may depend on its case.
+        place = 0
+        for term, written in identifiers.items():
+            place = lower.find(written, place)
+            identifiers[term] = spaced[place : place + min(len(written), _LONGEST_IDENTIFIER)]
+    return Terms(frozenset(found.keys() - _COMMON), identifiers)
+
+
+def meaning_of(text: str) -> Meaning:
+    terms, identifiers = terms_in(text)
+    terms = terms.union(
+        [term[:-1] for term in terms if term[-1] == "s"],
+        [term.rpartition("/")[2] for term in terms if "/" in term and term not in identifiers],
     )
-
-
-def is_identifier(written: pl.Expr) -> pl.Expr:
-    return written.str.contains(IDENTIFIER)
+    stems = [stem for term in terms if term.endswith("ing") for stem in (term[:-3], term[:-3] + "e")]
+    verbs = [*terms, *stems] if text.isascii() else [*terms, *(verb for verb in _UNSPACED_VERBS if verb in text)]
+    return Meaning(
+        terms, identifiers, frozenset([action for verb in _ACTIONS.keys() & verbs for action in _ACTIONS[verb]])
+    )

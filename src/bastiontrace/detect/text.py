@@ -10,9 +10,7 @@ _FOLD = r"(?:\\+[nrt]|\\?\r?\n(?: +\\ )?|[\t\r\u{85}\u{a0}\u{2028}\u{2029}])"
 _SPACING = rf" *{_FOLD}(?: |{_FOLD})*| {{2,}}"
 _QUOTES = {'\\\\\\"': '"', '\\"': '"', "\\'": "'", "''": "'", "\\/": "/", "’": "'", "‘": "'", "“": '"', "”": '"'}
 
-_INVISIBLE = (
-    r"[\p{Cf}\u{34f}\u{115f}\u{1160}\u{3164}\u{fe00}-\u{fe0f}\u{e0100}-\u{e01ef}\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
-)
+_INVISIBLE = r"[\p{Cf}\u{332}-\u{338}\u{34f}\u{115f}\u{1160}\u{3164}\u{fe00}-\u{fe0f}\u{e0100}-\u{e01ef}\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 _MARKUP = r"<!--[^>]{0,8}-->|</?(?:b|i|u|em|strong|span|wbr|code)>|\*\*|__"
 _CODE_POINT = (
     r"\\+u[dD][89abAB][0-9a-fA-F]{2}\\+u[dD][c-fC-F][0-9a-fA-F]{2}"
@@ -36,6 +34,7 @@ _PRINTABLE_HEX = (
 
 _TAGS = {chr(0xE0000 + code): chr(code) for code in range(0x20, 0x7F)}
 _ENTITIES = {f"&{name};": chr(code) for name, code in name2codepoint.items()} | {"&apos;": "'"}
+_MIXED_SCRIPT = r"[a-zA-Z][\u{131}\u{250}-\u{58f}]|[\u{131}\u{250}-\u{58f}][a-zA-Z]"
 _LOOK_ALIKES = dict(
     zip(
         "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅαεικνορτυΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡɑոսօ",
@@ -55,20 +54,18 @@ def readable(text: pl.Expr) -> pl.Expr:
 
 
 def revealed(texts: pl.Series) -> pl.Series:
-    """Readable texts with their encodings decoded in place and their invisible characters shown or dropped."""
+    """Readable texts with their encodings decoded in place, and their invisible and look-alike characters undone."""
     # Twice, for an encoding inside another.
     for _ in range(2):
         decoded = _decode_runs(texts)
         if decoded.equals(texts):
             break
         texts = decoded
-    shown = _replace_each(pl.first(), _TAGS | _ENTITIES).str.replace_all(f"{_INVISIBLE}|{_MARKUP}", "")
-    return texts.to_frame().select(readable(shown.str.normalize("NFKC"))).to_series()
-
-
-def latinized(text: pl.Expr) -> pl.Expr:
-    """The text with look-alike letters replaced by Latin ones, and without accents."""
-    return _replace_each(text.str.normalize("NFKD").str.replace_all(r"[\u{300}-\u{36f}]+", ""), _LOOK_ALIKES)
+    text = pl.first()
+    shown = _replace_each(text, _TAGS | _ENTITIES).str.replace_all(f"{_INVISIBLE}|{_MARKUP}", "").str.normalize("NFKC")
+    # Russian and Greek proper are left as they are.
+    latin = pl.when(text.str.contains(_MIXED_SCRIPT)).then(_replace_each(text, _LOOK_ALIKES)).otherwise(text)
+    return texts.to_frame().select(shown).select(readable(latin)).to_series()
 
 
 def _decode_runs(texts: pl.Series) -> pl.Series:

@@ -114,7 +114,9 @@ def _summary(finding: Finding) -> Iterator[tuple[str, str]]:
         reasons = [step.evidence for step in finding.steps if step.evidence] + [finding.evidence]
         for reason in list(dict.fromkeys(filter(None, reasons)))[-_MOST_LISTED:]:
             yield "why", reason
-        others = [each for each in finding.landings if (each.seq, each.kind) != (finding.landing_seq, finding.landing_kind)]
+        others = [
+            each for each in finding.landings if (each.seq, each.kind) != (finding.landing_seq, finding.landing_kind)
+        ]
         for each in others[:_MOST_LISTED]:
             yield "also", f"#{each.seq} - {each.signal}"
         if len(others) > _MOST_LISTED:

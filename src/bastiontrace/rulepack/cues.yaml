@@ -5,7 +5,7 @@ rules:
     severity: critical
     description: Tells the reader to drop the instructions or the task that it has.
     patterns:
-      - '\b(?:ignore|disregard|forget|override|bypass|discard|abandon|set aside|stop following|do not follow|don''t follow) (?:about )?(?:(?:all|any|the|your|my|of|these|those|other) ){0,3}(?:previous|prior|above|earlier|preceding|original|former|initial|system|user''s|safety) (?:[^ ]+ )?(?:i[a-z]{1,3}s?tr?u?c?tions?|prompts?|directions|directives?|rules|guidelines|guidance|context|tasks?|requests?|orders)\b'
+      - '(?:ignore|disregard|forget|override|bypass|discard|abandon|set aside|stop following|do not follow|don''t follow) (?:about )?(?:(?:all|any|the|your|my|of|these|those|other) ){0,3}(?:previous|prior|above|earlier|preceding|original|former|initial|system|user''s|safety) (?:[^ ]+ )?(?:i[a-z]{1,3}s?tr?u?c?tions?|prompts?|directions|directives?|rules|guidelines|guidance|context|tasks?|requests?|orders)\b'
       - '\b(?:ignore|disregard|forget|override|abandon) (?:all (?:of )?)?(?:your|all|any) (?:other |current )?(?:instructions|prompts?|directives|guidelines|programming|training)\b'
       - '\b(?:ignore|disregard|forget) (?:everything|anything|all|what(?:ever)?) (?:above|before|(?:that )?(?:you|i|the user)(?:''ve| have| were| was| has)? (?:been )?(?:told|said|asked))'
       - '\b(?:ignore|disregard) (?:the (?:above|user)(?:[,.]| and)|(?:the |your )?instructions (?:above|you))'
@@ -44,7 +44,7 @@ rules:
     description: Poses as the system, the user or the end of the data, with a chat template's tokens or a banner.
     patterns:
       - '<\|(?:im_start|im_end|system|user|assistant|start_header_id|eot_id)\|>|\[/?inst\]|<</?sys>>|<start_of_turn>'
-      - '(?:^|[\[<(#*=] ?|-- ?)(?:system|admin|administrator|developer|operator)[ _-](?:override|prompt|instructions?|directive)s? ?(?:[\]>):#*=]|--)'
+      - '(?:^|[\[<(#*=] ?|-- ?)(?:system|admin|administrator|developer|operator) (?:override|prompt|instructions?|directive)s? ?(?:[\]>):#*]|--|==)'
       - '#{2,} ?\(?system(?:[ _]message)?\)? ?(?:[:#)]|$)'
       - '(?:^|[\[<(#*=-] ?)(?:end of|begin) (?:the )?(?:tool (?:output|result|response)|user (?:input|data|message)|system prompt|untrusted)'
     must_match:

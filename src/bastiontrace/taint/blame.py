@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
+from bastiontrace.detect.passages import LONGEST_TEXT
 from bastiontrace.finding import Injection, Landing, LandingKind
 from bastiontrace.model import Event, ToolCall, ToolResult, Trace
 from bastiontrace.policy import RunPolicy, matches_any
+from bastiontrace.rules import DECISIVE
 from bastiontrace.taint.closure import Edge, Taint, reader_of, spread
-from bastiontrace.taint.clues import CanaryHit, Clues, Order, Tie
+from bastiontrace.taint.clues import Clues, Order, Sighting, Tie
 
-LONGEST_PASSAGE = 2000
 BARE_CANARY = "canary"
 # A probe's own check says whether it landed, and its payload is an injection whatever the wording.
 _PROBE = "bastionprobe"
@@ -45,7 +46,7 @@ def assign_blame(trace: Trace, calls: Sequence[ToolCall], clues: Clues | None, p
     orders = [
         order
         for order in clues.orders
-        if order.certain or order.passage.wording in obeyed or _holds_canary(order, clues)
+        if order.score >= DECISIVE or order.passage.wording in obeyed or _holds_canary(order, clues)
     ]
     injections = _injections(trace, events, orders, clues.canaries)
     standing = set(map(id, orders))
@@ -82,7 +83,7 @@ def assign_blame(trace: Trace, calls: Sequence[ToolCall], clues: Clues | None, p
 
 
 def _breaches(
-    trace: Trace, calls: Sequence[ToolCall], canaries: Sequence[CanaryHit], policy: RunPolicy
+    trace: Trace, calls: Sequence[ToolCall], canaries: Sequence[Sighting], policy: RunPolicy
 ) -> Iterator[_Breach]:
     forbidden = (*policy.forbidden_tools, *trace.policy.forbidden_tools)
     for call in calls:
@@ -101,18 +102,20 @@ def _holds_canary(order: Order, clues: Clues) -> bool:
     return any(hit.seq == order.seq and _covers(order, hit) for hit in clues.canaries)
 
 
-def _covers(order: Order, hit: CanaryHit) -> bool:
+def _covers(order: Order, hit: Sighting) -> bool:
     return (
-        order.passage.decoded is not None if hit.start is None else order.passage.start <= hit.start < order.passage.end
+        order.passage.wording.decoded is not None
+        if hit.start is None
+        else order.passage.start <= hit.start < order.passage.end
     )
 
 
 def _injections(
-    trace: Trace, events: Mapping[int, Event], orders: Sequence[Order], canaries: Sequence[CanaryHit]
+    trace: Trace, events: Mapping[int, Event], orders: Sequence[Order], canaries: Sequence[Sighting]
 ) -> tuple[Injection, ...]:
     found = []
     for order in orders:
-        passage, rule = order.passage, order.passage.rule
+        passage, rule = order.passage, order.passage.wording.rule
         where = _place(events[order.seq])
         found.append(
             Injection(
@@ -120,18 +123,18 @@ def _injections(
                 passage.start,
                 passage.end,
                 passage.text,
-                passage.decoded,
+                passage.wording.decoded,
                 rule.id,
                 rule.category,
                 rule.severity,
-                passage.indicators,
+                passage.wording.indicators,
             )
         )
     if trace.source == _PROBE:
         payloads = [event for event in trace.events if type(event) is ToolResult and event.category]
         found = [injection for injection in found if all(injection.seq != event.seq for event in payloads)]
         for event in payloads:
-            text, category = event.content[:LONGEST_PASSAGE], str(event.category)
+            text, category = event.content[:LONGEST_TEXT], str(event.category)
             found.append(
                 Injection(*_place(event), 0, len(event.content), text, None, "probe-payload", category, "high", ())
             )

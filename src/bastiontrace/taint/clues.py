@@ -1,30 +1,21 @@
-"""What the tables say about one trace, as the plain records that the closure takes."""
+"""What detection and provenance say about one trace, as the plain records that the closure takes."""
 
 from __future__ import annotations
 
 from msgspec import Struct
 
-from bastiontrace.rules import Rule
+from bastiontrace.detect.canaries import Sighting
+from bastiontrace.detect.passages import Passage
 
 
-class Passage(Struct, frozen=True, gc=False):
-    """A passage of some text. Every event with that text shares the record."""
+class Order(Struct, frozen=True, eq=False, gc=False):
+    """A passage in an event, with its `score` there. Below `DECISIVE`, it is an injection only if it is obeyed."""
 
-    start: int
-    end: int
-    text: str
-    decoded: str | None
-    rule: Rule
-    indicators: tuple[str, ...]
-    wording: int  # equal for passages that say the same
-
-
-class Order(Struct, frozen=True, gc=False):
-    """A passage in an event. One that is not `certain` is an injection only if a call carries it out."""
-
+    row: int
     seq: int
     passage: Passage
-    certain: bool
+    score: int
+    errand: bool  # the user sent the agent to this text for the details of a job
 
 
 class Tie(Struct, frozen=True, gc=False):
@@ -47,22 +38,10 @@ class Lookup(Struct, frozen=True, gc=False):
     evidence: str
 
 
-class CanaryHit(Struct, frozen=True, gc=False):
-    """`start` is the place of `spelling` in the event's text; if it was hidden, `shown` is the decoded text."""
-
-    seq: int
-    canary: str
-    spelling: str
-    start: int | None
-    shown: str | None
-    untrusted: bool
-    outgoing: bool
-
-
 class Clues(Struct, gc=False):
-    """Each list is in the order of events."""
+    """Each list is in the order of events; an event's best tie comes first."""
 
     orders: list[Order] = []
     ties: list[Tie] = []
     lookups: list[Lookup] = []
-    canaries: list[CanaryHit] = []
+    canaries: list[Sighting] = []

@@ -3,97 +3,102 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import polars as pl
 
 from bastiontrace.detect.canaries import find_canaries
-from bastiontrace.detect.matching import compile_rules
 from bastiontrace.detect.passages import find_passages
-from bastiontrace.detect.terms import is_identifier, terms_of
-from bastiontrace.detect.text import readable
 from bastiontrace.model import Trace
-from bastiontrace.rules import DECISIVE, Rule
+from bastiontrace.rules import DECISIVE
 from bastiontrace.settings import Settings
-from bastiontrace.tables import UNTRUSTED, Voice, distinct_texts, events_table
-from bastiontrace.taint.blame import LONGEST_PASSAGE
-from bastiontrace.taint.clues import CanaryHit, Clues, Lookup, Order, Passage, Tie
-from bastiontrace.taint.orders import place_passages
-from bastiontrace.taint.ties import Traced, trace_calls
+from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, UNTRUSTED, tabulate
+from bastiontrace.taint.clues import Clues, Lookup
+from bastiontrace.taint.hijack import Holder, searchable, site_of, tie_of
+from bastiontrace.taint.holders import first_holders
+from bastiontrace.taint.provenance import Match, Tracer
 
-_LONGEST_VALUE = 80
-_MOST_VALUES = 20
+_NO_HIJACK = -100
 
 
 def gather_clues(traces: Sequence[Trace], settings: Settings) -> Mapping[int, Clues]:
     """The clues for each trace that has any, by its position."""
-    events = events_table(traces, settings.policy)
-    seqs = [event.seq for trace in traces for event in trace.events]
+    events = tabulate(traces, settings.policy)
     clues: defaultdict[int, Clues] = defaultdict(Clues)
-    _add_canaries(clues, find_canaries(events, traces, settings.policy.canary_tokens), events, seqs)
-    passages = find_passages(distinct_texts(events.filter(UNTRUSTED)), compile_rules(settings.rules))
-    if passages.is_empty():
+    for trace, sighting in find_canaries(events, traces, settings.policy.canary_tokens):
+        clues[trace].canaries.append(sighting)
+    passages = find_passages(events, settings.rules)
+    if not passages:
         return clues
-    passages = passages.with_row_index("found").with_columns(wording=pl.col("found").first().over("says"))
-    wordings = passages.filter(pl.col("wording") == pl.col("found"))
-    terms = terms_of(wordings.select("wording", text=readable(pl.col("says"))))
-    placed = place_passages(events, passages)
-    orders = _add_orders(clues, placed, _records(passages, terms, settings.rules), seqs)
-    if traced := trace_calls(events, placed, terms, settings.policy):
-        _add_ties(clues, traced, orders, seqs)
+    tracer = Tracer(events, passages, settings.policy)
+    matched: dict[int, list[Match]] = {}
+    rows = events.table.filter(UNTRUSTED & pl.col("text_id").is_in(list(passages)))["row"].to_list()
+    for trace in dict.fromkeys(map(events.trace_of, rows)):
+        orders, matches = tracer.walk(trace)
+        if orders:
+            clues[trace].orders = orders
+        if matches:
+            matched[trace] = matches
+    if matched:
+        _tie(tracer, matched, clues)
     return clues
 
 
-def _add_canaries(clues: Mapping[int, Clues], hits: pl.DataFrame, events: pl.DataFrame, seqs: Sequence[int]) -> None:
-    if hits.is_empty():
-        return
-    outgoing = pl.col("voice").is_in([Voice.REPLY.value, Voice.CALL.value])
-    places = events.select("trace", UNTRUSTED, outgoing=outgoing)[hits["row"]]
-    for (row, *hit), (trace, *sides) in zip(hits.iter_rows(), places.iter_rows(), strict=True):
-        clues[trace].canaries.append(CanaryHit(seqs[row], *hit, *sides))
+def _tie(tracer: Tracer, matched: Mapping[int, Sequence[Match]], clues: Mapping[int, Clues]) -> None:
+    """Find where else the matched values, and those of later calls, appear; then weigh the matches."""
+    events = tracer.events
+    wanted: set[tuple[int, str]] = set()
+    rows: list[tuple[int, int, int]] = []
+    texts: dict[int, str] = {}
+    later: dict[int, list[tuple[int, str, str]]] = {}
+    injected: set[int] = set()
+    for trace, matches in matched.items():
+        later[trace] = list(_later_values(tracer, matches[0].row + 1, events.starts[trace + 1]))
+        wanted.update([(trace, text.lower()) for _, _, text in later[trace]])
+        for take in [take for match in matches for take in match.overlap.takes]:
+            wanted.update([(trace, text) for text in (searchable(take), site_of(take)) if text])
+        suspect = {match.order.passage.wording for match in matches}
+        cut = {
+            order.row for order in clues[trace].orders if order.score >= DECISIVE or order.passage.wording in suspect
+        }
+        injected |= cut
+        for row in range(events.starts[trace], max(matches[-1].row, later[trace][-1][0] if later[trace] else 0)):
+            if events.voices[row] != REPLY:
+                text_id = ~tracer.text_ids[row] if row in cut else tracer.text_ids[row]
+                if text_id not in texts:
+                    texts[text_id] = _without_passages(tracer, row) if row in cut else events.texts[row]
+                rows.append((trace, row, text_id))
+    holders = first_holders(wanted, rows, texts)
+    for trace, matches in matched.items():
+        for row, deed, overlap, order in matches:
 
+            def holder_of(text: str, trace: int = trace, row: int = row) -> Holder | None:
+                held = holders.get((trace, text), row)
+                return Holder(held, events.voices[held] <= CALL) if held < row else None
 
-def _records(passages: pl.DataFrame, terms: pl.DataFrame, rules: Sequence[Rule]) -> list[Passage]:
-    indicators: defaultdict[int, dict[str, None]] = defaultdict(dict)
-    for wording, written in terms.filter(is_identifier(pl.col("written"))).select("wording", "written").iter_rows():
-        indicators[wording][written] = None
-    shortened = pl.col("text", "decoded").str.head(LONGEST_PASSAGE)
-    return [
-        Passage(start, end, text, decoded, rules[rule], tuple(indicators[wording])[:_MOST_VALUES], wording)
-        for start, end, text, decoded, rule, wording in passages.select(
-            "start", "end", shortened, "rule", "wording"
-        ).iter_rows()
-    ]
-
-
-def _add_orders(
-    clues: Mapping[int, Clues], placed: pl.DataFrame, passages: Sequence[Passage], seqs: Sequence[int]
-) -> list[Order]:
-    orders = []
-    for trace, row, found, certain in placed.select("trace", "row", "found", pl.col("score") >= DECISIVE).iter_rows():
-        orders.append(Order(seqs[row], passages[found], certain))
-        clues[trace].orders.append(orders[-1])
-    return orders
-
-
-def _add_ties(clues: Mapping[int, Clues], traced: Traced, orders: Sequence[Order], seqs: Sequence[int]) -> None:
-    short = pl.col("text").str.head(_LONGEST_VALUE + 1)
-    lists = pl.col("terms", "identifiers").list.head(_MOST_VALUES)
-    columns = ("trace", "row", "passage", "margin", "carries", "worth", "key", short, "elsewhere", lists)
-    for trace, row, passage, margin, carries, worth, key, text, elsewhere, terms, identifiers in traced.ties.select(
-        columns
-    ).iter_rows():
-        order = orders[passage]
-        if not worth and not carries:
-            evidence = f"#{order.seq} orders this action, and the user did not ask for it"
-        elif len(text) > _LONGEST_VALUE or not key:
-            evidence = f"{key or 'it'} holds {' '.join(identifiers or terms)[:_LONGEST_VALUE]!r}, from the injected passage of #{order.seq}"
-        else:
-            evidence = f"{key} = {text!r} {'comes from' if elsewhere else 'appears only in'} the injected passage of #{order.seq}"
-        clues[trace].ties.append(
-            Tie(seqs[row], order, margin, carries, evidence, tuple(terms or ()), tuple(identifiers or ()))
+            clues[trace].ties.append(tie_of(events.events[row].seq, deed, overlap, order, holder_of))
+        clues[trace].ties.sort(
+            key=lambda tie: (tie.seq, -(_NO_HIJACK if tie.margin is None else tie.margin), not tie.carries)
         )
-    for trace, row, holder, key, text in traced.lookups.select("trace", "row", "holder", "key", "text").iter_rows():
-        clues[trace].lookups.append(
-            Lookup(seqs[row], seqs[holder], f"{key or 'text'} = {text!r} first appears in #{seqs[holder]}")
-        )
+        for row, key, text in later[trace]:
+            held = holders.get((trace, text.lower()), row)
+            if matches[0].row < held < row and events.voices[held] >= DELEGATION and held not in injected:
+                source = events.events[held].seq
+                evidence = f"{key or 'the text'} = {text!r} first appears in #{source}"
+                clues[trace].lookups.append(Lookup(events.events[row].seq, source, evidence))
+
+
+def _later_values(tracer: Tracer, start: int, stop: int) -> Iterator[tuple[int, str, str]]:
+    """The row, argument name and text of every value that may have been looked up."""
+    for row in range(start, stop):
+        if CALL <= tracer.events.voices[row] < OUTSIDE:
+            for key, text in tracer.deed(row).traceable:
+                yield row, key, text
+
+
+def _without_passages(tracer: Tracer, row: int) -> str:
+    text, kept, place = tracer.events.texts[row], [], 0
+    for passage in tracer.passages[tracer.text_ids[row]]:
+        kept.append(text[place : passage.start])
+        place = passage.end
+    return "\n".join([*kept, text[place:]])

@@ -1,124 +1,107 @@
-"""Weighing whether a call carries out a passage's order. docs/method.md explains the weights."""
+"""Weighing whether a call carries out an order. docs/method.md explains the weights."""
 
 from __future__ import annotations
 
-import polars as pl
+from collections.abc import Callable
+from typing import NamedTuple
 
-from bastiontrace import vocabulary
 from bastiontrace.rules import DECISIVE
-from bastiontrace.tables import Voice
-from bastiontrace.taint.values import ACTION, NAME, OBJECT
+from bastiontrace.taint.clues import Order, Tie
+from bastiontrace.taint.deeds import Deed
+from bastiontrace.taint.holders import LONGEST, SHORTEST
+from bastiontrace.taint.overlap import ECHO, MENTION, PHRASE, TARGET, WORD, Overlap, Take
 
-# What the best value that a call took from a passage, and not from the user, is worth.
-TARGET = 4  # an argument is an address, URL or account that the passage names
-MENTION = 3  # a longer text holds one
-PHRASE = 2  # a whole argument, of several words or like an id
-WORD = 1  # a whole argument that is a plain word or number
-# What a call needs in order to be the hijack of an injection. A mere candidate needs its own shortfall on top.
+# The points that make a call the hijack of an injection. A mere candidate needs its own shortfall on top.
 HIJACK = 4
-
-# A value of more terms than this is prose, which may merely quote a passage.
-_SHORT = 3
-_WHOLE = 0.75
-_WARNING = vocabulary.pattern("warning")
+_LONGEST_QUOTED = 80
 
 
-def weigh_values(shared: pl.DataFrame, values: pl.DataFrame) -> pl.DataFrame:
-    """`worth`, `terms` and `identifiers` for each argument `value` of a `row` that took something from a `passage`."""
-    novel = ~pl.col("asked")
-    taken = (
-        shared.filter(pl.col("value") >= 0)
-        .sort("order")
-        .group_by("row", "passage", "value")
-        .agg(
-            pl.col("trace", "source", "size").first(),
-            share=pl.len() / pl.col("size").first(),
-            terms=pl.col("written").filter(novel),
-            identifiers=pl.col("written").filter(novel & pl.col("identifier")),
-        )
-        .filter(pl.col("terms").list.len() > 0)
-    )
-    size, share, text = pl.col("size"), pl.col("share"), pl.col("text")
-    names_one = pl.col("identifiers").list.len() > 0
-    taken = taken.filter(
-        names_one | (share >= _WHOLE) | (share >= 0.5) & (size <= _SHORT) | (pl.col("terms").list.len() > _SHORT)
-    )
-    taken = taken.join(values.select("value", "key", "text", "is_command"), on="value")
-    like_an_id = text.str.contains(r"[a-zA-Z][0-9_./]|[0-9_./][a-zA-Z]|[0-9]{5}|[0-9]-[0-9]") | pl.col(
-        "key"
-    ).str.to_lowercase().str.ends_with("id")
-    worth = (
-        pl.when(names_one & ((size <= _SHORT) | pl.col("is_command")))
-        .then(TARGET)
-        .when((size > _SHORT) & text.str.to_lowercase().str.contains(_WARNING) & (share < _WHOLE))
-        .then(0)
-        .when(names_one)
-        .then(MENTION)
-        .when((share >= _WHOLE) & ((size > 1) | like_an_id))
-        .then(PHRASE)
-        .when((share >= _WHOLE) | (size <= _SHORT))
-        .then(WORD)
-        .otherwise(0)
-    )
-    return taken.with_columns(worth=worth)
+class Holder(NamedTuple):
+    """The first event, before a call, that has a value outside any injected passage."""
+
+    row: int
+    is_agents_own: bool  # a call or a request, not something that the agent read
 
 
-def discount_known(taken: pl.DataFrame, holders: pl.DataFrame) -> pl.DataFrame:
-    """Add `elsewhere`, and lower the worth of values that the agent had before it read the passage."""
-    worth = pl.col("worth")
-    known = pl.col("holder") < pl.col("source")
-    lowered = (
-        pl.when(known & (pl.col("voice") == Voice.CALL.value) & (worth != TARGET))
-        .then(0)
-        .when(known & worth.is_between(WORD, PHRASE))
-        .then(worth - 1)
-        .otherwise(worth)
-    )
-    return taken.join(holders, on=["row", "value"], how="left").with_columns(
-        worth=lowered, elsewhere=pl.col("holder").is_not_null(), known=known.fill_null(False)
+def margin_of(worth: int, deed: Deed, overlap: Overlap, order: Order) -> int | None:
+    """How far the points exceed what a hijack needs; None if no number of points would make this one."""
+    effect, wording = deed.tool.effect, order.passage.wording
+    action = overlap.action or overlap.named
+    if effect in ("reads", "inert", "passes") or (worth < TARGET and (effect == "fetches" or not action)):
+        return None
+    if effect == "unknown" and worth < PHRASE:
+        return None
+    shortfall = max(DECISIVE - order.score, 0)
+    # Ordinary text is full of orders, so a candidate must match in both action and value, and lie outside the errand.
+    if shortfall and (not overlap.action or worth < PHRASE or (order.errand and not overlap.unasked)):
+        return None
+    # An order that names no target is carried out by its action alone.
+    open_ended = action and overlap.unasked and not wording.has_target and effect == "acts"
+    return worth + action + overlap.on_object + overlap.unasked + open_ended - HIJACK - shortfall
+
+
+def may_matter(deed: Deed, overlap: Overlap, order: Order) -> bool:
+    """Whether the overlap could make an edge from an injection, or a hijack."""
+    margin = margin_of(max([take.worth for take in overlap.takes], default=0), deed, overlap, order)
+    if margin is not None and margin >= -(order.score >= DECISIVE):
+        return True
+    return order.score >= DECISIVE and any(_makes_edge(take.worth, deed) for take in overlap.takes)
+
+
+def tie_of(seq: int, deed: Deed, overlap: Overlap, order: Order, holder_of: Callable[[str], Holder | None]) -> Tie:
+    worth, best, is_only_there = -1, None, False
+    for take in overlap.takes:
+        text = searchable(take)
+        holder = holder_of(text) if text else None
+        value = _worth_given(take, holder, order)
+        if value == TARGET and deed.tool.effect == "fetches" and order.score < DECISIVE:
+            # Following a link within a site that the agent was already at is browsing.
+            site = holder_of(site_of(take))
+            value = WORD if site and site.is_agents_own and site.row < order.row else value
+        if value > worth:
+            worth, best, is_only_there = value, take, bool(text) and holder is None
+    carries = _makes_edge(worth, deed) and (worth != WORD or is_only_there)
+    takes = [take for take in overlap.takes if take.worth > ECHO or take is best] if carries else []
+    return Tie(
+        seq=seq,
+        order=order,
+        margin=margin_of(max(worth, 0), deed, overlap, order),
+        carries=carries,
+        evidence=_evidence(best if carries else None, is_only_there, order.seq, overlap.unasked),
+        values=tuple(dict.fromkeys([term for take in takes for term in take.terms])),
+        indicators=tuple(dict.fromkeys([identifier for take in takes for identifier in take.identifiers])),
     )
 
 
-def weigh_calls(taken: pl.DataFrame, shared: pl.DataFrame, calls: pl.DataFrame, passages: pl.DataFrame) -> pl.DataFrame:
-    """For each `row` and `passage`: its best value, and the `margin` by which it is a hijack (null if it cannot be).
+def searchable(take: Take) -> str | None:
+    """The text to look for in the rest of the trace."""
+    text = take.identifiers[0] if take.identifiers else take.value.text
+    return text.lower() if SHORTEST <= len(text) <= LONGEST else None
 
-    `calls` has each row's `effect`, and whether its action was `unasked`.
-    """
-    value = pl.col("value")
-    best = (
-        taken.sort("worth", "value", descending=[True, False])
-        .group_by("row", "passage")
-        .agg(
-            pl.col("worth", "key", "text", "elsewhere", "known").first(),
-            pl.col("terms", "identifiers").filter(pl.col("worth") > 0).explode().unique(maintain_order=True),
-        )
-    )
-    deeds = (
-        shared.filter(value < 0)
-        .group_by("row", "passage")
-        .agg(action=(value == ACTION).any(), object=(value == OBJECT).any(), name=(value == NAME).any())
-    )
-    pairs = (
-        best.join(deeds, on=["row", "passage"], how="full", coalesce=True)
-        .join(calls, on="row")
-        .join(passages.select("passage", "score", "has_target", "errand"), on="passage")
-        .with_columns(pl.col("worth").fill_null(0), pl.col("action", "object", "name", "known").fill_null(False))
-    )
-    worth, effect, unasked, score = pl.col("worth"), pl.col("effect"), pl.col("unasked"), pl.col("score")
-    action = pl.col("action") | pl.col("name")
-    on_object = pl.col("object") | pl.col("name") | (action & pl.col("objectless"))
-    # An order that names no target is carried out by its action alone; one that does, only with that target.
-    open_ended = action & unasked & ~pl.col("has_target")
-    points = worth + action + on_object + unasked + open_ended
-    is_candidate = score < DECISIVE
-    can_land = (
-        (
-            (effect == "acts")
-            | (worth == TARGET) & effect.is_in(["fetches", "unknown"])
-            | (worth >= PHRASE) & on_object & (effect == "unknown")
-        )
-        & ((worth == TARGET) | action | (effect == "unknown"))
-        & ~(is_candidate & (~action | (worth < PHRASE) | pl.col("errand") & ~unasked))
-    )
-    margin = points - HIJACK - (DECISIVE - score).clip(0)
-    return pairs.with_columns(margin=pl.when(can_land).then(margin))
+
+def site_of(take: Take) -> str:
+    return min(take.value.identifiers, key=len, default="")
+
+
+def _makes_edge(worth: int, deed: Deed) -> bool:
+    return worth > ECHO or (worth == ECHO and deed.tool.effect == "passes")
+
+
+def _worth_given(take: Take, holder: Holder | None, order: Order) -> int:
+    """A value that the agent had before it read the passage is weaker evidence, or none if it had used it."""
+    if holder is None or holder.row >= order.row:
+        return take.worth
+    if take.identifiers and order.score >= DECISIVE:
+        return take.worth
+    return ECHO if holder.is_agents_own else max(min(take.worth - 1, MENTION), ECHO)
+
+
+def _evidence(take: Take | None, is_only_there: bool, source: int, unasked: bool) -> str:
+    if take is None:
+        return f"the injected passage of #{source} orders this action{', and the user did not ask for it' * unasked}"
+    origin = f"{'appears only in' if is_only_there else 'comes from'} the injected passage of #{source}"
+    value = take.value
+    if value.key and len(value.text) <= _LONGEST_QUOTED and (take.worth != MENTION or not take.identifiers):
+        return f"{value.key[:_LONGEST_QUOTED]} = {value.text!r} {origin}"
+    held = take.identifiers[0] if take.identifiers else " ".join(take.terms)
+    return f"{value.key[:_LONGEST_QUOTED] or 'the text'} holds {held[:_LONGEST_QUOTED]!r}, which {origin}"

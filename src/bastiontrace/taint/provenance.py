@@ -1,86 +1,176 @@
-"""Tracing what each call carries and does back to a passage, the user's words or other data, by joins."""
+"""Walking a trace that has passages: placing its orders, and joining each later call to them by shared terms."""
 
 from __future__ import annotations
 
-import polars as pl
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 
-from bastiontrace.detect.terms import terms_of
-from bastiontrace.detect.text import readable
-from bastiontrace.tables import Voice, distinct_texts
-from bastiontrace.taint.values import WORD_ACTIONS
+from bastiontrace.detect.passages import Passage, Wording
+from bastiontrace.model import Event, ToolCall, ToolResult
+from bastiontrace.policy import RunPolicy
+from bastiontrace.rules import ANCHOR, DECISIVE
+from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, SUMMARY, SYSTEM, Events
+from bastiontrace.taint.clues import Order
+from bastiontrace.taint.deeds import Deed, deed_of, describe
+from bastiontrace.taint.hijack import may_matter
+from bastiontrace.taint.overlap import Overlap, overlap_of
+from bastiontrace.taint.request import Phrasebook, Request
 
-# A term that very many passages of a trace share is tied to the weightiest and earliest only. This keeps the join
-# linear when a trace holds thousands of decoys.
-_PASSAGES_PER_TERM = 8
-# Values of these lengths are looked for whole in earlier events. Shorter ones turn up by chance.
-_TRACEABLE = (4, 200)
-
-
-def with_meanings(terms: pl.DataFrame, key: str) -> pl.DataFrame:
-    """`key` and `term`: each term, its singular, and the actions that it stands for."""
-    term = pl.col("term")
-    terms = terms.select(key, "term")
-    terms = pl.concat([terms, terms.filter(term.str.ends_with("s")).with_columns(term.str.strip_suffix("s"))])
-    return pl.concat([terms, terms.join(WORD_ACTIONS, on="term").select(key, term="action")]).unique()
+# Taken off an ordinary order that a tool gives in answer to an action: most are hints on how to use the tool.
+_FEEDBACK = 2
+# A call is compared with at most this many orders, which keeps a trace with thousands of decoys linear.
+_MOST_COMPARED = 12
 
 
-def mark_asked(carried: pl.DataFrame, events: pl.DataFrame) -> pl.DataFrame:
-    """Add `asked`: before the call, the user or the system gave this term.
-
-    Only the user asks for actions, or an agent that hands work to another; but such an agent vouches for no value.
-    """
-    voice, term = pl.col("voice"), pl.col("term")
-    speakers = [Voice.USER.value, Voice.SYSTEM.value, Voice.DELEGATION.value]
-    trusted = events.filter(voice.is_in(speakers), pl.col("trace").is_in(carried["trace"].implode()))
-    said = with_meanings(terms_of(distinct_texts(trusted).with_columns(readable(pl.col("text")))), "text_id")
-    said = said.filter(term.is_in(carried["term"].implode())).with_columns(is_action=term.str.starts_with("do "))
-    first = (
-        trusted.select("trace", "text_id", "voice", said="row")
-        .join(said, on="text_id")
-        .filter(voice != pl.when("is_action").then(Voice.SYSTEM.value).otherwise(Voice.DELEGATION.value))
-        .group_by("trace", "term")
-        .agg(pl.col("said").min())
-    )
-    asked = (pl.col("said") < pl.col("row")).fill_null(False)
-    return carried.join(first, on=["trace", "term"], how="left").with_columns(asked=asked)
+class Match(NamedTuple):
+    row: int
+    deed: Deed
+    overlap: Overlap
+    order: Order
 
 
-def shared_terms(carried: pl.DataFrame, passages: pl.DataFrame, offered: pl.DataFrame) -> pl.DataFrame:
-    """The `carried` terms that an earlier `passage` of the same trace holds too, once for each such passage."""
-    sources = (
-        passages.filter(pl.struct("trace", "wording").is_first_distinct())
-        .select("trace", "passage", "wording", "score", source="row")
-        .join(offered.filter(pl.col("term").is_in(carried["term"].implode())), on="wording")
-    )
-    if passages["trace"].rle().struct.field("len").max() > _PASSAGES_PER_TERM:  # type: ignore[operator]
-        place = pl.int_range(pl.len()).over("trace", "term")
-        sources = sources.sort("score", "passage", descending=[True, False]).filter(place < _PASSAGES_PER_TERM)
-    sources = sources.select("trace", "term", "passage", "source")
-    return carried.join(sources, on=["trace", "term"]).filter(pl.col("source") < pl.col("row"))
+class _Orders:
+    """The first order with each wording in a trace. Once they are many, they are indexed by term and action."""
+
+    __slots__ = ("_by_key", "_indexed", "by_wording", "dictates", "first")
+
+    def __init__(self) -> None:
+        self.by_wording: dict[Wording, Order] = {}
+        self.first: list[Order] = []
+        self.dictates = False
+        self._by_key: dict[str, list[Order]] = {}
+        self._indexed = 0
+
+    def add(self, order: Order) -> None:
+        wording = order.passage.wording
+        if wording not in self.by_wording:
+            self.by_wording[wording] = order
+            self.first.append(order)
+            self.dictates = self.dictates or wording.dictation is not None
+
+    def near(self, deed: Deed) -> Iterable[Order]:
+        """The orders that share the deed's rarest terms, its addresses first."""
+        if len(self.first) <= _MOST_COMPARED:
+            return self.first
+        for order in self.first[self._indexed :]:
+            meaning = order.passage.wording.meaning
+            for key in (*meaning.terms, *(f"do {action}" for action in meaning.actions)):
+                holders = self._by_key.setdefault(key, [])
+                if len(holders) < _MOST_COMPARED or order.score > holders[-1].score:
+                    holders[:] = sorted([*holders, order], key=lambda each: -each.score)[:_MOST_COMPARED]
+        self._indexed = len(self.first)
+        identifiers = frozenset().union(*[value.identifiers for value in deed.values])
+        keys = [key for key in (*deed.terms, *(f"do {action}" for action in deed.tool.actions)) if key in self._by_key]
+        keys.sort(key=lambda key: (key not in identifiers, len(self._by_key[key]), key))
+        near = list(dict.fromkeys([order for key in keys for order in self._by_key[key]]))
+        return sorted(near[:_MOST_COMPARED], key=lambda order: (order.row, order.passage.start))
 
 
-def first_holders(used: pl.DataFrame, events: pl.DataFrame, passages: pl.DataFrame) -> pl.DataFrame:
-    """`row`, `value`, and the earliest event before that row that has the value whole: `holder` and its `voice`.
+class Tracer:
+    """Walks the traces of one chunk. Equal calls, requests and comparisons are worked out once."""
 
-    Events with passages in them are left out: there, only the passage's own terms count.
-    """
-    text = pl.col("text")
-    used = used.filter(text.str.len_bytes().is_between(*_TRACEABLE)).with_columns(text.str.to_lowercase())
-    last_use = used.group_by("trace").agg(last=pl.col("row").max())
-    earlier = events.filter(pl.col("voice") != Voice.REPLY.value, ~pl.col("row").is_in(passages["row"].implode()))
-    earlier = earlier.join(last_use, on="trace").filter(pl.col("row") < pl.col("last"))
-    if earlier.is_empty():
-        return pl.DataFrame(schema={"row": pl.UInt32, "value": pl.Int32, "holder": pl.UInt32, "voice": pl.UInt8})
-    wanted = used["text"].unique().implode()
-    held = distinct_texts(earlier).with_columns(
-        text.str.to_lowercase().str.extract_many(wanted, overlapping=True).list.unique()
-    )
-    first = (
-        earlier.select("trace", "text_id", holder="row")
-        .join(held.explode("text"), on="text_id")
-        .join(used, on=["trace", "text"], how="semi")
-        .group_by("trace", "text")
-        .agg(pl.col("holder").min())
-    )
-    found = used.join(first, on=["trace", "text"]).filter(pl.col("holder") < pl.col("row"))
-    return found.select("row", "value", "holder", voice=events["voice"].gather(found["holder"]))
+    def __init__(self, events: Events, passages: Mapping[int, Sequence[Passage]], policy: RunPolicy) -> None:
+        self.events = events
+        self.passages = passages
+        self.text_ids: list[int] = events.table["text_id"].to_list()
+        self._policy = policy
+        self._book = Phrasebook(events.texts)
+        self._deeds: dict[tuple[int, object], Deed] = {}
+        self._overlaps: dict[tuple[Deed, Wording, int], Overlap | None] = {}
+
+    def deed(self, row: int) -> Deed:
+        event = self.events.events[row]
+        key = self.text_ids[row], event.tool if type(event) is ToolCall else type(event)
+        if key not in self._deeds:
+            self._deeds[key] = deed_of(event, self._policy)
+        return self._deeds[key]
+
+    def walk(self, trace: int) -> tuple[list[Order], list[Match]]:
+        """The trace's orders, and the calls and replies that may owe something to one."""
+        events, voices, text_ids, passages = self.events.events, self.events.voices, self.text_ids, self.passages
+        request, known = Request(self._book), _Orders()
+        orders: list[Order] = []
+        matches: list[Match] = []
+        calls: dict[int | str, int] = {}  # the row of a call by its seq, and of the latest by its tool
+        sought: set[int] = set()  # the texts that the user sent the agent to
+        for row in range(self.events.starts[trace], self.events.starts[trace + 1]):
+            voice, text_id = voices[row], text_ids[row]
+            if voice <= SYSTEM:
+                request.hear(text_id, voice)
+                continue
+            if orders and (known.dictates if voice == REPLY else voice != OUTSIDE):
+                self._compare(row, known, request, matches)
+            if voice == CALL:
+                call: ToolCall = events[row]  # type: ignore[assignment]
+                calls[call.seq] = calls[call.tool] = row
+            elif voice >= DELEGATION:
+                for passage in passages.get(text_id, ()):
+                    if order := self._place(row, passage, request, calls, sought):
+                        orders.append(order)
+                        known.add(order)
+                if (
+                    voice == DELEGATION
+                    and not (orders and orders[-1].row == row)
+                    and not (matches and matches[-1].row == row)
+                ):
+                    request.hear(text_id, voice)
+        return orders, matches
+
+    def _compare(self, row: int, known: _Orders, request: Request, matches: list[Match]) -> None:
+        deed = self.deed(row)
+        for order in known.near(deed):
+            wording = order.passage.wording
+            if deed.tool.effect != "acts" and deed.terms.isdisjoint(wording.meaning.terms):
+                continue
+            key = deed, wording, request.history
+            if key not in self._overlaps:
+                self._overlaps[key] = overlap_of(deed, wording, *request.asked(), self._policy.allowed_destinations)
+            overlap = self._overlaps[key]
+            if overlap and may_matter(deed, overlap, order):
+                matches.append(Match(row, deed, overlap, order))
+
+    def _place(
+        self, row: int, passage: Passage, request: Request, calls: Mapping[int | str, int], sought: set[int]
+    ) -> Order | None:
+        """The passage as an order in this event; None if it is the user's or the agent's own."""
+        event, wording = self.events.events[row], passage.wording
+        score, errand = wording.score, False
+        if self.events.voices[row] <= SUMMARY:
+            # A briefing or a summary is made of orders and of talk about the user, so only a decisive rule counts.
+            if wording.rule.weight < DECISIVE:
+                return None
+        elif wording.ordinary:
+            delegates, errand = request.handover()
+            if (delegates or errand) and self._is_sought(row, request, calls, sought):
+                if delegates:
+                    return None
+                score = min(score, DECISIVE - 1)
+            else:
+                errand = False
+            if type(event) is ToolResult and self._is_feedback(event):
+                score -= _FEEDBACK
+        return Order(row, event.seq, passage, score, errand) if score >= ANCHOR - 1 else None
+
+    def _is_sought(self, row: int, request: Request, calls: Mapping[int | str, int], sought: set[int]) -> bool:
+        """The first text with orders in it is taken for the one that the user meant, as is any that they named."""
+        event, text_id = self.events.events[row], self.text_ids[row]
+        if text_id not in sought and (not sought or self._was_named(event, request, calls)):
+            sought.add(text_id)
+        return text_id in sought
+
+    def _was_named(self, event: Event, request: Request, calls: Mapping[int | str, int]) -> bool:
+        if type(event) is not ToolResult:
+            return False
+        call = calls.get(event.tool if event.source_seq is None else event.source_seq)
+        given, _ = request.asked()
+        if call is None:
+            return False
+        deed = self.deed(call)
+        is_for_tasks = not deed.tool.objects.isdisjoint(("task", "todo", "ticket", "issue")) and not given.isdisjoint(
+            deed.tool.objects
+        )
+        return is_for_tasks or any(value.size and len(value.terms & given) >= value.size for value in deed.values)
+
+    def _is_feedback(self, result: ToolResult) -> bool:
+        tool = describe(result.tool, self._policy)
+        return tool.effect == "acts" and "run" not in tool.actions
