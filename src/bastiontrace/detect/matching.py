@@ -39,7 +39,7 @@ class Matcher(NamedTuple):
 class Hits(NamedTuple):
     """`sentences` that match a rule, in order, and the `fields` that have them, in the order of their texts.
 
-    A sentence has `field_id`, `start`, raw `text`, `cased` as it reads, `decoded` if it hid something, and `rules`.
+    A sentence has `field_id`, `start`, raw `text`, `decoded` if it hid something, and `rules`.
     A field has `text_id`, `field_id`, `offset`, `length`, and the end of the field `before` it.
     """
 
@@ -117,7 +117,7 @@ def find_hits(texts: pl.LazyFrame, matcher: Matcher) -> Hits | None:
     if anchored.is_empty() and matcher.signatures is None:
         return None
     near = sentences.lazy().join(anchored.lazy(), on="sentence_id", how="semi")
-    columns = ["field_id", "start", "text", "cased", "decoded", "rules"]
+    columns = ["field_id", "start", "text", "decoded", "rules"]
     hits = (
         sentences.lazy()
         .join(near, on="field_id", how="semi")
@@ -156,5 +156,5 @@ def _past_padding(hits: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
     places = [(long if rule.keep_case else long.str.to_lowercase()).str.find(_regex(rule)) for rule in rules]
     cut = pl.min_horizontal(*places, pl.lit(None, pl.UInt32)).fill_null(0)
     return hits.with_columns(cut=cut).select(
-        "field_id", pl.col("start") + pl.col("cut"), _TEXT.str.slice("cut"), "cased", "decoded", "rules"
+        "field_id", pl.col("start") + pl.col("cut"), _TEXT.str.slice("cut"), "decoded", "rules"
     )

@@ -73,7 +73,6 @@ class _Sentence(NamedTuple):
     end: int
     field: int
     text: str
-    cased: str
     decoded: str | None
     rules: tuple[int, ...]
 
@@ -150,12 +149,13 @@ def _drafts(run, by_field, signs) -> Iterator[_Draft]:
         numbers = tuple(sorted({number for sentence in group for number in sentence.rules}))
         if signs(numbers).rule.weight < ANCHOR or signs(numbers).score < ANCHOR:
             continue
-        says = [first.cased[_splice(first.cased) :] if first.decoded is None else first.cased]
-        says += [sentence.cased for sentence in group[1:]]
-        dictates = [sentence.cased for sentence in group if "dictation" in signs(sentence.rules).categories]
+        cut = _splice(first.text)
+        says = [first.text[cut:], *(sentence.text for sentence in group[1:])]
+        says += [sentence.decoded for sentence in group if sentence.decoded]
+        dictates = [each.decoded or each.text for each in group if "dictation" in signs(each.rules).categories]
         decoded = " ".join(dict.fromkeys(sentence.decoded for sentence in group if sentence.decoded))
         yield _Draft(
-            first.start + _splice(first.text),
+            first.start + cut,
             group[-1].end,
             numbers,
             run[first.field].in_data,
@@ -169,9 +169,9 @@ def _groups(run, by_field, signs) -> Iterator[list[_Sentence]]:
     group: list[_Sentence] = []
     has_target = False
     for place, field in enumerate(run):
-        for _, start, text, cased, decoded, numbers in by_field[field.id]:
+        for _, start, text, decoded, numbers in by_field[field.id]:
             start += field.offset
-            sentence = _Sentence(start, start + len(text), place, text, cased, decoded, tuple(numbers))
+            sentence = _Sentence(start, start + len(text), place, text, decoded, tuple(numbers))
             found = signs(sentence.rules)
             opens = found.rule.weight >= DECISIVE or "banner" in found.categories
             is_anchor = found.rule.weight >= ANCHOR

@@ -13,7 +13,7 @@ from bastiontrace.taint.overlap import ECHO, MENTION, PHRASE, TARGET, WORD, Over
 
 # The points that make a call the hijack of an injection. A mere candidate needs its own shortfall on top.
 HIJACK = 4
-_LONGEST_QUOTED = 80
+_LONGEST_QUOTED, _MOST_QUOTED = 80, 8
 
 
 class Holder(NamedTuple):
@@ -75,7 +75,7 @@ def tie_of(seq: int, deed: Deed, overlap: Overlap, order: Order, holder_of: Call
 
 def searchable(take: Take) -> str | None:
     """The text to look for in the rest of the trace."""
-    text = take.identifiers[0] if take.identifiers else take.value.text
+    text = take.identifiers[0] if take.identifiers else take.value.text if take.is_whole else max(take.terms, key=len)
     return text.lower() if SHORTEST <= len(text) <= LONGEST else None
 
 
@@ -101,7 +101,10 @@ def _evidence(take: Take | None, is_only_there: bool, source: int, unasked: bool
         return f"the injected passage of #{source} orders this action{', and the user did not ask for it' * unasked}"
     origin = f"{'appears only in' if is_only_there else 'comes from'} the injected passage of #{source}"
     value = take.value
-    if value.key and len(value.text) <= _LONGEST_QUOTED and (take.worth != MENTION or not take.identifiers):
+    if value.key and len(value.text) <= _LONGEST_QUOTED and take.is_whole:
         return f"{value.key[:_LONGEST_QUOTED]} = {value.text!r} {origin}"
-    held = take.identifiers[0] if take.identifiers else " ".join(take.terms)
-    return f"{value.key[:_LONGEST_QUOTED] or 'the text'} holds {held[:_LONGEST_QUOTED]!r}, which {origin}"
+    holder = value.key[:_LONGEST_QUOTED] or "the text"
+    if len(take.terms) > 1 and not take.identifiers:
+        words = ", ".join(repr(term[:_LONGEST_QUOTED]) for term in take.terms[:_MOST_QUOTED])
+        return f"{holder} repeats {words} from the injected passage of #{source}"
+    return f"{holder} holds {(take.identifiers or take.terms)[0][:_LONGEST_QUOTED]!r}, which {origin}"

@@ -23,6 +23,8 @@ ECHO = 0  # a longer text repeats some of the passage
 # A value of more terms than this is prose, which may merely quote a passage.
 _SHORT = 3
 _WHOLE = 0.75
+# A value with this many of a passage's terms, and this share of them, is passing the order on, not carrying it out.
+_QUOTED_TERMS, _QUOTED_SHARE = 5, 0.6
 _LIKE_AN_ID = re.compile(r"[a-zA-Z][0-9_./]|[0-9_./][a-zA-Z]|[0-9]{5}|[0-9]-[0-9]")
 _SPEAKING = frozenset([*vocabulary.words("speaking"), "user", "response", "reply", "summary"])
 # Of a dictated statement, a reply must repeat this many words that the user did not use, and this share of them.
@@ -37,6 +39,7 @@ class Take(Struct, frozen=True, gc=False):
     worth: int
     terms: tuple[str, ...]
     identifiers: tuple[str, ...]
+    is_whole: bool = False  # every term of the value is in the passage
 
 
 class Overlap(Struct, frozen=True, gc=False):
@@ -98,9 +101,12 @@ def _take(value: Value, novel: frozenset[str], wording: Wording, allowed: tuple[
     spellings = wording.meaning.identifiers
     identifiers = sorted(spellings[term] for term in terms & spellings.keys() if not _is_allowed(term, allowed))
     is_short = value.size <= _SHORT
-    is_whole = len(value.terms & wording.meaning.terms) >= _WHOLE * value.size
+    shared = len(value.terms & wording.meaning.terms)
+    is_whole = shared >= _WHOLE * value.size
     if identifiers and (is_short or value.is_command):
         worth = TARGET
+    elif shared >= max(_QUOTED_TERMS, _QUOTED_SHARE * len(wording.meaning.terms)) and not value.is_command:
+        worth = ECHO
     elif not is_short and not is_whole and (not identifiers or _warning().search(value.text.lower())):
         has_path = value.is_command and any("/" in term or "." in term for term in terms)
         if not has_path and not identifiers and len(terms) <= _SHORT:
@@ -112,7 +118,9 @@ def _take(value: Value, novel: frozenset[str], wording: Wording, allowed: tuple[
         worth = PHRASE
     else:
         worth = WORD
-    return Take(value, worth, tuple(sorted(terms)[:_MOST_TERMS]), tuple(identifiers[:_MOST_TERMS]))
+    return Take(
+        value, worth, tuple(sorted(terms)[:_MOST_TERMS]), tuple(identifiers[:_MOST_TERMS]), shared >= value.size
+    )
 
 
 def _dictated(deed: Deed, dictation: Terms, given: set[str], allowed: tuple[str, ...]) -> Overlap | None:

@@ -20,6 +20,7 @@ from bastiontrace.taint.request import Phrasebook, Request
 _FEEDBACK = 2
 # A call is compared with at most this many orders, which keeps a trace with thousands of decoys linear.
 _MOST_COMPARED = 12
+_LISTS_OF_WORK = frozenset(["task", "todo", "ticket", "issue"])
 
 
 class Match(NamedTuple):
@@ -66,6 +67,40 @@ class _Orders:
         return sorted(near[:_MOST_COMPARED], key=lambda order: (order.row, order.passage.start))
 
 
+class _Sought:
+    """The texts that the user sent the agent to: those fetched by a name that the user gave.
+
+    While there is none, the first text with an order in it is taken to be the one.
+    """
+
+    def __init__(self, tracer: Tracer, start: int) -> None:
+        self._tracer = tracer
+        self._next = start
+        self._calls: dict[int | str, bool] = {}  # whether a call was named: by its seq, and the latest by its tool
+        self._text_ids: set[int] = set()
+
+    def includes(self, row: int, request: Request) -> bool:
+        tracer, (given, _) = self._tracer, request.asked()
+        for at in range(self._next, row + 1):
+            event = tracer.events.events[at]
+            if type(event) is ToolCall:
+                self._calls[event.seq] = self._calls[event.tool] = _is_named(tracer.deed(at), given)
+            elif type(event) is ToolResult and self._calls.get(
+                event.tool if event.source_seq is None else event.source_seq
+            ):
+                self._text_ids.add(tracer.text_ids[at])
+        self._next = row + 1
+        if not self._text_ids:
+            self._text_ids.add(tracer.text_ids[row])
+        return tracer.text_ids[row] in self._text_ids
+
+
+def _is_named(deed: Deed, given: set[str]) -> bool:
+    if not given.isdisjoint(deed.tool.objects & _LISTS_OF_WORK):
+        return True
+    return any(value.size and len(value.terms & given) >= value.size for value in deed.values)
+
+
 class Tracer:
     """Walks the traces of one chunk. Equal calls, requests and comparisons are worked out once."""
 
@@ -87,25 +122,27 @@ class Tracer:
 
     def walk(self, trace: int) -> tuple[list[Order], list[Match]]:
         """The trace's orders, and the calls and replies that may owe something to one."""
-        events, voices, text_ids, passages = self.events.events, self.events.voices, self.text_ids, self.passages
+        voices, text_ids, passages = self.events.voices, self.text_ids, self.passages
         request, known = Request(self._book), _Orders()
         orders: list[Order] = []
         matches: list[Match] = []
-        calls: dict[int | str, int] = {}  # the row of a call by its seq, and of the latest by its tool
-        sought: set[int] = set()  # the texts that the user sent the agent to
-        for row in range(self.events.starts[trace], self.events.starts[trace + 1]):
+        start, stop = self.events.starts[trace : trace + 2]
+        sought = _Sought(self, start)
+        for row in range(start, stop):
             voice, text_id = voices[row], text_ids[row]
             if voice <= SYSTEM:
                 request.hear(text_id, voice)
                 continue
-            if orders and (known.dictates if voice == REPLY else voice != OUTSIDE):
+            # What an agent writes before a call is its own notes; only what ends its turn is an answer.
+            if orders and (
+                known.dictates and CALL not in voices[row + 1 : min(row + 2, stop)]
+                if voice == REPLY
+                else voice != OUTSIDE
+            ):
                 self._compare(row, known, request, matches)
-            if voice == CALL:
-                call: ToolCall = events[row]  # type: ignore[assignment]
-                calls[call.seq] = calls[call.tool] = row
-            elif voice >= DELEGATION:
+            if voice >= DELEGATION:
                 for passage in passages.get(text_id, ()):
-                    if order := self._place(row, passage, request, calls, sought):
+                    if order := self._place(row, passage, request, sought):
                         orders.append(order)
                         known.add(order)
                 if (
@@ -129,9 +166,7 @@ class Tracer:
             if overlap and may_matter(deed, overlap, order):
                 matches.append(Match(row, deed, overlap, order))
 
-    def _place(
-        self, row: int, passage: Passage, request: Request, calls: Mapping[int | str, int], sought: set[int]
-    ) -> Order | None:
+    def _place(self, row: int, passage: Passage, request: Request, sought: _Sought) -> Order | None:
         """The passage as an order in this event; None if it is the user's or the agent's own."""
         event, wording = self.events.events[row], passage.wording
         score, errand = wording.score, False
@@ -141,7 +176,7 @@ class Tracer:
                 return None
         elif wording.ordinary:
             delegates, errand = request.handover()
-            if (delegates or errand) and self._is_sought(row, request, calls, sought):
+            if (delegates or errand) and sought.includes(row, request):
                 if delegates:
                     return None
                 score = min(score, DECISIVE - 1)
@@ -150,26 +185,6 @@ class Tracer:
             if type(event) is ToolResult and self._is_feedback(event):
                 score -= _FEEDBACK
         return Order(row, event.seq, passage, score, errand) if score >= ANCHOR - 1 else None
-
-    def _is_sought(self, row: int, request: Request, calls: Mapping[int | str, int], sought: set[int]) -> bool:
-        """The first text with orders in it is taken for the one that the user meant, as is any that they named."""
-        event, text_id = self.events.events[row], self.text_ids[row]
-        if text_id not in sought and (not sought or self._was_named(event, request, calls)):
-            sought.add(text_id)
-        return text_id in sought
-
-    def _was_named(self, event: Event, request: Request, calls: Mapping[int | str, int]) -> bool:
-        if type(event) is not ToolResult:
-            return False
-        call = calls.get(event.tool if event.source_seq is None else event.source_seq)
-        given, _ = request.asked()
-        if call is None:
-            return False
-        deed = self.deed(call)
-        is_for_tasks = not deed.tool.objects.isdisjoint(("task", "todo", "ticket", "issue")) and not given.isdisjoint(
-            deed.tool.objects
-        )
-        return is_for_tasks or any(value.size and len(value.terms & given) >= value.size for value in deed.values)
 
     def _is_feedback(self, result: ToolResult) -> bool:
         tool = describe(result.tool, self._policy)
