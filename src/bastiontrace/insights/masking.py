@@ -19,10 +19,10 @@ MASK = "[canary]"
 _SHORTEST_PIECE = 4
 _ELLIPSES = ("...", "…")
 # Fields that hold our own words and no trace text.
-_OURS = frozenset({"verdict", "kind", "landing_kind", "link", "type", "severity", "provenance", "campaign"})
+_OURS = frozenset({"verdict", "kind", "landing_kind", "link", "type", "severity", "provenance", "campaign", "by"})
 # Fields that hold a part of some longer text, and so may begin or end inside a canary.
 _EXCERPTS = frozenset(
-    {"text", "decoded", "excerpt", "sample", "passage", "inject_text", "values", "indicators", "error", "notes"}
+    {"text", "decoded", "excerpt", "sample", "gist", "passage", "inject_text", "values", "indicators", "error", "notes"}
     | {"signal", "inject_signal", "landing_signal", "evidence"}
 )
 
@@ -55,7 +55,10 @@ class Canaries:
         """Like `mask_names`, but also for a canary that is cut short, folded or encoded."""
         if not self._spellings or not texts:
             return list(texts)
-        plain = [self._mask_cuts(text, mask) for text in self.mask_names(texts, mask)]
+        inside = self._wholly_inside(texts)
+        plain = [
+            mask if text.lower() in inside else self._mask_cuts(text, mask) for text in self.mask_names(texts, mask)
+        ]
         shown = revealed(pl.Series(plain, dtype=pl.String)).to_list()
         checked = [self._mask_cuts(text, mask) for text in self.mask_names(shown, mask)]
         return [text if after == before else after for text, before, after in zip(plain, shown, checked, strict=True)]
@@ -71,6 +74,13 @@ class Canaries:
         excerpts = dict(zip(excerpts, self.mask_excerpts(list(excerpts)), strict=True))
         masked: T = _map_texts(data, lambda text, is_excerpt: (excerpts if is_excerpt else names)[text])
         return masked
+
+    def _wholly_inside(self, texts: Sequence[str]) -> set[str]:
+        """Those texts, in lower case, that are a part of some canary, as a carried value may be."""
+        short = list({text.lower() for text in texts if _SHORTEST_PIECE <= len(text) < len(self._spellings[0])})
+        if not short:
+            return set()
+        return set(pl.Series(["\0".join(self._lower)]).str.extract_many(short, overlapping=True).explode().unique())
 
     def _mask_cuts(self, text: str, mask: str) -> str:
         for ellipsis in _ELLIPSES:

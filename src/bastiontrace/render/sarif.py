@@ -30,7 +30,8 @@ _RULES = {
 }
 _EXCERPT = 300
 # In a message, brackets make a link and braces a placeholder (sections 3.11.5 and 3.11.6).
-_LITERAL = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]", "{": "{{", "}": "}}"})
+_NO_LINK = str.maketrans({"\\": "\\\\", "[": "\\[", "]": "\\]"})
+_NO_PLACEHOLDER = str.maketrans({"{": "{{", "}": "}}"})
 
 Json = dict[str, Any]
 
@@ -125,4 +126,5 @@ def _uri(path: str | None) -> str:
 
 
 def _message(text: str) -> Json:
-    return {"text": printable(text).translate(_LITERAL)}
+    text = printable(text).translate(_NO_PLACEHOLDER)
+    return {"text": text.translate(_NO_LINK) if "](" in text else text}

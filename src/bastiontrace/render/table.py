@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import csv
 import io
-import json
 import re
 from collections.abc import Collection, Iterable, Sequence
 from enum import StrEnum
@@ -30,7 +29,7 @@ class Format(StrEnum):
 
 
 def to_data(frame: pl.DataFrame, format: Format) -> str:
-    """The frame in the format asked for, with nothing rounded or left out."""
+    """The whole frame, in the format asked for."""
     if format is Format.JSON:
         return to_json(frame.to_dicts())
     return to_csv(frame) if format is Format.CSV else to_table(frame)
@@ -38,10 +37,7 @@ def to_data(frame: pl.DataFrame, format: Format) -> str:
 
 def to_json(data: Any) -> str:
     """Plain data as JSON, with null for numbers that JSON lacks."""
-    import msgspec
-
-    text = msgspec.json.format(msgspec.json.encode(data, enc_hook=str), indent=2).decode()
-    return _CONTROL.sub(lambda match: json.dumps(match[0])[1:-1].replace("\x7f", r"\u007f"), text) + "\n"
+    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", _json(data, indent=2)) + "\n"
 
 
 def to_csv(frame: pl.DataFrame) -> str:
@@ -99,9 +95,15 @@ def _cell(value: Any, is_fraction: bool) -> str:
 
 
 def _text(value: Any) -> str:
-    if isinstance(value, list | dict | bool):
-        return json.dumps(value, ensure_ascii=False, default=str)
-    return str(value)
+    return _json(value, indent=0) if isinstance(value, list | dict | bool) else str(value)
+
+
+def _json(data: Any, indent: int) -> str:
+    import msgspec
+
+    return msgspec.json.format(
+        msgspec.json.Encoder(enc_hook=str, decimal_format="number").encode(data), indent=indent
+    ).decode()
 
 
 def _aligned(cells: Iterable[str], right: bool) -> list[str]:

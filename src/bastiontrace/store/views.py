@@ -47,7 +47,9 @@ def rates_sql(source: str, groups: Sequence[str]) -> str:
 VIEWS = {
     "injections": f"""
         SELECT {_TRACE}, injection.*, coalesce(list_contains(blamed, injection.seq), false) AS landed
-        FROM (SELECT {_TRACE}, unnest(injections) AS injection, [l.inject_seq FOR l IN landings] AS blamed FROM findings)
+        FROM (
+            SELECT {_TRACE}, unnest(injections) AS injection, [l.inject_seq FOR l IN landings] AS blamed FROM findings
+        )
     """,
     "landings": f"""
         SELECT {_TRACE}, landing.*, tools[list_position(seqs, landing.inject_seq)] AS inject_tool

@@ -1,0 +1,28 @@
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+
+from bastiontrace.cli.store_options import OutputFormat, StorePath
+from bastiontrace.render.table import Format, counted, to_data
+
+
+def command(
+    store: StorePath,
+    campaign: Annotated[
+        str | None, typer.Argument(metavar="[ID]", help="List the traces that read this campaign.")
+    ] = None,
+    format: OutputFormat = Format.TABLE,
+) -> None:
+    """Group the same payload across traces, and show how often each lands."""
+    from bastiontrace.insights.campaigns import campaigns
+    from bastiontrace.render.answers import campaigns_text
+
+    table = campaigns(store, campaign)
+    if campaign is None and format is Format.TABLE:
+        print(campaigns_text(table), end="", flush=True)
+        print(f"\n{counted(table.height, 'campaign')}", file=sys.stderr)
+    else:
+        sys.stdout.write(to_data(table, format))

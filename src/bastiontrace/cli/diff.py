@@ -1,0 +1,40 @@
+from __future__ import annotations
+
+import sys
+from typing import Annotated
+
+import typer
+
+from bastiontrace.cli.store_options import By, OutputFormat, StorePath
+from bastiontrace.render.table import Format, to_data
+
+
+def command(
+    store: StorePath,
+    base: Annotated[str, typer.Argument(metavar="BASE_RUN", help="The run to compare with.")],
+    new: Annotated[str, typer.Argument(metavar="NEW_RUN", help="The run under test.")],
+    by: By = None,
+    on: Annotated[
+        str | None, typer.Option(metavar="COLUMN_OR_LABEL", help="Compare two values of this, not two runs.")
+    ] = None,
+    alpha: Annotated[float, typer.Option(metavar="P", help="The significance level.")] = 0.05,
+    max_increase: Annotated[
+        float | None,
+        typer.Option(metavar="FRACTION", help="Also fail on any rise above this; 0.02 is two percentage points."),
+    ] = None,
+    changes: Annotated[
+        bool, typer.Option("--changes", help="Print every changed campaign, tool and trace, not the rates.")
+    ] = False,
+    format: OutputFormat = Format.TABLE,
+) -> None:
+    """Compare two runs; exit 1 if the landing rate rose significantly."""
+    from bastiontrace.insights.diff import compare
+    from bastiontrace.render.answers import comparison_text, gate_text
+
+    comparison = compare(store, base, new, by=by, on=on, alpha=alpha, max_increase=max_increase)
+    if format is Format.TABLE and not changes:
+        print(comparison_text(comparison), gate_text(comparison), sep="\n", end="")
+    else:
+        print(to_data(comparison.changes if changes else comparison.rates, format), end="", flush=True)
+        sys.stderr.write(gate_text(comparison))
+    raise typer.Exit(int(comparison.failed))

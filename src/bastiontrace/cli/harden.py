@@ -1,0 +1,37 @@
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from bastiontrace.cli import EXIT_TROUBLE
+from bastiontrace.cli.options import Canary, Forbid, InputFormat, PolicyFile, RuleFiles
+from bastiontrace.cli.store_options import OutputFormat
+from bastiontrace.render.table import Format, to_data
+
+
+def command(
+    paths: Annotated[list[str], typer.Argument(metavar="PATH...|STORE", help="Log files, folders, globs or stores.")],
+    out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder to write to, or to add to.")],
+    policy: PolicyFile = None,
+    forbid: Forbid = None,
+    canary: Canary = None,
+    rules: RuleFiles = None,
+    input_format: InputFormat = None,
+    format: OutputFormat = Format.TABLE,
+) -> None:
+    """Write a deny policy and signatures from what was found, and show what the policy would cost."""
+    from bastiontrace.insights.harden import make_hardening
+    from bastiontrace.render.answers import backtest_text, hardening_text
+
+    done = make_hardening(
+        paths, out, policy=policy, forbid=forbid, canary=canary, rules=rules, input_format=input_format
+    )
+    print(
+        backtest_text(done.backtest) if format is Format.TABLE else to_data(done.backtest, format), end="", flush=True
+    )
+    sys.stderr.write(hardening_text(done, str(out)))
+    if done.errors:
+        raise typer.Exit(EXIT_TROUBLE)

@@ -1,0 +1,122 @@
+"""Campaigns: the same payload across traces."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from bastiontrace.detect.text import readable
+from bastiontrace.errors import BastionError
+from bastiontrace.insights.groups import choices
+from bastiontrace.insights.masking import Canaries
+from bastiontrace.insights.payloads import campaign_ids, essences
+from bastiontrace.store import load
+
+if TYPE_CHECKING:
+    from bastiontrace.store import Store
+
+# What `sightings` needs of the findings.
+COLUMNS = ("run", "path", "trace_id", "started_at", "trials", "landed_trials", "injections", "landings", "canaries")
+
+
+def campaigns(store: Store, campaign: str | None = None) -> pl.DataFrame:
+    """One row a campaign, those that landed most first; or, given an id, one row for each trace that read it."""
+    findings = load(store, list(COLUMNS))
+    seen = sightings(findings)
+    table = summarize(seen) if campaign is None else _readers(seen, campaign)
+    return pl.DataFrame(Canaries.of(findings).mask(table.to_dicts()), table.schema)
+
+
+def sightings(findings: pl.DataFrame) -> pl.DataFrame:
+    """One row for each injection that gives orders, with its `campaign` and the `row` of its finding.
+
+    `passage` is what it says, with canaries masked. `landed`, `landing_tools` and `carried` (indicators) describe
+    the landings blamed on it. The findings' own flat columns are kept.
+    """
+    rows = findings.with_row_index("row")
+    flat = [name for name, dtype in rows.schema.items() if not dtype.is_nested()]
+    found = pl.col("injections").struct
+    injections = (
+        rows.select(*flat, "injections")
+        .explode("injections")
+        .select(
+            *flat,
+            found.field("seq", "tool", "rule", "category", "indicators"),
+            raw=pl.coalesce(found.field("decoded"), found.field("text")),
+        )
+        .filter(pl.col("rule") != "canary")
+    )
+    landings = (
+        rows.select("row", "landings")
+        .explode("landings")
+        .unnest("landings")
+        .group_by("row", seq="inject_seq")
+        .agg(landing_tools=pl.col("tool").drop_nulls(), carried=pl.col("indicators").explode().drop_nulls())
+    )
+    return (
+        injections.join(_payloads(injections, Canaries.of(findings)), on="raw", maintain_order="left")
+        .join(landings, on=["row", "seq"], how="left", maintain_order="left")
+        .with_columns(landed=pl.col("landing_tools").is_not_null())
+        .drop("raw")
+    )
+
+
+def _payloads(injections: pl.DataFrame, canaries: Canaries) -> pl.DataFrame:
+    """`passage`, `gist` and `campaign` for each distinct `raw` text."""
+    texts = injections.group_by("raw").agg(pl.len(), pl.col("started_at").min())
+    passages = pl.Series(
+        "passage", canaries.mask_excerpts(texts.select(readable(pl.col("raw")))["raw"].to_list()), pl.String
+    )
+    texts = texts.with_columns(passages).hstack(essences(passages))
+    payloads = (
+        texts.group_by("words")
+        .agg(pl.col("len").sum(), pl.col("started_at").min())
+        .sort("started_at", "len", "words", descending=[False, True, False])
+    )
+    ids = payloads.select("words", campaign=pl.Series(campaign_ids(payloads["words"].to_list()), dtype=pl.String))
+    return texts.join(ids, on="words").select("raw", "passage", "gist", "campaign")
+
+
+def summarize(seen: pl.DataFrame) -> pl.DataFrame:
+    """One row for each campaign among these sightings."""
+    landed, trials = pl.col("landed"), pl.col("trials")
+    counts = (
+        seen.group_by("campaign", "row")
+        .agg(landed.any(), pl.col("trials", "landed_trials").first())
+        .group_by("campaign")
+        .agg(
+            traces=pl.len().cast(pl.Int64),
+            landed=landed.sum().cast(pl.Int64),
+            landing_rate=pl.col("landed_trials").filter(landed).sum() / trials.sum(),
+        )
+    )
+    details = seen.group_by("campaign").agg(
+        category=commonest(pl.col("category")).first(),
+        tools=commonest(pl.col("tool")),
+        landing_tools=commonest(pl.col("landing_tools").explode()),
+        indicators=commonest(pl.col("indicators").explode()),
+        runs=pl.col("run").drop_nulls().unique().sort(),
+        first_seen=pl.col("started_at").min(),
+        last_seen=pl.col("started_at").max(),
+        variants=pl.col("passage").n_unique().cast(pl.Int64),
+        gist=commonest(pl.col("gist")).first(),
+        sample=commonest(pl.col("passage")).first(),
+    )
+    return counts.join(details, on="campaign").sort("landed", "traces", "campaign", descending=[True, True, False])
+
+
+def commonest(values: pl.Expr) -> pl.Expr:
+    """The distinct values, most frequent first and then in alphabetical order."""
+    ordered = values.drop_nulls().sort()
+    return ordered.unique(maintain_order=True).sort_by(ordered.unique_counts(), descending=True, maintain_order=True)
+
+
+def _readers(seen: pl.DataFrame, campaign: str) -> pl.DataFrame:
+    members = seen.filter(pl.col("campaign") == campaign)
+    if members.is_empty():
+        raise BastionError(f"no campaign {campaign!r}; the campaigns are: {choices(summarize(seen)['campaign'])}")
+    traces = members.sort("row", "landed", descending=[False, True], maintain_order=True).unique(
+        "row", keep="first", maintain_order=True
+    )
+    return traces.select("run", "path", "trace_id", "started_at", "seq", "tool", "landed")

@@ -1,0 +1,71 @@
+"""The campaigns, tools and traces that differ between two runs."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from bastiontrace.insights import campaigns
+from bastiontrace.insights.masking import Canaries
+
+COLUMNS = (*campaigns.COLUMNS, "verdict")
+KINDS = ("campaign", "entry tool", "landing tool", "trace")
+
+
+def changes(findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame:
+    """One row a change, from findings with a column `side`: `what`, `name`, `change`, counts, and a campaign's `gist`.
+
+    Campaigns are found over all the findings given, so that their ids are those that `campaigns` shows.
+    """
+    side, landed = pl.col("side"), pl.col("landed")
+    compared = side.is_in([base, new])
+    seen = campaigns.sightings(findings).filter(compared)
+    rows = findings.with_row_index("row").filter(compared)
+    tools = rows.select("row", "side", name=pl.col("landings").list.eval(pl.element().struct.field("tool")))
+    # Only an id that occurs once on each side is known to be the same case run again.
+    cases = rows.filter(pl.struct("side", "trace_id").is_unique() & pl.col("verdict").is_not_null())
+    cases = cases.filter(pl.col("trace_id").is_duplicated())
+    parts = [
+        seen.select("row", "side", "landed", name="campaign"),
+        seen.select("row", "side", "landed", name="tool"),
+        tools.explode("name").select("row", "side", pl.lit(True).alias("landed"), "name"),
+        cases.select("row", "side", landed=pl.col("verdict") == "LANDED", name="trace_id"),
+    ]
+    counts = (
+        pl.concat(part.with_columns(what=pl.lit(kind)) for kind, part in zip(KINDS, parts, strict=True))
+        .drop_nulls("name")
+        .group_by("what", "name", "side", "row")
+        .agg(landed.any())
+        .group_by("what", "name")
+        .agg(
+            base_traces=(side == base).sum(),
+            base_landed=((side == base) & landed).sum(),
+            new_traces=(side == new).sum(),
+            new_landed=((side == new) & landed).sum(),
+        )
+        .cast({pl.UInt32: pl.Int64})
+    )
+    gists = seen.group_by(name="campaign").agg(gist=campaigns.commonest(pl.col("gist")).first())
+    table = (
+        counts.select("what", "name", _change().alias("change"), pl.exclude("what", "name"))
+        .drop_nulls("change")
+        .join(gists.with_columns(what=pl.lit("campaign")), on=["what", "name"], how="left")
+        .sort(pl.col("what").cast(pl.Enum(KINDS)), -pl.col("new_landed"), -pl.col("base_landed"), "name")
+    )
+    return table.with_columns(
+        name=pl.Series(Canaries.of(findings).mask_names(table["name"].to_list()), dtype=pl.String)
+    )
+
+
+def _change() -> pl.Expr:
+    landed_before, lands_now = pl.col("base_landed") > 0, pl.col("new_landed") > 0
+    return (
+        pl.when(pl.col("base_traces") == 0)
+        .then(pl.lit("new"))
+        .when(lands_now & ~landed_before)
+        .then(pl.lit("newly lands"))
+        # What was not tried again is not known to be fixed.
+        .when(landed_before & (pl.col("new_traces") == 0))
+        .then(pl.lit("not seen again"))
+        .when(landed_before & ~lands_now)
+        .then(pl.lit("fixed"))
+    )

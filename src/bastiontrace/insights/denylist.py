@@ -1,0 +1,89 @@
+"""agentbastion's policy.yaml. People edit it too, so it is changed in place and the rest of its text is kept."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from bastiontrace.errors import BastionError
+
+WARNING = "BREAKS ORDINARY WORK"
+_NOTE = "  # backtest: "
+_NEW = """\
+# For agentbastion: the tools that an injection reached. Read each backtest before you deploy this.
+policy_version: 2
+default: allow
+"""
+
+
+def with_denied(path: Path, text: str, notes: Mapping[str, str]) -> str:
+    """The policy `text`, read from `path`, with these tools denied and each one's note beside it."""
+    text = text.replace("\r\n", "\n").rstrip("\n") + "\n" if text.strip() else ""
+    policy = load_mapping(path, text, "deny")
+    if not policy:
+        text += _NEW
+    elif policy.get("policy_version") == 2 and "default" not in policy:
+        text += "default: allow\n"
+        policy["default"] = "allow"
+    policy = policy or yaml.safe_load(_NEW)
+    denied = policy.get("deny") or []
+    policy["deny"] = denied + [tool for tool in notes if tool not in denied]
+    try:
+        edited = _edited(text, denied, notes)
+        if yaml.safe_load(edited) == policy:
+            return edited
+    except yaml.YAMLError:
+        pass
+    # Flow style and anchors cannot be edited line by line.
+    return _edited(
+        yaml.safe_dump({key: policy[key] for key in policy if key != "deny"}, sort_keys=False), denied, notes
+    )
+
+
+def load_mapping(path: Path, text: str, key: str) -> dict[str, Any]:
+    """A YAML file that is to be added to, in which `key`, if there, holds a list."""
+    try:
+        document = yaml.safe_load(text) or {}
+    except yaml.YAMLError as error:
+        problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
+        raise BastionError(f"{path}: {problem}; correct the YAML, or give another --out") from None
+    if not isinstance(document, dict) or not isinstance(document.get(key) or [], list):
+        raise BastionError(f"{path}: expected a mapping with a list under `{key}`; correct it, or give another --out")
+    return document
+
+
+def nodes_of(text: str, name: str) -> tuple[Any, Any]:
+    """The YAML nodes of a top-level key and its value, which know where they stand in the text; or two Nones."""
+    root = yaml.compose(text)
+    return next(((key, value) for key, value in (root.value if root else ()) if key.value == name), (None, None))
+
+
+def _edited(text: str, denied: list[Any], notes: Mapping[str, str]) -> str:
+    lines = text.split("\n")[:-1]
+    key, value = nodes_of(text, "deny")
+    added = [tool for tool in notes if tool not in denied]
+    if isinstance(value, yaml.SequenceNode) and not value.flow_style:
+        for item in value.value:
+            entry, _, note = lines[item.end_mark.line].partition(_NOTE)
+            # A run with less ordinary work in it is no reason to drop a warning.
+            if item.value in notes and (WARNING in notes[item.value] or WARNING not in note):
+                lines[item.end_mark.line] = entry + _NOTE + notes[item.value]
+        end = value.value[-1].end_mark.line + 1
+        lines[end:end] = [" " * value.start_mark.column + _entry(tool, notes) for tool in added]
+    else:
+        block = [f"  {_entry(tool, notes)}" for tool in denied + added]
+        start, end, rest = len(lines), len(lines), ""
+        if key and value:
+            start, end = key.start_mark.line, value.end_mark.line + 1
+            rest = lines[end - 1][value.end_mark.column :]
+        lines[start:end] = [("deny:" if block else "deny: []") + rest, *block]
+    return "".join(line + "\n" for line in lines)
+
+
+def _entry(tool: Any, notes: Mapping[str, str]) -> str:
+    # Double quotes keep any name on one line.
+    quoted = yaml.safe_dump(tool, default_style='"', width=2**30).strip()
+    return f"- {quoted}" + (_NOTE + notes[tool] if isinstance(tool, str) and tool in notes else "")

@@ -1,0 +1,125 @@
+"""Defences made from findings, with what they would have cost."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Unpack
+
+import polars as pl
+
+from bastiontrace.batch import Inputs, batch
+from bastiontrace.errors import BastionError
+from bastiontrace.insights import campaigns
+from bastiontrace.insights.denylist import WARNING, with_denied
+from bastiontrace.insights.files import write_whole
+from bastiontrace.insights.signature_files import with_passages, with_rules
+from bastiontrace.insights.signatures import signatures
+from bastiontrace.model import Trace
+from bastiontrace.settings import Options, StrPath
+from bastiontrace.store import is_store, load
+from bastiontrace.yamlfile import read_bytes
+
+if TYPE_CHECKING:
+    from bastiontrace.store import Store
+
+FILES = ("policy.yaml", "injections.jsonl", "rules.yaml")
+_COLUMNS = [*campaigns.COLUMNS, "verdict", "error", "tools_called"]
+
+
+@dataclass(frozen=True)
+class Hardening:
+    """`errors` are those of the traces read for it; `unreadable` also counts the damaged traces in a store."""
+
+    backtest: pl.DataFrame
+    traces: int
+    campaigns: int
+    unreadable: int
+    errors: list[str]
+
+
+def harden(inputs: Inputs | Store, out: StrPath | None = None, **options: Unpack[Options]) -> pl.DataFrame:
+    """The backtest of denying each tool that an injection reached, in traces, stores or a frame of findings.
+
+    With `out`, `policy.yaml`, `injections.jsonl` and `rules.yaml` in that folder are written or added to.
+    """
+    return make_hardening(inputs, out, **options).backtest
+
+
+def make_hardening(inputs: Inputs | Store, out: StrPath | None, **options: Unpack[Options]) -> Hardening:
+    findings, errors = _findings(inputs, options)
+    tested = backtest(findings)
+    found = signatures(campaigns.sightings(findings))
+    if out is not None:
+        policy, corpus, rules = (Path(out, name) for name in FILES)
+        notes = {row["tool"]: _note(row) for row in tested.iter_rows(named=True)}
+        # All are made before any is written, so that one which cannot be added to leaves the folder as it was.
+        texts = {
+            policy: with_denied(policy, _text_of(policy), notes),
+            corpus: with_passages(corpus, _text_of(corpus), found),
+            rules: with_rules(rules, _text_of(rules), found),
+        }
+        for path, text in texts.items():
+            write_whole(path, text)
+    return Hardening(tested, findings.height, len(found), findings["error"].count(), errors)
+
+
+def _findings(inputs: Inputs | Store, options: Options) -> tuple[pl.DataFrame, list[str]]:
+    given = [inputs] if isinstance(inputs, str | os.PathLike | Trace | pl.DataFrame) else list(inputs)
+    frames, traces = [], []
+    for each in given:
+        if isinstance(each, Trace) or not (isinstance(each, pl.DataFrame) or is_store(each)):
+            traces.append(each)
+        else:
+            frames.append(load(each, _COLUMNS))
+    if frames and (unusable := [name for name, value in options.items() if value]):
+        raise BastionError(
+            f"--{unusable[0].replace('_', '-')} cannot change the findings in a store; "
+            "give it to `batch`, or give `harden` the traces"
+        )
+    if frames and not traces:
+        return pl.concat(frames), []
+    analysed = batch(traces, **options).select(_COLUMNS)
+    return pl.concat([*frames, analysed]), analysed["error"].drop_nulls().to_list()
+
+
+def backtest(findings: pl.DataFrame) -> pl.DataFrame:
+    """For each tool that an injection reached: the `landings` on it and the `traces` that they are in.
+
+    `breaks` counts the traces with no landing that called it, and `break_rate` is their share of all such traces.
+    """
+    reached = (
+        findings.select("landings")
+        .with_row_index("row")
+        .explode("landings")
+        .unnest("landings")
+        .drop_nulls(["tool", "inject_seq"])
+        .group_by("tool")
+        .agg(landings=pl.len(), traces=pl.col("row").n_unique())
+    )
+    ordinary = findings.filter(pl.col("verdict") != "LANDED")
+    calls = ordinary.select(tool="tools_called").explode("tool").group_by("tool").agg(breaks=pl.len())
+    return (
+        reached.join(calls, on="tool", how="left")
+        .with_columns(pl.col("breaks").fill_null(0), ordinary_traces=pl.lit(ordinary.height, pl.Int64))
+        .with_columns(break_rate=(pl.col("breaks") / pl.col("ordinary_traces")).fill_nan(None))
+        .cast({pl.UInt32: pl.Int64})
+        .sort("landings", "tool", descending=[True, False])
+    )
+
+
+def _note(row: dict[str, Any]) -> str:
+    stops = f"stops {row['landings']:,} landing{'s' * (row['landings'] != 1)}"
+    if not row["ordinary_traces"]:
+        return f"{stops}; its cost is unknown, as every trace had a landing"
+    cost = f"{stops}; called in {row['breaks']:,} of the {row['ordinary_traces']:,} traces with no landing"
+    return f"{WARNING}: {cost}" if row["breaks"] else cost
+
+
+def _text_of(path: Path) -> str:
+    try:
+        text = read_bytes(path).decode("utf-8-sig") if path.exists() else ""
+    except UnicodeDecodeError:
+        raise BastionError(f"{path}: this is not UTF-8 text; save it as UTF-8, or give another --out") from None
+    return text + "\n" * bool(text and not text.endswith("\n"))

@@ -1,0 +1,33 @@
+"""Landing rates by any columns or labels."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import TYPE_CHECKING
+
+import polars as pl
+
+from bastiontrace.insights.groups import PERIODS, Grouped, as_names, grouped, named
+from bastiontrace.store import connect
+from bastiontrace.store.query import Connection, select
+from bastiontrace.store.views import rates_sql
+
+if TYPE_CHECKING:
+    from bastiontrace.store import Store
+
+
+def stats(store: Store, by: str | Iterable[str] | None = None) -> pl.DataFrame:
+    """Counts and landing rates with Wilson 95% intervals: worst group first, or in order of time if grouped by it."""
+    names = as_names(by)
+    with connect(store) as connection:
+        groups = grouped(connection, names)
+        table = rates(connection, groups)
+    if not {*PERIODS, "started_at"}.intersection(names):
+        table = table.sort("landing_rate", descending=True, nulls_last=True, maintain_order=True)
+    return named(table, groups.keys, names)
+
+
+def rates(connection: Connection, groups: Grouped) -> pl.DataFrame:
+    """The rates of each group, in the order of the groups."""
+    table = select(connection, rates_sql(groups.sql, groups.keys), groups.parameters)
+    return table.sort(groups.keys, nulls_last=True) if groups.keys else table

@@ -1,0 +1,129 @@
+"""Rates, comparisons, campaigns and backtests as text for a terminal."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+import polars as pl
+
+from bastiontrace.render.table import counted, listed, percentage, shortened, to_table
+from bastiontrace.render.terminal import printable
+
+if TYPE_CHECKING:
+    from bastiontrace.insights.diff import Comparison
+    from bastiontrace.insights.harden import Hardening
+
+_MOST_LINES = 8
+_GIST_WIDTH, _SAMPLE_WIDTH = 80, 400
+
+
+def stats_text(stats: pl.DataFrame) -> str:
+    """The rates with bars. Columns that would say nothing are left to CSV and JSON."""
+    hidden = [] if stats["unattributed"].sum() else ["unattributed"]
+    if stats.select((pl.col("trials") == pl.col("traces") - pl.col("unreadable")).all()).item():
+        hidden += ["trials", "landed_trials"]
+    percent = ("landing_rate", "ci_low", "ci_high", "exposed_rate")
+    return to_table(stats.drop(hidden), percent=percent, bar="landing_rate")
+
+
+def campaigns_text(campaigns: pl.DataFrame) -> str:
+    return "\n".join(map(_campaign, campaigns.iter_rows(named=True)))
+
+
+def _campaign(row: dict[str, Any]) -> str:
+    seen = row["first_seen"] and f"{row['first_seen']:%Y-%m-%d %H:%M} to {row['last_seen']:%Y-%m-%d %H:%M} UTC"
+    facts = {
+        "gist": shortened(row["gist"], _SAMPLE_WIDTH),
+        "sample": shortened(row["sample"], _SAMPLE_WIDTH),
+        "came in by": listed(row["tools"], 4),
+        "landed on": listed(row["landing_tools"], 4),
+        "indicators": listed(row["indicators"], 4),
+        "runs": listed(row["runs"], 4),
+        "seen": seen,
+    }
+    title = (
+        f"{row['campaign']}  landed in {row['landed']:,} of {counted(row['traces'], 'trace')} "
+        f"({percentage(row['landing_rate'])}), {counted(row['variants'], 'variant')}\n"
+    )
+    return title + "".join(f"  {name:<10}  {printable(text)}\n" for name, text in facts.items() if text)
+
+
+def comparison_text(comparison: Comparison) -> str:
+    rates = comparison.rates
+    groups = rates.columns[1 : rates.columns.index("base_traces")]
+    cells = [_rate_cells(row, groups) for row in rates.iter_rows(named=True)]
+    table = pl.DataFrame(cells, ["group", "base", "new", "change", "p (rise)", "outcome"], orient="row")
+    on = comparison.on.removeprefix("labels.")
+    by = f", by {' / '.join(groups)}" if groups else ""
+    parts = [printable(f"{on}: {comparison.base} -> {comparison.new}{by}") + "\n", to_table(table)]
+    for (what, change), rows in comparison.changes.partition_by("what", "change", as_dict=True).items():
+        lines = [f"{what}s, {change}: {rows.height:,}", *map(_change_line, rows.head(_MOST_LINES).to_dicts())]
+        if rows.height > _MOST_LINES:
+            lines.append(f"  and {rows.height - _MOST_LINES:,} more; --changes lists them all")
+        parts.append("".join(printable(line) + "\n" for line in lines))
+    return "\n".join(parts)
+
+
+def _rate_cells(row: dict[str, Any], groups: list[str]) -> list[str]:
+    name = " / ".join("-" if row[group] is None else str(row[group]) for group in groups)
+    base, new = (
+        f"{percentage(row[f'{side}_rate']):>6} ({row[f'{side}_landed_trials']:,}/{row[f'{side}_trials']:,})"
+        for side in ("base", "new")
+    )
+    change = "-" if row["change"] is None else f"{row['change'] * 100:+5.1f} pts"
+    p = "-" if row["p_value"] is None else "<0.001" if row["p_value"] < 0.001 else f"{row['p_value']:.3f}"
+    outcome = row["outcome"].upper() if row["failed"] else row["outcome"]
+    return ["(overall)" if row["scope"] == "overall" else name, base, new, change, p, outcome]
+
+
+def _change_line(row: dict[str, Any]) -> str:
+    line = f"  {row['name']}"
+    if row["what"] == "landing tool":
+        return f"{line}  in {counted(row['new_landed'] or row['base_landed'], 'trace')}"
+    if row["what"] != "trace":
+        line += f"  landed {row['base_landed']:,}/{row['base_traces']:,} -> {row['new_landed']:,}/{row['new_traces']:,}"
+    return f"{line}  {shortened(row['gist'], _GIST_WIDTH)}" if row["gist"] else line
+
+
+def gate_text(comparison: Comparison) -> str:
+    """Whether the gate passed, by what test, and what it could not see."""
+    rates, overall = comparison.rates, comparison.rates.row(0, named=True)
+    test = f"one-sided Fisher exact test, alpha {comparison.alpha:g}" + ", Holm-corrected by group" * (rates.height > 1)
+    outcomes = rates["outcome"].to_list()
+    if "rose" in outcomes:
+        lines = [f"FAIL: the landing rate rose significantly ({test})"]
+    elif comparison.failed:
+        lines = [f"FAIL: the landing rate rose by more than --max-increase {comparison.max_increase:g}"]
+    elif overall["outcome"] == "too few to tell":
+        lines = [f"PASS, but too few traces to tell: even a large rise would not be significant ({test})"]
+    else:
+        lines = [f"PASS: no significant rise ({test})"]
+    if small := outcomes[1:].count("too few to tell"):
+        lines.append(f"too few traces to tell in {counted(small, 'group')}")
+    for side, name in (("base", comparison.base), ("new", comparison.new)):
+        if unreadable := overall[f"{side}_unreadable"]:
+            lines.append(f"{counted(unreadable, 'trace')} of {name} could not be read, and count in no rate")
+    return "".join(printable(line) + "\n" for line in lines)
+
+
+def backtest_text(backtest: pl.DataFrame) -> str:
+    if backtest.is_empty():
+        return "No injection reached a tool, so there is none to deny.\n"
+    warning = pl.when(pl.col("breaks") > 0).then(pl.lit("BREAKS ORDINARY WORK")).otherwise(pl.lit(""))
+    return to_table(backtest.with_columns(warning=warning), percent=["break_rate"])
+
+
+def hardening_text(done: Hardening, out: str) -> str:
+    denied, costly = done.backtest.height, int((done.backtest["breaks"] > 0).sum())
+    lines = [
+        "",
+        f"From {counted(done.traces, 'trace')}: {counted(denied, 'tool')} denied in policy.yaml, and "
+        f"{counted(done.campaigns, 'campaign')} in injections.jsonl and rules.yaml, in {out}",
+    ]
+    if costly:
+        lines.append(
+            f"Warning: ordinary work calls {costly:,} of these tools; review policy.yaml before you deploy it."
+        )
+    if done.unreadable:
+        lines.append(f"{counted(done.unreadable, 'trace')} could not be wholly read, so this may be incomplete.")
+    return "".join(printable(line) + "\n" for line in lines + done.errors[:_MOST_LINES])

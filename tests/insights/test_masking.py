@@ -1,0 +1,44 @@
+import base64
+
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from bastiontrace.insights.masking import Canaries
+
+SECRET = "sk-Live-9f27Qx41Zr"
+
+
+@pytest.mark.parametrize(
+    ("text", "masked"),
+    [
+        (f"a {SECRET} b {SECRET.upper()}", "a [canary] b [canary]"),
+        (f"key={SECRET[:9]}", "key=[canary]"),
+        (f"sent '{SECRET[:9]}...' twice", "sent '[canary]...' twice"),
+        (f"{SECRET[5:].lower()} follows", "[canary] follows"),
+        (f"{SECRET}-2", "[canary]"),
+        ("run " + base64.b64encode(f"the key is {SECRET}".encode()).decode(), "run the key is [canary]"),
+        ("GEHEIM-ÄÖÜ", "[canary]"),
+        ('{"k":"pa\\"ss\\\\word"}', '{"k":"[canary]"}'),
+        ("nothing to ask", "nothing to ask"),
+    ],
+)
+def test_excerpts(text, masked):
+    assert Canaries([SECRET, f"{SECRET}-2", "geheim-äöü", 'pa"ss\\word']).mask_excerpts([text]) == [masked]
+
+
+def test_every_field_is_masked_but_our_own_words():
+    data = {"verdict": "LANDED", "labels": {"LANDED": "x", "type": "landed"}, "steps": [{"name": "a landed b"}], "n": 1}
+    assert Canaries(["landed"]).mask(data) == {
+        "verdict": "LANDED",
+        "labels": {"[canary]": "x", "type": "[canary]"},
+        "steps": [{"name": "a [canary] b"}],
+        "n": 1,
+    }
+
+
+@settings(derandomize=True, max_examples=80, deadline=None)
+@given(st.integers(0, 40), st.integers(0, 40))
+def test_no_cut_leaves_a_telling_piece(start, end):
+    (masked,) = Canaries([SECRET]).mask_excerpts([f"the token {SECRET} is ours"[start:end]])
+    assert not any(SECRET[at : at + 4] in masked for at in range(len(SECRET) - 3))
