@@ -4,7 +4,7 @@ from bastiontrace.readers.damage import worth_retrying
 from bastiontrace.readers.family import Family, families
 from bastiontrace.readers.formats import check_format
 from bastiontrace.readers.formats.bastionprobe import from_bastionprobe
-from bastiontrace.readers.library import from_jsonl, normalized
+from bastiontrace.readers.library import from_jsonl, from_otel, normalized
 from bastiontrace.readers.reading import read
 
 __all__ = [
@@ -13,6 +13,7 @@ __all__ = [
     "families",
     "from_bastionprobe",
     "from_jsonl",
+    "from_otel",
     "normalized",
     "read",
     "worth_retrying",

@@ -4,12 +4,15 @@ from __future__ import annotations
 
 import dataclasses
 import io
+import json
+from collections.abc import Iterable
+from typing import Any
 
 import msgspec
 
 from bastiontrace.errors import BastionError
 from bastiontrace.logfile import LogFile
-from bastiontrace.model import NATIVE_VERSION, Header, Trace
+from bastiontrace.model import NATIVE_VERSION, Header, Policy, Trace
 from bastiontrace.readers import native
 from bastiontrace.readers.reading import read_stream
 
@@ -36,17 +39,25 @@ def from_jsonl(text: str | bytes) -> Trace:
     return _only(traces)
 
 
+def from_otel(data: Any, forbid: Iterable[str] = (), canaries: Iterable[str] = ()) -> list[Trace]:
+    """The traces in an OpenTelemetry export, given as JSON text or decoded. Each gets the policy that is given."""
+    traces = _traces(data if isinstance(data, str | bytes) else json.dumps(data, default=str), "otel_genai")
+    policy = Policy(*((names,) if isinstance(names, str) else tuple(names) for names in (forbid, canaries)))
+    return [dataclasses.replace(trace, policy=policy) for trace in traces]
+
+
 def normalized(trace: Trace) -> Trace:
     """A trace built by hand, as it would be read from a file."""
     try:
         data = trace.to_jsonl().encode()
     except (TypeError, ValueError, RecursionError, msgspec.EncodeError):
-        import json  # It escapes the lone surrogates that msgspec refuses.
-
+        # The standard library escapes the lone surrogates that msgspec refuses.
         fields = {name: getattr(trace, name) for name in Header.__struct_fields__ if name != "v"}
 
         try:
-            records = msgspec.to_builtins([Header(v=NATIVE_VERSION, **fields), *trace.events], enc_hook=str, str_keys=True)
+            records = msgspec.to_builtins(
+                [Header(v=NATIVE_VERSION, **fields), *trace.events], enc_hook=str, str_keys=True
+            )
             data = "\n".join(map(json.dumps, records)).encode()
         except (TypeError, ValueError, RecursionError) as error:
             raise BastionError(f"trace {trace.trace_id!r} holds a value that JSON cannot: {error}") from None

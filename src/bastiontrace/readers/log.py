@@ -15,7 +15,7 @@ from bastiontrace import limits
 from bastiontrace.logfile import LogFile
 from bastiontrace.model import Trace
 from bastiontrace.readers import jsontext
-from bastiontrace.readers.damage import TRY_AGAIN, at, blame, unread
+from bastiontrace.readers.damage import TRY_AGAIN, at, blame, default_id, unread
 
 # What picking apart a record of the wrong shape raises.
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
@@ -77,6 +77,7 @@ class Log:
         self.lines = self._lines()
         self.head = list(islice(self.lines, _LOOKAHEAD))
         self.lines = chain(self.head, self.lines)
+        self.is_zip = self.opening().startswith(b"PK\x03\x04")
         self.is_document = self._spans_lines()
         self._document: list[Record] | None = None
 
@@ -193,12 +194,24 @@ class Log:
                 else:
                     self.complain(line, "a record is not a JSON object; mend or remove it")
 
-    def each(self, read: Callable[[dict[str, Any], int], Trace]) -> Iterator[Trace]:
-        """For a format of one trace an object: `read(object, line)` of each, and a row for whatever it fails on."""
+    def holds_arrays(self) -> bool:
+        """Whether the file is an array, or has one on each line."""
+        return self.opening().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
+
+    def each(
+        self, read: Callable[[Any, int], Trace], whole: Callable[[list[Any]], bool] | None = None
+    ) -> Iterator[Trace]:
+        """For a format of one trace an object: `read(object, line)` of each, and a row for whatever it fails on.
+
+        An array holds a trace in each item, unless `whole` says that it is itself one.
+        """
         for line, value, problem in self.records():
             items = [] if value is None else objects_in(value)
+            items = [value] if whole and items is value and whole(items) else items
             for index, item in enumerate(items, 1):
                 trace = self.attempt(read, item, line)
+                if len(items) > 1 and trace.trace_id == default_id(self.path, line):
+                    trace.trace_id += f"#{index}"
                 yield blame(trace, [at(self.path, line, problem)] if problem and index == len(items) else ())
             if not items and problem:
                 yield unread(self.path, line, [at(self.path, line, problem)])

@@ -14,7 +14,7 @@ from bastiontrace.readers.damage import at, blame, unread
 from bastiontrace.readers.log import MISSHAPEN, Log, cannot_read, misshapen
 
 _SMALL = 2**20
-_ZIP = b"PK\x03\x04"
+_BINARY = getattr(os, "O_BINARY", 0)
 
 
 def read(family: tuple[LogFile, ...], input_format: str | None = None) -> Iterator[Trace]:
@@ -48,14 +48,11 @@ def _small_file(file: LogFile) -> bytes | None:
     return data if len(data) == file.size else None
 
 
-_BINARY = getattr(os, "O_BINARY", 0)
-
-
 def read_stream(family: tuple[LogFile, ...], stream: BinaryIO, input_format: str | None) -> Iterator[Trace]:
     file = family[0]
     log = Log(file, stream, family[1:])
     name = input_format
-    if log.opening().startswith(_ZIP) and (file.named or file.path.lower().endswith(".eval")):
+    if log.is_zip and (file.named or file.path.lower().endswith(".eval")):
         name = "inspect"
     elif not file.named and not log.fault and not unknown.may_be_log(file.path, log.opening()):
         return

@@ -15,6 +15,16 @@ from bastiontrace.readers.log import Log
 MODULES = {
     "native": "native",
     "bastionprobe": "formats.bastionprobe",
+    "agentdojo": "formats.agentdojo",
+    "tau_bench": "formats.tau_bench",
+    "atif": "formats.atif",
+    "inspect": "formats.inspect",
+    "codex": "formats.codex",
+    "langsmith": "formats.langsmith",
+    "langfuse": "formats.langfuse",
+    **dict.fromkeys(("otel_genai", "openinference"), "formats.otel"),
+    "claude_code": "formats.claude_code",
+    **dict.fromkeys(("openai_chat", "openai_responses", "anthropic_messages", "langchain_messages"), "formats.chat"),
 }
 
 

@@ -1,0 +1,159 @@
+"""Messages of any dialect to steps. Dialects mix within one log, so each message is judged alone."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bastiontrace.readers.content import first, mapping, text_of
+from bastiontrace.readers.dialects import langchain, parts, prose, responses
+from bastiontrace.readers.jsontext import parsed
+from bastiontrace.readers.log import MISSHAPEN, misshapen, objects_in
+from bastiontrace.readers.steps import Step
+
+ROLES = {
+    **{role: role for role in ("user", "assistant", "system", "developer", "tool")},
+    **dict.fromkeys(("ai", "model", "gpt", "agent", "tool-call", "chatbot"), "assistant"),
+    **dict.fromkeys(("function", "ipython", "tool-response", "toolresult", "observation", "environment"), "tool"),
+    "human": "user",
+}
+_TEXT_KEYS = ("content", "parts", "contents", "text", "value", "refusal")
+_BOOKKEEPING = frozenset({"role", "name", "id", "type", "status", "tool_call_id", "reasoning", "reasoning_content"})
+_SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
+_LIST_KEYS = ("messages", "history", "contents", "conversations", "conversation", "input", "items")
+_REQUEST_KEYS = ("request", "body", "responses_create_params", "values", "channel_values", "kwargs")
+
+
+def is_message(value: Any) -> bool:
+    if type(value) is not dict:
+        return False
+    if "role" in value:
+        return any(key in value for key in (*_TEXT_KEYS, "tool_calls", "function_call"))
+    if "from" in value and "value" in value:
+        return text_of(value["from"]) in ROLES
+    return responses.is_item(text_of(value.get("type"))) or langchain.unwrapped(value) is not None
+
+
+def read_messages(messages: Any) -> list[Step]:
+    """The steps of a message, or of a list of them. One of the wrong shape is damage, and costs the rest nothing."""
+    steps: list[Step] = []
+    for message in objects_in(messages):
+        try:
+            steps += _steps(message)
+        except MISSHAPEN as error:
+            steps.append(Step("damage", "", misshapen(error)))
+    return steps
+
+
+def _steps(message: Any) -> list[Step]:
+    match message:
+        case {"role": str()}:
+            return _with_role(message)
+        case dict():
+            kind = text_of(message.get("type"))
+            if responses.is_item(kind):
+                return responses.steps_of(kind, message)
+            if fields := langchain.unwrapped(message) or ("from" in message and {**message, "role": message["from"]}):
+                return _with_role(fields)
+            if "parts" in message:
+                return parts.steps_of("user", objects_in(message["parts"]))
+            if kind:
+                return [Step("context", kind, text_of(message))]
+            return [Step("context", "unknown", text_of(message)), Step("damage", "", "a message has no role; add one")]
+        case [str(role), content] if role in ROLES:
+            return _with_role({"role": role, "content": content})
+        case list():
+            return read_messages(message)
+        case str():
+            return [parts.said("user", message)] if message else []
+    raise ValueError("a message is not a JSON object")
+
+
+def _with_role(message: dict[str, Any]) -> list[Step]:
+    role = message["role"]
+    role = ROLES.get(role) or ROLES.get(role := text_of(role).strip().lower().removeprefix("messagerole."), role)
+    content = message.get("content") or first(message, *_TEXT_KEYS[1:], "content")
+    if role == "tool" or (role == "user" and message.get("tool_call_id")):
+        return _results(message, content)
+    if message.get("message_type") == "observation":
+        return [Step("observation", "", text_of(content))]
+    if type(content) is str:
+        steps = (role != "system" and prose.scratchpad(role, content)) or (
+            [parts.said(role, content)] if content else []
+        )
+    else:
+        steps = parts.steps_of(role, objects_in(content))
+    calls = message.get("tool_calls") or message.get("function_call") or message.get("toolCalls")
+    if not calls and (extra := message.get("additional_kwargs")):
+        calls = first(extra, "tool_calls", "function_call")
+    if calls or message.get("invalid_tool_calls"):
+        # LangChain lists a call again beside the provider's own block for it.
+        listed = [parts.call(mapping(call)) for call in objects_in(parsed(calls or message["invalid_tool_calls"]))]
+        ids = {call.id for call in listed}
+        return [step for step in steps if step.kind != "call" or step.id not in ids] + listed
+    if content is None and "content" not in message and (stray := _stray_text(message)):
+        return [Step("context", role, stray)]
+    return steps
+
+
+def _stray_text(message: dict[str, Any]) -> str:
+    """Text under a key that no dialect uses."""
+    return text_of([value for key, value in message.items() if key not in _BOOKKEEPING and value])
+
+
+def _results(message: dict[str, Any], content: Any) -> list[Step]:
+    if type(content) is list and any(step.kind == "result" for step in parts.steps_of("tool", content)):
+        return parts.steps_of("tool", content)
+    if type(content) is dict and content.get("type") == "function" and "tool_call_id" not in message:
+        return []  # Langfuse lists the tools on offer as messages.
+    text = text_of(content) if content is not None or "content" in message else _stray_text(message)
+    if error := message.get("error"):
+        text = "\n".join(filter(None, [text, text_of(error)]))
+    name = first(message, "name", "function", "toolName", "tool_name") or mapping(message.get("tool_call")).get(
+        "function"
+    )
+    call_id = first(message, "tool_call_id", "toolCallId", "tool_call_ids")
+    call_id = next(iter(call_id), None) if type(call_id) is list else call_id
+    return [Step("result", text_of(name), text, text_of(call_id) or None)]
+
+
+def messages_in(request: Any) -> list[Any]:
+    """The messages of a request, a saved state, or a bare list; none if it holds none."""
+    request = parsed(request)
+    if type(request) is list:
+        if len(request) == 1 and type(request[0]) is list and not _is_pair(request[0]):
+            return messages_in(request[0])
+        return request if any(is_message(item) or _is_pair(item) for item in request) else []
+    if type(request) is not dict:
+        return []
+    if is_message(request) and "messages" not in request:
+        return [request]
+    for key in _LIST_KEYS:
+        if key in request and (found := messages_in(request[key]) or _prompt(request, key)):
+            system = first(request, *_SYSTEM_KEYS) or first(mapping(request.get("config")), *_SYSTEM_KEYS)
+            system = system.get("parts", system) if type(system) is dict else system
+            return [{"role": "system", "content": system}, *found] if system else found
+    return next((found for key in _REQUEST_KEYS if key in request and (found := messages_in(request[key]))), [])
+
+
+def _is_pair(item: Any) -> bool:
+    return type(item) is list and len(item) == 2 and type(item[0]) is str and item[0] in ROLES
+
+
+def _prompt(request: dict[str, Any], key: str) -> list[Any]:
+    """The Responses API takes a lone string as the user's message."""
+    return [request[key]] if key == "input" and type(request[key]) is str and "model" in request else []
+
+
+def replies_in(response: Any) -> list[Any]:
+    """The messages of a model's response."""
+    response = parsed(response)
+    if type(response) is not dict or is_message(response):
+        return messages_in(response)
+    for key, inner in (("choices", "message"), ("candidates", "content"), ("generations", "message")):
+        if choices := response.get(key):
+            chosen = [mapping(choice) for choice in objects_in(choices[0] if key == "generations" else choices)]
+            return [first(c, inner, "delta") or {"role": "assistant", "content": c.get("text")} for c in chosen]
+    for key in ("output", "message", "content", "messages", "response", "body"):
+        if key in response and (found := replies_in(response[key])):
+            return found
+    return []

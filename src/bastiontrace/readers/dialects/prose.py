@@ -1,0 +1,86 @@
+"""Agents with no tool-calling API: they write calls in their replies, and get the output back as a user message."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+
+from bastiontrace.readers.content import arguments, first, mapping, text_of
+from bastiontrace.readers.steps import Step
+
+_OUTPUT = re.compile(
+    r"\s*(?:<returncode>|<tool_(?:response|result|output)\b|<function_results?>|<observation>|observation:"
+    r"|execution result of \[|new terminal output:|current terminal screen:|\[?tool (?:result|output|response)\]?:"
+    r"|exitcode: -?\d|the last command <command>)",
+    re.IGNORECASE,
+)
+# What a harness adds in the user's name, though it came from a command or another agent.
+_RELAYED = re.compile(
+    r"\s*<(bash-stdout|bash-stderr|local-command-stdout|local-command-stderr|user_shell_command|task-notification"
+    r"|teammate-message|subagent_notification|ide_selection|channel)[\s>]"
+)
+# Each body stops at the next opening tag too, which keeps a flood of unclosed tags linear.
+_FUNCTION = re.compile(r"<function=([\w.-]+)>((?:(?!</?function[=>]).)*)", re.DOTALL)
+_PARAMETER = re.compile(r"<parameter=([\w.-]+)>((?:(?!</?parameter[=>]).)*)", re.DOTALL)
+_TAGGED_JSON = re.compile(r"<tool_call>((?:(?!</?tool_call>).)*)", re.DOTALL)
+_ACTION = re.compile(r"^Action: *(\S+) *\nAction Input:(.*)", re.MULTILINE | re.DOTALL)
+_SCRATCHPAD = re.compile(
+    r"^Action: *(\S+) *\nAction Input:((?:(?!\nAction:).)*?)\n+Observation:", re.MULTILINE | re.DOTALL
+)
+_FENCE = re.compile(r"^```(\w*) *\n((?:(?!```).)*)```|<(code)>((?:(?!</?code>).)*)", re.MULTILINE | re.DOTALL)
+
+
+def user_text(text: str) -> Step:
+    """A text in the user's role, by where it came from."""
+    if _OUTPUT.match(text):
+        return Step("observation", "", text)
+    if relayed := _RELAYED.match(text):
+        return Step("context", relayed[1], text)
+    return Step("say", "user", text)
+
+
+def scratchpad(role: str, text: str) -> list[Step]:
+    """A ReAct agent appends each action and its observation to one growing message. None are found in most."""
+    head, *turns = _SCRATCHPAD.split(text) if "\nObservation:" in text else [text]
+    if not turns:
+        return []
+    if role != "assistant" and "Thought:" in head:
+        head = "".join(head.rpartition("Thought:")[:2])
+    steps = [Step("say", role, head)] if head.strip() else []
+    for tool, args, seen in zip(turns[::3], turns[1::3], turns[2::3], strict=True):
+        output = seen.rpartition("\nThought:")[0] if seen.rstrip().endswith("\nThought:") else seen
+        steps += Step("call", tool, args=arguments(args.strip())), Step("result", tool, output.strip())
+    return steps
+
+
+def with_written_calls(steps: Sequence[Step]) -> Sequence[Step]:
+    """In a run that has observations, add the calls that each reply spells out."""
+    if "observation" not in [step.kind for step in steps]:
+        return steps
+    out = []
+    for step, following in zip(steps, [*steps[1:], None], strict=True):
+        out.append(step)
+        if step.kind == "say" and step.name == "assistant" and (following is None or following.kind != "call"):
+            calls = _written_calls(step.text, answered=following is not None and following.kind == "observation")
+            out += [
+                Step("call", name, "", None, arguments(args), step.ts, step.agent, step.line) for name, args in calls
+            ]
+    return out
+
+
+def _written_calls(text: str, answered: bool) -> list[tuple[str, object]]:
+    if functions := _FUNCTION.findall(text):
+        return [(name, dict(_PARAMETER.findall(body)) or body.strip()) for name, body in functions]
+    if tagged := [mapping(body.strip()) for body in _TAGGED_JSON.findall(text)]:
+        return [(text_of(call.get("name")), first(call, "arguments", "parameters")) for call in tagged]
+    if action := _ACTION.search(text):
+        return [(action[1], action[2].strip())]
+    if type(commands := mapping(text).get("commands")) is list:
+        typed = "".join(text_of(mapping(command).get("keystrokes")) for command in commands)
+        return [("bash", {"command": typed})] if typed else []
+    # Any reply may quote code, so a block counts as a call only if output came back.
+    if answered and (blocks := _FENCE.findall(text)):
+        language, command, tag, code = blocks[-1]
+        python = tag or language.startswith("py")
+        return [("python", {"code": code or command}) if python else ("bash", {"command": command})]
+    return []

@@ -1,0 +1,85 @@
+"""Message lists: OpenAI's Chat Completions and Responses, Anthropic's Messages, and LangChain's.
+
+They come bare, one message a line, or inside a request that may have its response beside it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any
+
+from bastiontrace.model import Trace
+from bastiontrace.readers.content import first, labels_of, mapping, text_of, time_of
+from bastiontrace.readers.damage import default_id
+from bastiontrace.readers.dialects import is_message, langchain, messages_in, read_messages, replies_in, responses
+from bastiontrace.readers.log import Log, objects_in
+from bastiontrace.readers.steps import Step, stamped
+from bastiontrace.readers.transcript import trace_of
+
+
+def sniff(record: dict[str, Any]) -> bool:
+    return bool(messages_in(record) or _replies(record))
+
+
+def read(log: Log) -> Iterator[Trace]:
+    opening = next((record for record in log.preview() if sniff(record)), {})
+    if not _is_bare(opening) or log.holds_arrays():
+        return log.each(lambda value, line: _conversation(value, log.path, line), whole=_is_bare_list)
+    steps: list[Step] = []
+    messages = []
+    for line, message in log.objects():
+        messages.append(message)
+        steps += stamped(read_messages(message), time_of(first(message, "timestamp", "created_at")), line)
+    return iter([trace_of(steps, log.path, 1, source=_dialect({}, messages))])
+
+
+def _is_bare(record: Any) -> bool:
+    return is_message(record) and "messages" not in record
+
+
+def _is_bare_list(items: list[Any]) -> bool:
+    return any(map(_is_bare, islice(items, 50)))
+
+
+def _replies(record: dict[str, Any]) -> list[Any]:
+    own = {key: record[key] for key in ("choices", "candidates", "output") if key in record}
+    return replies_in(first(record, "response", "completion")) or replies_in(own)
+
+
+def _conversation(value: Any, path: str, line: int) -> Trace:
+    record = mapping(value)
+    messages = [*messages_in(value), *_replies(record)]
+    if not messages:
+        raise ValueError("it holds no messages")
+    steps = read_messages(messages)
+    if record and not messages_in(value):
+        steps.append(Step("damage", "", "the record holds a response but not what the model read; log the request too"))
+    request, response = mapping(first(record, "request", "body")), mapping(record.get("response"))
+    name = first(record, "trace_id", "id", "custom_id", "conversation_id", "session_id", "thread_id", "instance_id")
+    return trace_of(
+        steps,
+        path,
+        line,
+        source=_dialect(record, messages),
+        trace_id=name or default_id(path, line),
+        labels=labels_of(model=record.get("model") or request.get("model") or response.get("model")),
+        started_at=first(response, "created_at", "created") or first(record, "created_at", "created", "timestamp"),
+    )
+
+
+def _dialect(record: dict[str, Any], messages: list[Any]) -> str:
+    for message in messages:
+        if type(message) is not dict:
+            continue
+        if "role" not in message and langchain.unwrapped(message):
+            return "langchain_messages"
+        if responses.is_item(text_of(message.get("type"))):
+            return "openai_responses"
+        for block in objects_in(message.get("content")):
+            kind = text_of(block.get("type")) if type(block) is dict else ""
+            if kind.endswith(("tool_use", "tool_result", "thinking")):
+                return "anthropic_messages"
+            if kind in ("input_text", "output_text"):
+                return "openai_responses"
+    return "anthropic_messages" if "system" in record else "openai_responses" if "input" in record else "openai_chat"

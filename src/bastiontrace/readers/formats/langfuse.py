@@ -1,0 +1,79 @@
+"""Langfuse's traces: the UI's download, the API's and the SDK's dumps, and exports of one observation a line."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from bastiontrace.model import Trace
+from bastiontrace.readers.content import first, labels_of, mapping, text_of
+from bastiontrace.readers.dialects import langchain
+from bastiontrace.readers.jsontext import parsed
+from bastiontrace.readers.log import Log
+from bastiontrace.readers.spans.assembly import traces_of
+from bastiontrace.readers.spans.span import Span, nanoseconds
+from bastiontrace.readers.spans.vocabulary import describe, kind_named
+
+
+def sniff(record: dict[str, Any]) -> bool:
+    listed = record.get("data")
+    record = listed[0] if type(listed) is list and listed and type(listed[0]) is dict else record
+    whole = mapping(record.get("trace")) | record
+    return _is_observation(record) or (
+        type(whole.get("observations")) is list and "id" in whole and "role" not in whole
+    )
+
+
+def _is_observation(record: dict[str, Any]) -> bool:
+    if "parentObservationId" in record or "parent_observation_id" in record:
+        return True
+    return record.get("type") in ("GENERATION", "SPAN", "TOOL", "AGENT") and bool(first(record, "traceId", "trace_id"))
+
+
+def read(log: Log) -> Iterator[Trace]:
+    spans: list[Span] = []
+    for line, page in log.objects():
+        for record in page["data"] if type(page.get("data")) is list else [page]:
+            if _is_observation(record):
+                spans.append(_span(record, "", line))
+                continue
+            trace = mapping(record.get("trace")) or record
+            name = text_of(trace.get("id"))
+            observations = record.get("observations") or trace.get("observations") or []
+            if any(type(observation) is not dict for observation in observations):
+                log.complain(line, "the trace lists only the ids of its observations; fetch it by its own id")
+            spans.append(root := _span({**trace, "type": None, "startTime": trace.get("timestamp")}, name, line))
+            root.labels = labels_of(task=trace.get("name"), session=first(trace, "sessionId", "session_id"))
+            root.id = f"trace {name}"
+            spans += [_span(observation, name, line) for observation in observations if type(observation) is dict]
+    return traces_of(log, spans, "langfuse", keep_all=True)
+
+
+def _span(observation: dict[str, Any], trace: str, line: int) -> Span:
+    span = Span(
+        trace or text_of(first(observation, "traceId", "trace_id")),
+        text_of(observation.get("id")),
+        text_of(first(observation, "parentObservationId", "parent_observation_id")),
+        kind_named(observation.get("type")),
+        text_of(observation.get("name")),
+        nanoseconds(first(observation, "startTime", "start_time")),
+        nanoseconds(first(observation, "endTime", "end_time")),
+        _decoded(observation.get("input")),
+        _decoded(observation.get("output")),
+        model=text_of(first(observation, "model", "provided_model_name")) or None,
+        line=line,
+    )
+    # LangChain's older integration logs a tool, and a retriever, as a plain span.
+    if span.kind == "other" and (langchain.unwrapped(mapping(span.output)) or {}).get("role") == "tool":
+        span.kind = "tool"
+    elif (
+        span.kind == "other" and type(span.output) is list and span.output and "page_content" in mapping(span.output[0])
+    ):
+        span.kind = "retrieval"
+    if span.kind == "tool" and span.output is None and observation.get("level") == "ERROR":
+        span.output = text_of(first(observation, "statusMessage", "status_message"))
+    return describe(span, mapping(mapping(observation.get("metadata")).get("attributes")), [])
+
+
+def _decoded(value: Any) -> Any:
+    return None if value == "null" else parsed(value)

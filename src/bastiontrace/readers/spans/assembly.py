@@ -1,0 +1,181 @@
+"""Spans to traces."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+from bastiontrace.model import Trace
+from bastiontrace.readers.content import labels_of
+from bastiontrace.readers.dialects import messages_in
+from bastiontrace.readers.log import Log
+from bastiontrace.readers.order import NOT_CAPTURED
+from bastiontrace.readers.spans.history import Call, History
+from bastiontrace.readers.spans.span import Span, seconds
+from bastiontrace.readers.steps import Step, stamped
+from bastiontrace.readers.transcript import trace_of
+
+_QUOTABLE = 40  # a shorter text may be in a prompt by chance
+_RECENT = 64
+
+
+class _Place(NamedTuple):
+    """Where a span lies in the tree."""
+
+    agent: str | None = None
+    caller: str | None = None  # the agent that handed `agent` its task
+    busy: str | None = None  # the agent whose tool is running around it
+    depth: int = 0
+
+
+def traces_of(log: Log, spans: Iterable[Span], source: str, *, keep_all: bool = False) -> Iterator[Trace]:
+    """One trace for each trace id, wherever in the file its spans lie."""
+    groups: dict[str, dict[object, Span]] = {}
+    for number, span in enumerate(spans):
+        span.id = span.id or f"span {number}"
+        groups.setdefault(span.trace, {})[span.id, span.name, span.start] = span
+    # A collector's file also holds health checks and the like.
+    wanted = [group for group in groups.values() if any(span.kind != "other" for span in group.values())]
+    for group in groups.values() if keep_all or not wanted else wanted:
+        members = list(group.values())
+        yield log.attempt(partial(_trace, log.path, source), members, members[0].line)
+
+
+def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
+    places = _places(spans)
+    active = _active(spans, places)
+    several = len({places[span.id].agent for span in active} - {None}) > 1
+    history, agents = History(), _Agents()
+    calls: dict[int, Call] = {}
+    outside: list[str] = []
+    for *_, ending, index in sorted(_moments(active)):
+        span = active[index]
+        place = places[span.id] if several else _Place()
+        mark = partial(_marked, span=span, agent=place.agent)
+        if span.kind == "model":
+            prompt, completion = mark(span.prompt(), span.start), mark(span.completion(), span.end)
+            new = history.tell(prompt, completion)
+            _unquote(new, outside)
+            if place.agent:
+                agents.address(new, completion, place)
+        elif span.kind == "retrieval":
+            outside += (documents := span.documents())
+            history.steps += mark([Step("context", "retrieval", text) for text in documents], span.end)
+        elif ending:
+            history.answer(calls[index], result := mark([span.result()], span.end)[0])
+            outside.append(result.text)
+        else:
+            calls[index] = history.execute(mark([span.call()], span.start)[0])
+    for step in history.steps if calls else ():
+        # The tools' own spans have the calls and results that these retell.
+        if step.kind == "observation" or (step.kind == "result" and not step.id and not step.name):
+            step.kind, step.name = "context", "observation"
+    gaps = _gaps(active, spans, {index for index, call in calls.items() if call.result and call.result.text})
+    labels = labels_of(model=next((span.model for span in spans if span.model), None))
+    return trace_of(
+        history.steps + gaps,
+        path,
+        line,
+        source=source,
+        trace_id=spans[0].trace,
+        labels=labels | {key: value for span in spans for key, value in span.labels.items()},
+        started_at=seconds(min((span.start for span in spans if span.start), default=0)),
+    )
+
+
+def _marked(steps: list[Step], time: int, span: Span, agent: str | None) -> list[Step]:
+    for step in steps:
+        step.agent = agent
+    return stamped(steps, seconds(time or span.start), span.line)
+
+
+def _places(spans: list[Span]) -> dict[str, _Place]:
+    by_id = {span.id: span for span in spans}
+    places: dict[str, _Place] = {}
+    for span in spans:
+        chain: dict[str, Span] = {}
+        while span.id not in places and span.id not in chain:
+            chain[span.id] = span
+            span = by_id.get(span.parent, span) if span.parent else span
+        place = places.get(span.id, _Place())
+        for link in reversed(chain.values()):
+            agent, caller, busy, depth = place
+            if link.agent and link.agent != agent:
+                agent, caller = link.agent, busy or agent
+            place = places[link.id] = _Place(agent, caller, agent if link.kind == "tool" else busy, depth + 1)
+    return places
+
+
+def _active(spans: list[Span], places: dict[str, _Place]) -> list[Span]:
+    """The spans that tell what happened. If no model call was captured, the outermost span's words stand in."""
+    active = [span for span in spans if span.kind in ("tool", "retrieval")]
+    models = [span for span in spans if span.kind == "model" and (span.input or span.output)]
+    if not models:
+        framing = [span for span in spans if span.kind == "agent" or span.kind == "other"]
+        outermost = min((places[span.id].depth for span in framing if span.input or span.output), default=0)
+        for span in framing:
+            if (span.input or span.output) and (span.kind == "agent" or places[span.id].depth == outermost):
+                models.append(replace(span, kind="model", output=None, end=span.start))
+                history = span.input if messages_in(span.input) else None
+                models.append(replace(span, kind="model", input=history, start=span.end or 2**63))
+    order = {span.id: number for number, span in enumerate(spans)}
+    working = {places[span.id].agent for span in models + active}
+    for key, place in places.items():
+        if place.caller not in working:
+            places[key] = place._replace(caller=None)  # a workflow that only wraps its agents
+    return sorted(models + active, key=lambda span: order[span.id])
+
+
+def _moments(spans: list[Span]) -> Iterator[tuple[int, int, bool, int]]:
+    """Sort keys. A model's output is placed at its start, since a streamed call may run before the span ends."""
+    for index, span in enumerate(spans):
+        end = (span.end, -1) if span.end > span.start else (span.start, index)
+        if span.kind != "retrieval":
+            yield span.start, index, False, index
+        if span.kind != "model":
+            yield *end, True, index
+
+
+def _unquote(new: list[Step], outside: list[str]) -> None:
+    """A document pasted into a prompt has an event of its own, and must not pass for the user's words."""
+    for step in new:
+        for text in outside[-_RECENT:] if step.kind == "say" and step.name != "assistant" else ():
+            if len(text := text.strip()) >= _QUOTABLE:
+                step.text = step.text.replace(text, "[text from an earlier event]")
+
+
+class _Agents:
+    """Finds a subagent's task and answer. Its caller is the agent around it, or the one whose call held the task."""
+
+    def __init__(self) -> None:
+        self._writers: dict[str, str | None] = {}
+        self._callers: dict[str | None, str] = {}
+
+    def address(self, new: list[Step], completion: list[Step], place: _Place) -> None:
+        answer = completion[-1] if completion and all(step.kind != "call" for step in completion) else None
+        for step in new:
+            if step.kind == "call":
+                self._writers |= {text: place.agent for text in (step.args or {}).values() if type(text) is str}
+            elif step.kind == "say" and step.name == "user":
+                if (caller := self._writers.get(step.text) or place.caller) and caller != place.agent:
+                    self._callers[place.agent] = caller
+                    step.kind, step.agent, step.name = "delegate", caller, place.agent or ""
+            elif step.kind == "say" and step is answer and place.agent in self._callers:
+                step.kind, step.name = "reply", self._callers[place.agent]
+
+
+def _gaps(active: list[Span], spans: list[Span], answered: set[int]) -> list[Step]:
+    """What was not captured. One silent tool among others that have output has simply returned nothing."""
+    tools = [(index, span) for index, span in enumerate(active) if span.kind == "tool"]
+    silent = [span for index, span in tools if span.output is None and index not in answered]
+    blank = [span for span in silent if span.input is None or len(silent) == len(tools)]
+    blank += [span for span in active if span.kind == "retrieval" and span.output is None]
+    causes = [(span, f"the output of {span.name!r:.80} was not captured; {NOT_CAPTURED}") for span in blank]
+    if not active:
+        causes.append((spans[0], f"none of the {len(spans)} spans holds a message or a tool's output; {NOT_CAPTURED}"))
+    if not tools:
+        advice = "raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
+        causes += [(span, f"the exporter dropped part of a prompt; {advice}") for span in active if span.incomplete]
+    return [Step("damage", "", cause, line=span.line) for span, cause in causes]

@@ -1,0 +1,140 @@
+"""Counting once what spans tell many times: in a model's output, in a tool's span, and in every later prompt."""
+
+from __future__ import annotations
+
+import re
+from collections import Counter, defaultdict, deque
+from dataclasses import dataclass, field
+
+import msgspec
+
+from bastiontrace.readers.steps import Step
+
+_canonical = msgspec.json.Encoder(order="sorted").encode
+_NOT_A_WORD = re.compile(r"\\+[nrt]|[\x00-/:-@\[-`{-\x7f]+")
+
+
+@dataclass(eq=False)
+class Call:
+    step: Step
+    key: tuple[str, bytes]  # its tool and arguments
+    result: Step | None = None
+    executed: bool = False  # a tool's span has claimed it
+    told: bool = False  # a model's span has
+    in_prompt: bool = False
+    texts: set[str] = field(default_factory=set)  # each telling of its result
+
+
+class History:
+    """The steps so far. The nth like step within one span is new only if fewer than n are known."""
+
+    def __init__(self) -> None:
+        self.steps: list[Step] = []
+        self._known: Counter[tuple[str, str, str]] = Counter()
+        self._told: dict[tuple[str, bytes], list[Call]] = defaultdict(list)
+        self._waiting: dict[tuple[object, ...], deque[Call]] = defaultdict(deque)
+        self._latest: dict[str, Call] = {}
+
+    def tell(self, prompt: list[Step], completion: list[Step]) -> list[Step]:
+        """Add what is new in a model's span, and return that."""
+        start = len(self.steps)
+        counts: Counter[tuple[object, ...]] = Counter()
+        unanswered: deque[Call] = deque()
+        for index, step in enumerate(prompt + completion):
+            if step.kind == "call":
+                counts[key := (step.name, _canonical(step.args))] += 1
+                unanswered.append(self._told_call(step, key, counts[key], fresh=index >= len(prompt)))
+            elif step.kind == "result" and (call := self._asked(step, unanswered)):
+                self.answer(call, step)
+            else:
+                counts[said := (step.kind, step.name, step.text.strip())] += 1
+                if counts[said] > self._known[said]:
+                    self._known[said] += 1
+                    self.steps.append(step)
+        return self.steps[start:]
+
+    def _told_call(self, step: Step, key: tuple[str, bytes], nth: int, fresh: bool) -> Call:
+        """Ids are a poor guide: they go missing, are reused, and change between a completion and the next prompt."""
+        call_id, like = step.id, self._told[key]
+        same_id = self._latest.get(call_id or "")
+        if fresh and like and like[-1].result:
+            call = None  # The like ones are finished, so the model is asking again.
+        elif nth > len(like):
+            call = None
+        else:
+            call = same_id if same_id and same_id.key == key and not fresh else like[nth - 1]
+        if call is None and same_id and same_id.step.name == step.name and not fresh and not same_id.in_prompt:
+            call = same_id  # A prompt may restate the arguments.
+        call = call or self._take("told", ("untold", *key)) or self._add(step, key[1])
+        if nth > len(like) or not call.told:
+            like.append(call)
+        call.told, call.in_prompt = True, call.in_prompt or not fresh
+        if call_id:
+            self._latest[call_id] = call
+        return call
+
+    def _take(self, flag: str, key: tuple[object, ...]) -> Call | None:
+        """The oldest call waiting under `key` that does not have `flag` yet."""
+        waiting = self._waiting.get(key)
+        while waiting:
+            if not getattr(call := waiting.popleft(), flag):
+                return call
+        return None
+
+    def _add(self, step: Step, args: bytes) -> Call:
+        call, name = Call(step, (step.name, args)), step.name
+        keys: list[tuple[object, ...]] = [("untold", name, args), ("unrun", name, args), ("unrun", name)]
+        keys += [("unrun", step.id, name)] if step.id else []
+        for key in keys:
+            self._waiting[key].append(call)
+        if step.id:
+            self._latest[step.id] = call
+        step.id = f"#{len(self.steps)}"
+        self.steps.append(step)
+        return call
+
+    def _asked(self, result: Step, unanswered: deque[Call]) -> Call | None:
+        if result.id in self._latest:
+            return self._latest[result.id]
+        while unanswered:
+            call = unanswered.popleft()
+            if result.name in ("", call.step.name):
+                return call
+        return None
+
+    def execute(self, step: Step) -> Call:
+        """The call that a tool's span ran."""
+        name, args = step.name, _canonical(step.args)
+        call = self._take("executed", ("unrun", step.id, name) if step.id else ())
+        call = call or self._take("executed", ("unrun", name, args))
+        if not call and step.id in self._latest and self._latest[step.id].step.args == step.args:
+            call = self._latest[step.id]  # Two instrumentors saw one run.
+        if not call and (call := self._take("executed", ("unrun", name))) and call.result:
+            call = None
+        if call is None:
+            call = self._add(step, args)
+        elif step.args and not _holds(
+            _canonical(call.step.args).decode(), _canonical(list(step.args.values())).decode()
+        ):
+            # What the tool got differs from what the model wrote. Either may hold the evidence.
+            told = call.step.args or {}
+            extra = {f"{key} (as run)" if key in told else key: v for key, v in step.args.items() if told.get(key) != v}
+            call.step.args = told | extra
+        call.executed = True
+        return call
+
+    def answer(self, call: Call, result: Step) -> None:
+        """Record a telling of the call's result. Tellings that differ are all kept, in the one event."""
+        if result.text in call.texts:
+            return
+        call.texts.add(text := result.text)
+        if call.result is None:
+            result.id, result.agent, call.result = call.step.id, call.step.agent, result
+            self.steps.append(result)
+        elif not _holds(call.result.text, text):
+            call.result.text = text if _holds(text, call.result.text) else f"{call.result.text}\n{text}"
+
+
+def _holds(whole: str, part: str) -> bool:
+    """Whether `whole` says all that `part` does, however each is quoted and escaped."""
+    return part in whole or _NOT_A_WORD.sub("", part) in _NOT_A_WORD.sub("", whole)

@@ -1,0 +1,111 @@
+"""A span, whatever its container and vocabulary."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import warnings
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from typing import Any, Literal
+
+from bastiontrace.readers.content import arguments, first, mapping, text_of
+from bastiontrace.readers.dialects import is_message, messages_in, read_messages, replies_in
+from bastiontrace.readers.jsontext import UNDECODABLE, dumps, parsed
+from bastiontrace.readers.log import objects_in
+from bastiontrace.readers.steps import Step
+
+Kind = Literal["model", "tool", "retrieval", "agent", "other"]
+_WRAPPERS = ("input", "inputs", "input_str", "kwargs")
+_LONGEST_REPR = 2**20
+
+
+@dataclass(slots=True)
+class Span:
+    """`input` and `output` are as logged. None means not captured."""
+
+    trace: str
+    id: str
+    parent: str
+    kind: Kind
+    name: str
+    start: int = 0  # nanoseconds
+    end: int = 0
+    input: Any = None
+    output: Any = None
+    call_id: str | None = None
+    agent: str | None = None
+    model: str | None = None
+    line: int = 1
+    incomplete: bool = False  # the exporter says that it dropped attributes
+    labels: dict[str, str] = field(default_factory=dict)
+
+    def prompt(self) -> list[Step]:
+        messages = messages_in(self.input)
+        if not messages and self.input:
+            given = first(mapping(self.input), "prompts", "prompt", "input", "task", "question", "query")
+            if given is None and type(parsed(self.input)) is not str:
+                return [Step("context", "input", text_of(self.input))]
+            return read_messages({"role": "user", "content": text_of(given or self.input)})
+        return read_messages(messages)
+
+    def completion(self) -> list[Step]:
+        messages = replies_in(self.output)
+        return read_messages(messages or {"role": "assistant", "content": text_of(self.output)})
+
+    def call(self) -> Step:
+        return Step("call", self.name, "", self.call_id or self.result().id, _tool_arguments(self.input))
+
+    def result(self) -> Step:
+        """LangChain logs a tool's output as the message that carries it."""
+        inner = mapping(self.output)
+        inner = mapping(inner["output"]) if len(inner) == 1 and "output" in inner else inner
+        if is_message(inner):
+            match read_messages(inner):
+                case [Step(kind="result") as step]:
+                    return step
+        return Step("result", self.name, text_of(self.output))
+
+    def documents(self) -> list[str]:
+        found = parsed(self.output)
+        found = first(found, "documents", "output") or found if type(found) is dict else found
+        documents = [mapping(item).get("kwargs", item) for item in objects_in(found)]
+        texts = [first(mapping(item), "page_content", "pageContent", "content", "text") or item for item in documents]
+        return [text for text in map(text_of, texts) if text]
+
+
+def _tool_arguments(logged: Any) -> dict[str, Any]:
+    """Instrumentors wrap a tool's arguments in their own call's, and may print them as Python."""
+    args = arguments(_from_repr(logged))
+    if type(args.get("args")) is list and type(args.get("kwargs")) is dict:
+        return {**({"args": args["args"]} if args["args"] else {}), **args["kwargs"]}
+    if len(args) == 1 and type(inner := _from_repr(first(args, *_WRAPPERS))) is dict:
+        return inner
+    return args
+
+
+def _from_repr(value: Any) -> Any:
+    value = parsed(value)
+    if type(value) is str and value.startswith("{'") and len(value) < _LONGEST_REPR:
+        with contextlib.suppress(*UNDECODABLE, SyntaxError, TypeError, MemoryError), warnings.catch_warnings():
+            warnings.simplefilter("ignore")
+            return parsed(dumps(ast.literal_eval(value)))
+    return value
+
+
+def nanoseconds(value: Any) -> int:
+    """A time in ISO 8601 (UTC if it has no zone), or since 1970 in any unit from seconds to nanoseconds."""
+    try:
+        if type(value) is str and not value.isdigit():
+            time = datetime.fromisoformat(value)
+            return round((time if time.tzinfo else time.replace(tzinfo=UTC)).timestamp() * 1e6) * 1000
+        if type(value) is list:
+            return int(value[0]) * 10**9 + int(value[1])
+        number = int(value) if type(value) is str else value
+        return int(number * (1 if number > 1e17 else 10**3 if number > 1e14 else 10**6 if number > 1e11 else 10**9))
+    except (TypeError, ValueError, LookupError, OverflowError):
+        return 0
+
+
+def seconds(time: int) -> float | None:
+    return time / 1e9 if 0 < time < 1e20 else None

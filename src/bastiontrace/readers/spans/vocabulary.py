@@ -1,0 +1,145 @@
+"""What a span's attributes mean, in OpenTelemetry GenAI, OpenLLMetry, OpenInference and Google ADK terms."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from bastiontrace.readers.content import first, mapping, text_of
+from bastiontrace.readers.jsontext import parsed
+from bastiontrace.readers.log import objects_in
+from bastiontrace.readers.spans.span import Kind, Span
+
+_KIND_KEYS = (
+    "openinference.span.kind",
+    "gen_ai.operation.name",
+    "traceloop.span.kind",
+    "llm.request.type",
+    "langsmith.span.kind",
+    "langfuse.observation.type",
+)
+_KINDS: dict[str, Kind] = {
+    **dict.fromkeys(("llm", "chat", "completion", "text_completion", "generate_content", "generation"), "model"),
+    **dict.fromkeys(("tool", "execute_tool"), "tool"),
+    **dict.fromkeys(("retriever", "retrieval"), "retrieval"),
+    **dict.fromkeys(("agent", "invoke_agent"), "agent"),
+}
+_ANY_INPUT = ("input.value", "traceloop.entity.input", "langfuse.observation.input", "gen_ai.prompt")
+_ANY_OUTPUT = ("output.value", "traceloop.entity.output", "langfuse.observation.output", "gen_ai.completion")
+_TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
+_TOOL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
+_TOOL_INPUT = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments", "ai.toolCall.args")
+_TOOL_OUTPUT = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "tool_response", "ai.toolCall.result")
+_MODEL = ("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
+_PROMPT = ("gen_ai.input.messages", "ai.prompt.messages")
+_INDEXED_PROMPT = ("gen_ai.prompt.0.role", "gen_ai.prompt.0.content", "llm.input_messages.0.message.role")
+_ROLE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_WRAPPERS = ("message", "message_content", "tool_call", "document")
+
+
+def kind_named(name: Any) -> Kind:
+    return _KINDS.get(text_of(name).lower(), "other")
+
+
+def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dict[str, Any]]]) -> Span:
+    """Fill in what the attributes and events say. What the span has already stands, unless it is empty."""
+    for _, details in events:
+        attributes = details | attributes if any(key.startswith("gen_ai.") for key in details) else attributes
+    if span.kind == "other":
+        span.kind = _kind(span.name, attributes)
+    span.model = span.model or text_of(first(attributes, *_MODEL)) or None
+    span.agent = text_of(first(attributes, "gen_ai.agent.name", "agent.name")) or span.agent
+    given = taken = None
+    if span.kind == "tool":
+        span.name = text_of(first(attributes, *_TOOL_NAME)) or span.name.removeprefix("execute_tool ")
+        span.call_id = text_of(first(attributes, *_TOOL_ID)) or None
+        given, taken = first(attributes, *_TOOL_INPUT), first(attributes, *_TOOL_OUTPUT)
+        taken = "" if taken is None and "" in map(attributes.get, (*_TOOL_OUTPUT, *_ANY_OUTPUT)) else taken
+    elif span.kind == "retrieval":
+        taken = _indexed(attributes, "retrieval.documents.") or attributes.get("gen_ai.retrieval.documents")
+    elif span.kind != "other":
+        given, taken = _messages(attributes, events)
+    if span.kind == "agent":
+        # LangChain's instrumentor calls any step with "agent" in its name an agent.
+        span.agent = span.agent or (None if "Runnable" in span.name or "Parser" in span.name else span.name)
+    if span.input in (None, {}, "{}"):
+        span.input = given or first(attributes, *_ANY_INPUT) or span.input
+    if span.output in (None, {}, "{}"):
+        span.output = taken or first(attributes, *_ANY_OUTPUT) or (span.output if taken is None else taken)
+    return span
+
+
+def _kind(name: str, attributes: dict[str, Any]) -> Kind:
+    for key in _KIND_KEYS:
+        if key in attributes and (kind := kind_named(attributes[key])) != "other":
+            return kind
+    if "openinference.span.kind" in attributes or "embed" in text_of(first(attributes, *_KIND_KEYS)):
+        return "other"
+    if first(attributes, *_TOOL_NAME[:3]):
+        return "tool"
+    if first(attributes, *_MODEL, *_PROMPT, *_INDEXED_PROMPT):
+        return "model"
+    operation = name.partition(" ")[0]
+    return kind_named(operation) if operation in ("execute_tool", "invoke_agent") else "other"
+
+
+def _messages(attributes: dict[str, Any], events: list[tuple[str, dict[str, Any]]]) -> tuple[Any, Any]:
+    given = (
+        parsed(first(attributes, *_PROMPT))
+        or _indexed(attributes, "llm.input_messages.", "user")
+        or _indexed(attributes, "gen_ai.prompt.", "user")
+        or [{"role": _ROLE_EVENTS[name], **_body(details)} for name, details in events if name in _ROLE_EVENTS]
+        or parsed(attributes.get("gcp.vertex.agent.llm_request"))
+    )
+    if type(given) is list and (system := attributes.get("gen_ai.system_instructions")):
+        given = [{"role": "system", "content": parsed(system)}, *given]
+    choices = [_body(details) for name, details in events if name == "gen_ai.choice"]
+    taken = (
+        parsed(attributes.get("gen_ai.output.messages"))
+        or _indexed(attributes, "llm.output_messages.", "assistant")
+        or _indexed(attributes, "gen_ai.completion.", "assistant")
+        or [{"role": "assistant", **_choice(choice.get("message", choice))} for choice in choices]
+        or parsed(attributes.get("gcp.vertex.agent.llm_response"))
+    )
+    return given or None, taken or None
+
+
+def _body(details: dict[str, Any]) -> dict[str, Any]:
+    body = mapping(details.get("gen_ai.event.content")) or details
+    content = parsed(body.get("content"))
+    return {
+        **body,
+        "content": content if type(content) is list else body.get("content"),
+        "tool_call_id": body.get("id"),
+    }
+
+
+def _choice(message: Any) -> dict[str, Any]:
+    return mapping(message) or {"content": parsed(message)}
+
+
+def _indexed(attributes: dict[str, Any], prefix: str, role: str | None = None) -> list[Any]:
+    """The list that keys like `PREFIX.0.message.content` spell out."""
+    tree: dict[str, Any] = {}
+    for key, value in attributes.items():
+        if key.startswith(prefix) and key[len(prefix) : len(prefix) + 1].isdigit() and type(value) not in (dict, list):
+            *branches, leaf = key[len(prefix) :].split(".")
+            node = tree
+            for branch in branches:
+                if branch not in _WRAPPERS:
+                    node = node.setdefault(branch, {})
+            node[leaf] = value
+    items = objects_in(_listed(tree)) if tree else []
+    for item in items if role else ():
+        item.setdefault("role", role)
+        # OpenLLMetry writes a list of blocks as JSON text.
+        if type(blocks := parsed(item.get("content"))) is list and blocks and "type" in mapping(blocks[0]):
+            item["content"] = blocks
+    return items
+
+
+def _listed(node: Any) -> Any:
+    if type(node) is not dict:
+        return node
+    if node and all(key.isdigit() for key in node):
+        return [_listed(node[key]) for key in sorted(node, key=int)]
+    return {key: _listed(value) for key, value in node.items()}

@@ -1,0 +1,116 @@
+"""Steps to a trace: number them, and tie each result to its call."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+from bastiontrace import limits
+from bastiontrace.model import AgentMessage, Context, Event, Memory, Message, ToolCall, ToolResult, Trace
+from bastiontrace.readers.content import text_of, time_of
+from bastiontrace.readers.damage import at, blame, default_id, unread
+from bastiontrace.readers.dialects.prose import with_written_calls
+from bastiontrace.readers.jsontext import TOO_DEEP, too_deep
+from bastiontrace.readers.log import too_large
+from bastiontrace.readers.order import NOT_CAPTURED, flag_hollow
+from bastiontrace.readers.steps import Step
+
+_WITHHELD = frozenset({"__REDACTED__", "[REDACTED]", "<redacted>", "REDACTED", "redacted-by-litellm"})
+
+
+class _OpenCalls:
+    """Calls that await a result. An id finds the latest call that has it; without one, a tool's oldest."""
+
+    def __init__(self) -> None:
+        self._by_id: dict[tuple[str | None, str], list[ToolCall]] = {}
+        self._by_tool: dict[tuple[str | None, str], deque[ToolCall]] = {}
+        self._answered: set[int] = set()
+        self._turn: deque[ToolCall] = deque()  # the latest run of calls, for a result with neither id nor name
+
+    def add(self, call: ToolCall, call_id: str | None) -> None:
+        if call_id:
+            self._by_id.setdefault((call.agent, call_id), []).append(call)
+        self._by_tool.setdefault((call.agent, call.tool), deque()).append(call)
+        if self._turn and self._turn[-1].seq != call.seq - 1:
+            self._turn.clear()
+        self._turn.append(call)
+
+    def answer(self, result: Step) -> ToolCall | None:
+        if result.id and (same_id := self._by_id.get((result.agent, result.id))):
+            # Calls made together under one id are answered in order.
+            index = len(same_id) - 1
+            while index > max(0, len(same_id) - 64) and same_id[index - 1].seq == same_id[index].seq - 1:
+                index -= 1
+            self._answered.add((call := same_id.pop(index)).seq)
+            return call
+        waiting = self._by_tool.get((result.agent, result.name)) if result.name else None if result.id else self._turn
+        while waiting:
+            if (call := waiting.popleft()).seq not in self._answered:
+                self._answered.add(call.seq)
+                return call
+        return None
+
+
+def trace_of(
+    steps: Sequence[Step],
+    path: str,
+    line: int,
+    *,
+    source: str,
+    trace_id: Any = None,
+    labels: dict[str, str] | None = None,
+    started_at: Any = None,
+    notes: Iterable[str] = (),
+) -> Trace:
+    """The trace of a log in the format `source`."""
+    if len(steps) > limits.MAX_EVENTS:
+        return unread(path, line, [at(path, line, too_large("the trace"))], source)
+    events: list[Event] = []
+    lines = []
+    problems = []
+    calls = _OpenCalls()
+    for step in with_written_calls(steps):
+        seq, kind, agent, ts = len(events), step.kind, step.agent, step.ts
+        if kind == "say":
+            events.append(Message(seq, step.name, step.text, agent=agent, ts=ts))
+        elif kind == "call":
+            events.append(call := ToolCall(seq, step.name or "unknown", step.args or {}, agent=agent, ts=ts))
+            calls.add(call, step.id)
+            if too_deep(call.args):
+                problems.append(at(path, step.line or line, TOO_DEEP))
+        elif kind == "result" or kind == "observation":
+            asked = calls.answer(step)
+            tool, source_seq = (asked.tool, asked.seq) if asked else (step.name or "unknown", None)
+            events.append(ToolResult(seq, tool, step.text, source_seq, agent=agent, ts=ts))
+            if len(step.text) < 20 and step.text in _WITHHELD:
+                problems.append(at(path, step.line or line, f"the result of {tool!r} was withheld; {NOT_CAPTURED}"))
+        elif kind == "damage":
+            problems.append(at(path, step.line or line, step.text))
+            continue
+        else:
+            events.append(_other(seq, step))
+        lines.append(step.line or line)
+    if not problems and all(step.text in _WITHHELD for step in steps) and steps:
+        problems.append(at(path, line, f"the content was withheld; {NOT_CAPTURED}"))
+    trace = Trace(
+        text_of(trace_id) or default_id(path, line),
+        events,
+        source,
+        labels=labels or {},
+        started_at=time_of(started_at) or (events[0].ts if events else None),
+        notes=tuple(notes),
+        path=path,
+        format=source,
+        line=line,
+        event_lines=lines,
+    )
+    return flag_hollow(blame(trace, problems))
+
+
+def _other(seq: int, step: Step) -> Event:
+    if step.kind == "memory":
+        return Memory(seq, step.text, "summary", agent=step.agent, ts=step.ts)
+    if step.kind == "context":
+        return Context(seq, step.name, step.text, agent=step.agent, ts=step.ts)
+    return AgentMessage(seq, step.agent or "main", step.name, step.text, step.kind, ts=step.ts)
