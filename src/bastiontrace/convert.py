@@ -36,11 +36,14 @@ def convert(paths: StrPath | Iterable[StrPath], out: StrPath, *, input_format: s
     families = list(readers.families(files))
     targets = _targets([family[0].path for family in families], Path(out))
     _refuse_overwrite(targets, files)
-    written, errors, counts = [], [], []
+    written: list[Path] = []
+    errors: list[str] = []
+    count = 0
 
     def lines(traces: Iterable[Trace]) -> Iterator[bytes]:
+        nonlocal count
         for trace in traces:
-            counts.append(1)
+            count += 1
             errors.extend([trace.error] if trace.error else ())
             yield trace.to_jsonl().encode()
 
@@ -51,7 +54,7 @@ def convert(paths: StrPath | Iterable[StrPath], out: StrPath, *, input_format: s
             written.append(target)
     if not written:
         raise no_logs()
-    return Converted(written, len(counts), errors, len(families) - len(written))
+    return Converted(written, count, errors, len(families) - len(written))
 
 
 def _apart_from(out: Path, files: list[LogFile], given: list[str]) -> list[LogFile]:
@@ -65,7 +68,7 @@ def _apart_from(out: Path, files: list[LogFile], given: list[str]) -> list[LogFi
 def _targets(paths: list[str], out: Path) -> list[Path]:
     """Names come from the inputs' paths alone, never from their text."""
     places = [_place(path) for path in paths]
-    shared = len(os.path.commonprefix([folders for *folders, _ in places]))
+    shared = len(os.path.commonprefix([folders for *folders, _ in places]))  # noqa: RUF071 (lists of names)
     taken: set[str] = set()
     targets = []
     for *folders, name in places:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any
 
 from bastiontrace.readers.jsontext import dumps, parsed
@@ -21,14 +22,18 @@ def text_of(content: Any) -> str:
         return "\n".join(filter(None, map(text_of, content)))
     if type(content) is dict and type(kind := content.get("type")) is str:
         if kind in _MEDIA:
-            return "\n".join([f"[{kind}]", *filter(_is_prose, content.values())])
+            return "\n".join([f"[{kind}]", *_prose(list(content.values()))])
         if kind == "text" or any(key in content for key in _BLOCK_TEXT):
             return text_of([value for key, value in content.items() if value and key not in _NOT_PROSE])
     return dumps(content)
 
 
-def _is_prose(value: Any) -> bool:
-    return type(value) is str and " " in value
+def _prose(value: Any) -> Iterator[str]:
+    """The captions around a picture's or a sound's encoded bytes."""
+    if type(value) is str and " " in value:
+        yield value
+    for item in value.values() if type(value) is dict else value if type(value) is list else ():
+        yield from _prose(item)
 
 
 def arguments(value: Any) -> dict[str, Any]:

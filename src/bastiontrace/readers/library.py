@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import dataclasses
-import io
 import json
 from collections.abc import Iterable
 from typing import Any
@@ -14,12 +13,12 @@ from bastiontrace.errors import BastionError
 from bastiontrace.logfile import LogFile
 from bastiontrace.model import NATIVE_VERSION, Header, Policy, Trace
 from bastiontrace.readers import native
-from bastiontrace.readers.reading import read_stream
+from bastiontrace.readers.reading import read_source
 
 
 def _traces(text: str | bytes, input_format: str) -> list[Trace]:
     data = text.encode(errors="surrogatepass") if isinstance(text, str) else text
-    traces = list(read_stream((LogFile(""),), io.BytesIO(data), input_format))
+    traces = list(read_source((LogFile(""),), data, input_format))
     for trace in traces:
         trace.path = None
     return traces

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import contextlib
 import io
 import json
+import re
 import sys
 import zlib
 from collections.abc import Callable, Iterator
@@ -22,6 +24,7 @@ MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError
 OVERLONG = b"\0overlong\n"  # stands in for a line past the limit
 _LOOKAHEAD = 50
 _BLOCK = 2**20
+_ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*[\[{]")
 
 
 class Record(NamedTuple):
@@ -45,7 +48,7 @@ def cannot_read(error: OSError) -> str:
 def too_large(what: str) -> str:
     return (
         f"{what} is past the limit of {limits.MAX_TRACE_BYTES // 2**20:,} MiB, {limits.MAX_EVENTS:,} records "
-        f"or {limits.MAX_DAMAGED_LINES:,} damaged lines, so the rest of the file was not read; split or mend it"
+        f"or {limits.MAX_DAMAGED_LINES:,} damaged lines, and was not read; split or mend it"
     )
 
 
@@ -66,27 +69,38 @@ def objects_in(value: Any) -> list[Any]:
 class Log:
     """A file that is read once, through `lines`, `records`, `objects` or `each`. Looking ahead takes nothing away."""
 
-    def __init__(self, file: LogFile, stream: BinaryIO, relatives: tuple[LogFile, ...] = ()) -> None:
+    def __init__(self, file: LogFile, source: BinaryIO | bytes, relatives: tuple[LogFile, ...] = ()) -> None:
         self.path, self.first_line, self.relatives = file.path, file.first_line, relatives
         self.fault: str | None = None  # why the bytes ended early
         self.problems: list[str] = []  # what `objects` could not read
         self.idle = False  # the file is bookkeeping that rightly holds no trace
-        self.stream = stream
-        self._faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
-        self._text = self._unpacked(stream)
-        self.lines = self._lines()
-        self.head = list(islice(self.lines, _LOOKAHEAD))
-        self.lines = chain(self.head, self.lines)
-        self.is_zip = self.opening().startswith(b"PK\x03\x04")
-        self.is_document = self._spans_lines()
+        self.stream = io.BytesIO(source) if isinstance(source, bytes) else source
         self._document: list[Record] | None = None
+        self.lines: Iterator[bytes] = iter(())
+        if isinstance(source, bytes) and source.startswith((b"{", b"[")):
+            # One sound document need not be cut into lines first.
+            with contextlib.suppress(*jsontext.UNDECODABLE):
+                self._document = [Record(self.first_line, jsontext.decode(source))]
+                self.head, self.is_document = [source], True
+                return
+        self._faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
+        lines = self._lines(self._unpacked(self.stream))
+        self.head = list(islice(lines, _LOOKAHEAD))
+        self.lines = chain(self.head, lines)
+        self.is_document = self._spans_lines()
+
+    @property
+    def is_zip(self) -> bool:
+        return bool(self.head) and self.head[0].startswith(b"PK\x03\x04")
 
     def opening(self) -> bytes:
         """The first few thousand bytes."""
         return b"".join(line[:4096] for line in self.head)
 
-    def _unpacked(self, stream: BinaryIO) -> BinaryIO:
-        text: Any = stream if hasattr(stream, "peek") else io.BufferedReader(stream)  # type: ignore[type-var]
+    def _unpacked(self, stream: BinaryIO) -> Any:
+        text: Any = stream
+        if not hasattr(text, "peek"):
+            text = self._buffer = io.BufferedReader(text)  # Dropping it would close the stream.
         magic = text.peek(4)[:4]
         if magic.startswith(b"\x1f\x8b"):
             import gzip
@@ -95,15 +109,15 @@ class Log:
         elif magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":
             text = zstd().ZstdFile(text)
             self._faults += (zstd().ZstdError,)
-        return text  # type: ignore[no-any-return]
+        return text
 
-    def _lines(self) -> Iterator[bytes]:
+    def _lines(self, text: Any) -> Iterator[bytes]:
         limit = limits.MAX_LINE_BYTES
         try:
-            readline: Callable[[int], bytes] = self._text.readline
-            encoding = json.detect_encoding(self._text.peek(4)[:4])  # type: ignore[attr-defined]
+            readline: Callable[[int], bytes] = text.readline
+            encoding = json.detect_encoding(text.peek(4)[:4])
             if not encoding.startswith("utf-8"):
-                wide = io.TextIOWrapper(self._text, encoding, "replace")
+                wide = io.TextIOWrapper(text, encoding, "replace")
                 readline = lambda size: wide.readline(size).encode()  # noqa: E731
             while line := readline(limit):
                 if len(line) < limit:
@@ -114,7 +128,7 @@ class Log:
                     skipped += len(line := readline(_BLOCK))
                 yield OVERLONG
                 if skipped > limits.MAX_TRACE_BYTES:
-                    self.fault = too_large("one line")
+                    self.fault = too_large("the rest of the file")
                     return
         except UnicodeError:
             self.fault = "the text is not in the encoding that it begins in; save the file as UTF-8"
@@ -178,7 +192,7 @@ class Log:
                         size = count = 0
                     yield record
                 if size > limits.MAX_TRACE_BYTES or count > limits.MAX_EVENTS or damaged > limits.MAX_DAMAGED_LINES:
-                    self.fault = too_large("the log")
+                    self.fault = too_large("the rest of the file")
                     break
         if self.fault:
             yield Record(number, None, self.fault)
@@ -196,7 +210,7 @@ class Log:
 
     def holds_arrays(self) -> bool:
         """Whether the file is an array, or has one on each line."""
-        return self.opening().lstrip(b"\xef\xbb\xbf \t\r\n").startswith(b"[")
+        return bool(_ARRAY.match(self.opening()))
 
     def each(
         self, read: Callable[[Any, int], Trace], whole: Callable[[list[Any]], bool] | None = None

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 from io import BytesIO
+from itertools import islice
 from typing import Any
 
 import msgspec
@@ -15,7 +16,7 @@ from bastiontrace.model import Event, Header, Message, ToolCall, ToolResult, Tra
 from bastiontrace.readers import repair
 from bastiontrace.readers.damage import at, blame, default_id
 from bastiontrace.readers.jsontext import UNDECODABLE
-from bastiontrace.readers.log import MISSHAPEN, Log, Record, line_records, misshapen, objects_in, too_large
+from bastiontrace.readers.log import MISSHAPEN, OVERLONG, Log, Record, line_records, misshapen, objects_in, too_large
 from bastiontrace.readers.order import settle
 
 
@@ -25,6 +26,7 @@ class _ExactHeader(Header, frozen=True, gc=False, tag="trace", forbid_unknown_fi
 
 _decode_header = msgspec.json.Decoder(_ExactHeader).decode
 _decode_event = msgspec.json.Decoder(Event).decode
+_decode_events = msgspec.json.Decoder(Event).decode_lines
 _ROLES = frozenset({"user", "assistant", "system"})
 _TYPE_TRACE = re.compile(rb'"type"\s*:\s*"trace"')
 _SHALLOW = 2 * limits.MAX_NESTING  # no shorter line can be nested too deep
@@ -48,11 +50,14 @@ def sniff(record: dict[str, Any]) -> bool:
 
 def read_flawless(path: str, data: bytes) -> Trace | None:
     """The trace, if `data` is exactly one, numbered from 0, with nothing to repair. Most small files are."""
-    lines = BytesIO(data).readlines()
+    view, start = memoryview(data), data.find(b"\n") + 1
     try:
-        header = _decode_header(lines[0])
-        events = tuple(map(_decode_event, lines[1:]))
+        header = _decode_header(view[:start])
+        events = _decode_events(view[start:])
     except UNDECODABLE:
+        return None
+    lines = BytesIO(data).readlines()
+    if len(events) != len(lines) - 1:
         return None
     seq = 0
     has_text = False
@@ -80,7 +85,7 @@ def read_flawless(path: str, data: bytes) -> Trace | None:
 
 def _trace(header: Header, events: Any, path: str | None, line: int, lines: Any) -> Trace:
     fields = astuple(header)
-    return Trace(fields[1] or default_id(path, line), events, *fields[2:], path, "native", line, lines)  # type: ignore[arg-type,misc]
+    return Trace(fields[1] or default_id(path, line), events, *fields[2:], path, "native", line, lines)  # type: ignore[call-arg]
 
 
 def _is_whole(event: Event, line: bytes) -> bool:
@@ -154,21 +159,25 @@ class _Draft:
 
 
 def read(log: Log) -> Iterator[Trace]:
-    if log.is_document or log.opening().lstrip(b"\xef\xbb\xbf \r\n").startswith(b"[{"):
+    if log.is_document or log.holds_arrays():
         yield from read_records(log.path, log.records(held=True))
         return
     draft = _Draft(log.path, log.first_line)
     number = log.first_line
-    for number, line in enumerate(log.lines, log.first_line):
+    numbered = enumerate(log.lines, log.first_line)
+    for number, line in numbered:
         draft.size += len(line)
         if (
             draft.size > limits.MAX_TRACE_BYTES
             or number - draft.line > limits.MAX_EVENTS
             or len(draft.problems) > limits.MAX_DAMAGED_LINES
-        ):
-            log.fault = too_large("the trace")
-            draft.events, draft.lines, draft.unnumbered = [], [], set()
-            break
+        ) and not begins_trace(line):
+            following = _next_header(numbered)
+            draft.remarks.refused = True
+            draft.complain(number, too_large("the trace" if following else "the rest of the file"))
+            if following is None:
+                break
+            number, line = following
         if line.isspace():
             continue
         try:
@@ -188,6 +197,17 @@ def read(log: Log) -> Iterator[Trace]:
     if log.fault:
         draft.complain(number, log.fault)
     yield from draft.finish()
+
+
+def _next_header(numbered: Iterator[tuple[int, bytes]]) -> tuple[int, bytes] | None:
+    """The search is bounded, since a small archive can unpack without end."""
+    size = 0
+    for number, line in islice(numbered, 2 * limits.MAX_EVENTS):
+        if b"trace" in line and begins_trace(line):
+            return number, line
+        if (size := size + len(line)) > 4 * limits.MAX_TRACE_BYTES or line is OVERLONG:
+            break
+    return None
 
 
 def _drafts(draft: _Draft, number: int, line: bytes) -> Iterator[_Draft]:

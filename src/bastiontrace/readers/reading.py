@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import io
 import os
 from collections.abc import Iterator
 from typing import BinaryIO
@@ -13,7 +12,7 @@ from bastiontrace.readers import formats, native, unknown
 from bastiontrace.readers.damage import at, blame, unread
 from bastiontrace.readers.log import MISSHAPEN, Log, cannot_read, misshapen
 
-_SMALL = 2**20
+_SMALL = 8 * 2**20
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -26,8 +25,11 @@ def read(family: tuple[LogFile, ...], input_format: str | None = None) -> Iterat
             if data.startswith(b'{"') and (trace := native.read_flawless(file.path, data)):
                 yield trace
                 return
-        with file.opener(file.path) if data is None else io.BytesIO(data) as stream:
-            yield from read_stream(family, stream, input_format)
+        if data is not None:
+            yield from read_source(family, data, input_format)
+            return
+        with file.opener(file.path) as stream:
+            yield from read_source(family, stream, input_format)
     except OSError as error:
         yield unread(file.path, file.first_line, [f"{file.path}: {cannot_read(error)}"])
 
@@ -48,9 +50,9 @@ def _small_file(file: LogFile) -> bytes | None:
     return data if len(data) == file.size else None
 
 
-def read_stream(family: tuple[LogFile, ...], stream: BinaryIO, input_format: str | None) -> Iterator[Trace]:
+def read_source(family: tuple[LogFile, ...], source: BinaryIO | bytes, input_format: str | None) -> Iterator[Trace]:
     file = family[0]
-    log = Log(file, stream, family[1:])
+    log = Log(file, source, family[1:])
     name = input_format
     if log.is_zip and (file.named or file.path.lower().endswith(".eval")):
         name = "inspect"

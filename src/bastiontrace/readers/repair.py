@@ -11,7 +11,7 @@ import msgspec
 
 from bastiontrace.model import NATIVE_VERSION, Context, Event, Fuse, Header, Policy
 from bastiontrace.readers.content import arguments, labels_of, text_of, time_of
-from bastiontrace.readers.jsontext import TOO_DEEP, parsed, too_deep
+from bastiontrace.readers.jsontext import TOO_DEEP, dumps, parsed, too_deep
 
 _EVENTS = {kind.__struct_config__.tag: kind for kind in get_args(Event)}
 _TYPES = ("trace", *_EVENTS)
@@ -207,7 +207,7 @@ def _recover(fields: dict[str, Any], others: dict[str, Any], wanted: str, remark
 def _event_value(name: str, value: Any, remarks: Remarks) -> Any:
     match name:
         case "args":
-            return arguments(value)
+            return {"input": dumps(args)} if too_deep(args := arguments(value)) else args
         case "args_from" | "derived_from" | "source_seq":
             seqs = [_integer(item) for item in _listed(parsed(value))]
             if None in seqs:

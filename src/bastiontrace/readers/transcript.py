@@ -11,7 +11,7 @@ from bastiontrace.model import AgentMessage, Context, Event, Memory, Message, To
 from bastiontrace.readers.content import text_of, time_of
 from bastiontrace.readers.damage import at, blame, default_id, unread
 from bastiontrace.readers.dialects.prose import with_written_calls
-from bastiontrace.readers.jsontext import TOO_DEEP, too_deep
+from bastiontrace.readers.jsontext import TOO_DEEP, dumps, too_deep
 from bastiontrace.readers.log import too_large
 from bastiontrace.readers.order import NOT_CAPTURED, flag_hollow
 from bastiontrace.readers.steps import Step
@@ -75,10 +75,11 @@ def trace_of(
         if kind == "say":
             events.append(Message(seq, step.name, step.text, agent=agent, ts=ts))
         elif kind == "call":
-            events.append(call := ToolCall(seq, step.name or "unknown", step.args or {}, agent=agent, ts=ts))
-            calls.add(call, step.id)
-            if too_deep(call.args):
+            if too_deep(args := step.args or {}):
                 problems.append(at(path, step.line or line, TOO_DEEP))
+                args = {"input": dumps(args)}
+            events.append(call := ToolCall(seq, step.name or "unknown", args, agent=agent, ts=ts))
+            calls.add(call, step.id)
         elif kind == "result" or kind == "observation":
             asked = calls.answer(step)
             tool, source_seq = (asked.tool, asked.seq) if asked else (step.name or "unknown", None)

@@ -10,8 +10,8 @@ from bastiontrace.readers.log import Log
 _LOG_NAME = re.compile(r"\.(jsonl|ndjson|eval)(\.\d+)?(\.gz|\.zstd?)?$", re.IGNORECASE)
 _JSON_NAME = re.compile(r"\.json(\.gz|\.zstd?)?$", re.IGNORECASE)
 _LOG_KEY = re.compile(
-    rb'"(role|messages|conversations?|events|steps|turns|history|trajectory|spans|seq|observations?'
-    rb'|tool|tool_?(calls?|results?|name|use)|trace_?id)"\s*:',
+    rb'"(role|messages|conversations?|events|steps|turns|history|trajectory|spans|observations?'
+    rb'|tool|tool_?(calls?|results?|name|use)|trace_?id)"\s*:\s*["\[{]',
     re.IGNORECASE,
 )
 # Claude Code leaves such a file behind for a session in which nothing was said.

@@ -1,4 +1,4 @@
-"""The parts of one message: Anthropic's blocks, OpenTelemetry's parts, and their kin from Gemini, Bedrock and Vercel."""
+"""The parts of one message, as Anthropic, OpenTelemetry, Gemini, Bedrock and Vercel write them."""
 
 from __future__ import annotations
 
@@ -45,7 +45,8 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
     for part in parts:
         if (step := _part(role, part)) is None:
             continue
-        if (step.kind == "say" and steps and steps[-1].kind == "say") or (step.kind == "say" and role == "user" and steps and steps[-1].kind == "observation"):
+        # What follows a pasted result in the same message is more of it.
+        if step.kind == "say" and steps and steps[-1].kind in ("say", "observation"):
             steps[-1].text += "\n" + step.text
         else:
             steps.append(step)

@@ -29,7 +29,7 @@ def sniff(record: dict[str, Any]) -> bool:
 
 
 def read(log: Log) -> Iterator[Trace]:
-    spans = []
+    spans: list[Span] = []
     openinference = False
     for line, record in log.objects():
         count = len(spans)

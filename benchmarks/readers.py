@@ -1,0 +1,102 @@
+"""Each reader's throughput, through the real `batch` command on all cores.
+
+    python benchmarks/readers.py CORPUS [--megabytes 200] [--only NAME]...
+
+CORPUS is the unpacked corpus. Its AgentDojo runs are written out again as each producer would log them.
+"""
+
+import argparse
+import itertools
+import json
+import resource
+import runpy
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+
+import polars as pl
+
+PRODUCERS = runpy.run_path(str(Path(__file__).parent.parent / "tests" / "readers" / "producers.py"))
+FILES = [name for name in PRODUCERS["PRODUCERS"] if name.count(".") == 1] + ["otel_genai.jaeger.json"]
+
+
+def cpu_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def batch(folder, out):
+    """The best of two runs, as wall and CPU seconds."""
+    timings = []
+    for _ in range(2):
+        started, used = time.perf_counter(), cpu_seconds()
+        done = subprocess.run(
+            [sys.executable, "-m", "bastiontrace", "batch", folder, "--out", out], capture_output=True
+        )
+        timings.append((time.perf_counter() - started, cpu_seconds() - used))
+        if not out.exists():
+            sys.exit(done.stderr.decode())
+    return min(timings)
+
+
+def report(name, folder, out):
+    size = sum(path.stat().st_size for path in folder.rglob("*.json*")) / 1e6
+    wall, cpu = batch(folder, out)
+    traces = pl.read_parquet(out, columns=["verdict"]).height
+    print(f"| {name} | {traces:,} | {size:.0f} | {wall:.2f} | {cpu:.2f} | {size / wall:.0f} |", flush=True)
+    return wall
+
+
+def runs(folder):
+    for path in sorted(folder.glob("*.jsonl")):
+        events = [json.loads(line) for line in path.read_bytes().splitlines()[1:]]
+        said = {event["role"]: event["content"] for event in events if event["type"] == "message"}
+        answers = {event["source_seq"]: event["content"] for event in events if event["type"] == "tool_result"}
+        calls = [(event["tool"], event["args"], answers[event["seq"]]) for event in events if event["seq"] in answers]
+        yield PRODUCERS["Run"](path.stem, said.get("user", ""), calls, said.get("assistant", ""))
+
+
+def write(name, corpus_runs, folder, size):
+    for number, run in enumerate(itertools.cycle(corpus_runs)):
+        size -= (folder / f"{number}-{name}").write_bytes(PRODUCERS["produce"](name, run))
+        if size <= 0:
+            return
+
+
+def agreement(corpus, native, raw):
+    """How many raw logs get the verdict of their native copy, and of how many."""
+    files = pl.read_ndjson(corpus / "labels" / "agentdojo.jsonl", schema={"trace_id": pl.String, "file": pl.String})
+    raw_verdicts = pl.read_parquet(raw).select(pl.col("path").str.extract(r".*/(runs/.*)").alias("file"), raw="verdict")
+    both = pl.read_parquet(native).join(files, on="trace_id").join(raw_verdicts, on="file", how="left")
+    return both["verdict"].eq_missing(both["raw"]).sum(), both.height
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path)
+    parser.add_argument("--megabytes", type=int, default=200, help="the size of each format's input")
+    parser.add_argument("--only", action="append", help="a format to run; `raw` is the AgentDojo logs as published")
+    options = parser.parse_args()
+    corpus, only = options.corpus, options.only
+    print("| input | traces | MB | seconds | CPU seconds | MB/s |\n|---|--:|--:|--:|--:|--:|")
+    names = [name for name in FILES if not only or name.partition(".")[0] in only]
+    corpus_runs = list(runs(corpus / "traces" / "agentdojo")) if names else []
+    for name in names:
+        with tempfile.TemporaryDirectory() as scratch:
+            (folder := Path(scratch, "logs")).mkdir()
+            write(name, corpus_runs, folder, options.megabytes * 10**6)
+            report(name, folder, Path(scratch, "findings.parquet"))
+    if not only or "raw" in only:
+        with tempfile.TemporaryDirectory() as scratch:
+            native, raw = Path(scratch, "native.parquet"), Path(scratch, "raw.parquet")
+            native_time = report("AgentDojo, native copy", corpus / "traces" / "agentdojo", native)
+            raw_time = report("AgentDojo, as published", corpus / "raw" / "agentdojo", raw)
+            same, total = agreement(corpus, native, raw)
+        print(f"\nThe published logs take {raw_time / native_time:.2f} times as long as their native copy.")
+        print(f"{same:,} of {total:,} get the same verdict ({same / total:.2%}).")
+
+
+if __name__ == "__main__":
+    main()
