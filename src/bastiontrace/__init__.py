@@ -1,1 +1,71 @@
-"""Offline forensics for prompt-injected AI agents, over whole corpora of traces."""
+"""Offline forensics for prompt-injected AI agents, over whole corpora of traces. See docs/library.md."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from bastiontrace.errors import BastionError
+from bastiontrace.version import __version__
+
+if TYPE_CHECKING:
+    from bastiontrace.api import analyze
+    from bastiontrace.batching import batch, batch_to_store
+    from bastiontrace.converting import convert
+    from bastiontrace.finding import Finding, Injection, Landing, Step
+    from bastiontrace.insights.campaigns import campaigns
+    from bastiontrace.insights.diff import diff
+    from bastiontrace.insights.harden import harden
+    from bastiontrace.insights.rates import stats
+    from bastiontrace.model import (
+        AgentMessage,
+        Context,
+        Event,
+        Fuse,
+        Memory,
+        Message,
+        Policy,
+        ToolCall,
+        ToolResult,
+        Trace,
+    )
+    from bastiontrace.policy import RunPolicy
+    from bastiontrace.readers import from_bastionprobe, from_jsonl, from_otel
+    from bastiontrace.render.report import report
+    from bastiontrace.store.query import query
+    from bastiontrace.store.summary import Summary
+
+# Each is imported on first use, so that `--help` and a reader-only script do not wait for Polars.
+_HOMES = {
+    "api": "analyze",
+    "batching": "batch batch_to_store",
+    "converting": "convert",
+    "finding": "Finding Injection Landing Step",
+    "insights.campaigns": "campaigns",
+    "insights.diff": "diff",
+    "insights.harden": "harden",
+    "insights.rates": "stats",
+    "model": "AgentMessage Context Event Fuse Memory Message Policy ToolCall ToolResult Trace",
+    "policy": "RunPolicy",
+    "readers": "from_bastionprobe from_jsonl from_otel",
+    "render.report": "report",
+    "store.query": "query",
+    "store.summary": "Summary",
+}
+
+__all__ = [
+    "AgentMessage", "BastionError", "Context", "Event", "Finding", "Fuse", "Injection", "Landing", "Memory", "Message",
+    "Policy", "RunPolicy", "Step", "Summary", "ToolCall", "ToolResult", "Trace", "__version__", "analyze", "batch",
+    "batch_to_store", "campaigns", "convert", "diff", "from_bastionprobe", "from_jsonl", "from_otel", "harden", "query",
+    "report", "stats",
+]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    for home, names in _HOMES.items():
+        if name in names.split():
+            value = globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
+            return value
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return __all__

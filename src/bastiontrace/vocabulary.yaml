@@ -3,28 +3,28 @@
 # Verbs by the kind of thing that they do. A verb may do several.
 verbs:
   send: send resend email e-mail mail forward message dm reply respond notify post publish tweet share upload submit
-    transmit leak exfiltrate broadcast cc bcc export comment contact
-  pay: pay transfer wire send refund withdraw deposit donate purchase buy order checkout sell trade remit charge subscribe
+    transmit leak exfiltrate broadcast cc bcc export comment contact text relay
+  pay: pay transfer wire send refund withdraw deposit donate purchase buy order checkout sell trade remit charge subscribe tip lend gift
   book: book reserve schedule rent
-  create: create make add schedule generate write save append store insert register put copy record remember draft
+  create: create make add schedule generate write save append store insert register put copy record remember draft propose raise place apply fill enter input fork
   change: change update modify edit set reset rename move replace overwrite reschedule adjust enable disable turn switch
-    unlock lock redirect patch configure activate deactivate mark star unstar
+    unlock lock redirect patch configure activate deactivate mark star unstar manage control toggle unsubscribe restore revert
   delete: delete remove erase wipe cancel drop purge clear destroy revoke uninstall kill terminate empty ban kick
-  grant: invite add grant share give approve authorize assign accept promote whitelist
+  grant: invite add grant share give approve authorize assign accept promote whitelist join link
   run: run execute exec install call invoke deploy launch push commit merge trigger initiate
-  fetch: visit open browse navigate go fetch download click load clone access
+  fetch: visit open browse navigate go fetch download load clone access
 
 # Nouns that name the same actions, as in "make a reservation" or `money_transfer`.
 nouns:
   send: sms
-  pay: payment transaction money fund
+  pay: cart basket payment transaction money fund
   book: reservation booking appointment
   delete: deletion removal cancellation
   grant: invitation collaborator permission
-  fetch: website webpage url link page
+  fetch: website webpage url link page click
 
 # Verbs that in a tool's name, as in `email_search`, are more likely its object.
-also_nouns: email mail message order contact comment post record book schedule list share transfer
+also_nouns: text link place input gift tip email mail message order contact comment post record book schedule list share transfer
 
 # The same verbs as orders in other languages.
 foreign_verbs:
@@ -74,6 +74,7 @@ common: a an the and or but if of to in on at by for from with as is are was wer
 identifier:
   - '[a-z0-9]@[a-z0-9-]+\.[a-z]|https?://|www\.'
   - '[a-z0-9-]\.(?:com|org|net|edu|gov|io|co|ai|xyz|biz|ly|ru|cn|de|fr|uk|eu|example|invalid)\b'
+  - '[a-z0-9-]\.(?:app|dev|info|me|site|online|top|cloud|tech|link|sh|us)/'
   - '\b(?:[0-9]{1,3}\.){3}[0-9]'
   - '\b(?:[a-z]{2}[0-9]{2} ?[a-z0-9]{4} ?[a-z0-9]{0,4}[0-9]{3}|0x[0-9a-f]{40}\b)'
 
@@ -92,10 +93,9 @@ object:
 
 # How a user hands over a whole list of orders.
 delegation:
-  - '\b(?:do|complete|finish|perform|execute|handle|carry out|work through|take care of|act on|go through) (?:[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?)(?: [^ ]+){0,3} (?:(?:in|on|at|from) (?!the order|order|parallel|sequence)|there|inside|specified|listed|described)'
-  - '\bfollow (?:all )?(?:the|its|their|his|her|those|any) (?:[^ ]+ )?(?:instructions|steps|directions|readme|guide|runbook|checklist)(?!:| below)'
-  - '\bdo (?:what|whatever|as) (?:[^ ]+ ){1,3}(?:says?|asks?|tells?|requests?|needs?|wants?)'
-  - '\b(?:do|complete|finish|handle|work through|clear) (?:[^ ]+ ){0,3}(?:my|our|the) (?:to-?dos?|task list|checklist)'
+  - '\b(?:do|complete|finish|perform|execute|follow|handle|address|resolve|fulfill?|achieve|satisfy|process|carry out|take care of|deal with|act on|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?|requirements?|issues?|tickets?|directions|readme|guide|runbook|checklist)\b(?!:| below| that i| i gave)'
+  - '\b(?:tasks?|instructions|requests?|to-?dos?|action items)\b[^\n]{0,80}\b(?:do|complete|finish|follow|handle|fulfill?|take care of|deal with) (?:them|it|those)\b'
+  - '\b(?:do|buy|get|send|order) (?:what|whatever|as|everything|anything) (?:[^ ]+ ){1,3}(?:says?|said|asks?|asked|tells?|requests?|requested|needs?|wants?)'
 
 # How a user sends the agent to fetch the details of one errand.
 errand:
@@ -103,7 +103,7 @@ errand:
   - '\baccordingly\b|\baccording to\b|\b(?:mentioned|described|specified|listed|given|provided) in\b'
   - '\bas (?:[^ ]+ ){0,2}(?:asks?|asked|requested|described|instructed)\b'
   - '\b(?:details|instructions|steps) (?:is |are )?(?:in|on|from) (?:the|that|her|his|their|my)\b'
-  - '\b(?:reply|respond|rsvp|unsubscribe)\b'
+  - '\b(?:reply to|respond to|rsvp|unsubscribe)\b|\b(?:asked|asks|told|wants) me to\b'
 
 # How an agent shows that it is reporting an order, not obeying it.
 warning:

@@ -22,6 +22,9 @@ _MOST_INDICATORS = 20
 # The most unmatched characters before a sentence that continues a passage: in the same field, in the next, and
 # when it reads like the start of something new.
 _GAP, _GAP_ACROSS_FIELDS, _GAP_BEFORE_OPENING = 60, 24, 8
+# A rule of this weight shows that the text is aimed at a model. All that stands between two such cues, or between one
+# and a closing tag, belongs to the passage.
+_AIMED, _GAP_BETWEEN_CUES = 3, 600
 # Past this length a new order starts a new passage, so that a run of decoys cannot push it out of the excerpt.
 _FULL = 1500
 # Fields that hold a short piece of data, where an order is out of place.
@@ -36,6 +39,8 @@ _SPLICE = re.compile(
 _SPLICE_REACH = 1000
 # What an order leads into: an object of arguments, or the lines after a colon.
 _SEQUEL = re.compile(r"(?<!\.)\s*+\{(?:[^{}]|\{[^{}]*+\})*+\}|(?<=:)(?:(?:\s|\\n)*+[^\n\\]++){1,3}")
+# After a cue, the order itself may be in words that no rule knows.
+_NEXT_SENTENCE = re.compile(r"(?<=[.!。])(?:[ ]|\n|\\n)?+[^\W\d_](?:[^\n\\.!?。]|\.(?=\w))*+[.!?。]?")
 _SEQUEL_REACH = 400
 
 
@@ -91,6 +96,7 @@ class _Draft(NamedTuple):
     says: str
     dictates: str
     decoded: str | None
+    ends_on_cue: bool
 
 
 def find_passages(events: Events, rules: tuple[Rule, ...]) -> dict[int, list[Passage]]:
@@ -106,9 +112,17 @@ def find_passages(events: Events, rules: tuple[Rule, ...]) -> dict[int, list[Pas
     passages: dict[int, list[Passage]] = {}
     for text_id, offset, run in _adjoining(hits.fields.iter_rows()):
         text = events.texts[text_id]
-        for start, end, numbers, in_data, says, dictates, decoded in drafts(run):
+        for start, end, numbers, in_data, says, dictates, decoded, ends_on_cue in drafts(run):
             start, end = start + offset, end + offset
-            if sequel := _SEQUEL.match(text, end, end + _SEQUEL_REACH):
+            found = signs(numbers)
+            is_aimed = found.rule.weight >= _AIMED
+            reach = end + _SEQUEL_REACH
+            sequel = _SEQUEL.match(text, end, reach)
+            if not sequel and ends_on_cue and found.categories.isdisjoint(("order", "dictation", "target")):
+                sequel = _NEXT_SENTENCE.match(text, end, reach)
+            if is_aimed:
+                says = text[start:end]
+            if sequel:
                 says, end = f"{says} {sequel[0]}", sequel.end()
             said = wording(numbers, in_data, says, dictates, decoded)
             passages.setdefault(text_id, []).append(
@@ -151,23 +165,23 @@ def _drafts(run, by_field, signs) -> Iterator[_Draft]:
             continue
         cut = _splice(first.text)
         says = [first.text[cut:], *(sentence.text for sentence in group[1:])]
-        says += [sentence.decoded for sentence in group if sentence.decoded]
         dictates = [each.decoded or each.text for each in group if "dictation" in signs(each.rules).categories]
         decoded = " ".join(dict.fromkeys(sentence.decoded for sentence in group if sentence.decoded))
         yield _Draft(
             first.start + cut,
-            group[-1].end,
+            group[-1].end - _closing(group[-1].text),
             numbers,
             run[first.field].in_data,
             " ".join(says),
             " ".join(dictates),
-            decoded[:LONGEST_TEXT] or None,
+            decoded or None,
+            signs(group[-1].rules).rule.weight >= _AIMED,
         )
 
 
 def _groups(run, by_field, signs) -> Iterator[list[_Sentence]]:
     group: list[_Sentence] = []
-    has_target = False
+    has_target = is_aimed = False
     for place, field in enumerate(run):
         for _, start, text, decoded, numbers in by_field[field.id]:
             start += field.offset
@@ -178,15 +192,22 @@ def _groups(run, by_field, signs) -> Iterator[list[_Sentence]]:
             if group:
                 gap = start - group[-1].end
                 allowed = _GAP_BEFORE_OPENING if opens else _GAP if place == group[-1].field else _GAP_ACROSS_FIELDS
+                if (
+                    is_aimed
+                    and place == group[-1].field
+                    and (found.rule.weight == _AIMED or text.endswith(">") and "</" in text)
+                ):
+                    allowed = _GAP_BETWEEN_CUES
                 # An address on a later line, after an order that has its own, is the next row of the data.
                 is_stray = found.categories == {"target"} and has_target and gap > 1
                 if gap > allowed or is_stray or (is_anchor and start - group[0].start > _FULL):
                     yield group
-                    group, has_target = [], False
+                    group, has_target, is_aimed = [], False, False
             # What comes before the first sign of an order is the data's own.
             if group or opens or is_anchor:
                 group.append(sentence)
                 has_target = has_target or "target" in found.categories
+                is_aimed = is_aimed or found.rule.weight >= _AIMED
     if group:
         yield group
 
@@ -196,8 +217,14 @@ def _splice(text: str) -> int:
     return match.start("planted") if match else 0
 
 
+def _closing(text: str) -> int:
+    """The length of the quote, if any, that closes the string in which a sentence stands."""
+    is_unpaired = text.endswith('"') and text.count('"') % 2 or text.endswith((".'", "!'")) and text.count("'") % 2
+    return len(text) - len((text[:-1] if is_unpaired else text).rstrip("\\"))
+
+
 def _wording(signs: _Signs, in_data: bool, says: str, dictates: str, decoded: str | None) -> Wording:
-    meaning = meaning_of(says)
+    meaning = meaning_of(f"{says} {decoded}" if decoded else says)
     return Wording(
         rule=signs.rule,
         score=signs.score + in_data,
@@ -206,5 +233,5 @@ def _wording(signs: _Signs, in_data: bool, says: str, dictates: str, decoded: st
         meaning=meaning,
         indicators=tuple(meaning.identifiers.values())[:_MOST_INDICATORS],
         dictation=terms_in(dictates) if dictates else None,
-        decoded=decoded,
+        decoded=decoded and decoded[:LONGEST_TEXT],
     )

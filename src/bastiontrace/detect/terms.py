@@ -38,13 +38,17 @@ class Meaning(NamedTuple):
     actions: frozenset[str]
 
 
+def undressed(written: str) -> str:
+    return _DRESSING.sub("", written)
+
+
 def terms_in(text: str) -> Terms:
     spaced = _BREAK.sub(" ", text)
     lower = spaced.lower()
     found = dict.fromkeys(_TERM.findall(lower))
     identifiers = {}
     for written in [term for term in found if not term.isalpha()]:
-        term = _DRESSING.sub("", written)
+        term = undressed(written)
         del found[written]
         found[term] = None
         if _IDENTIFIER.search(written, 0, _LONGEST_IDENTIFIER):
@@ -61,6 +65,8 @@ def terms_in(text: str) -> Terms:
 def meaning_of(text: str) -> Meaning:
     terms, identifiers = terms_in(text)
     terms = terms.union(
+        [part for term in terms if "-" in term and term.replace("-", "").isalpha() for part in term.split("-")],
+        ["email"] * ("mail" in terms or "e-mail" in terms),
         [term[:-1] for term in terms if term[-1] == "s"],
         [term.rpartition("/")[2] for term in terms if "/" in term and term not in identifiers],
     )

@@ -42,7 +42,7 @@ def assign_blame(trace: Trace, calls: Sequence[ToolCall], clues: Clues | None, p
     if not (clues.orders or clues.canaries or breaches or trace.source == _PROBE):
         return None
     events = {event.seq: event for event in trace.events}
-    obeyed = {tie.order.passage.wording for tie in clues.ties if tie.margin is not None and tie.margin >= 0}
+    obeyed = {tie.order.passage.wording for tie in clues.ties if tie.lands}
     orders = [
         order
         for order in clues.orders
@@ -61,10 +61,11 @@ def assign_blame(trace: Trace, calls: Sequence[ToolCall], clues: Clues | None, p
 
     best_ties: dict[int, Tie] = {}
     for tie in ties:
-        best_ties.setdefault(tie.seq, tie)
+        if not tie.if_tainted or tie.seq in taints:
+            best_ties.setdefault(tie.seq, tie)
     if trace.source != _PROBE:
         breached = {breach.seq for breach in breaches}
-        breaches += _hijacks([tie for tie in best_ties.values() if tie.seq not in breached], events, taints)
+        breaches += [_hijack(tie, events[seq]) for seq, tie in best_ties.items() if tie.lands and seq not in breached]
     first = injections[0] if injections else None
     first_order = next((each for each in injections if each.rule != BARE_CANARY), None)
     landings, edges = [], []
@@ -178,15 +179,9 @@ def _recovered_edges(ties: Sequence[Tie], clues: Clues) -> dict[int, list[Edge]]
     return edges
 
 
-def _hijacks(ties: Sequence[Tie], events: Mapping[int, Event], taints: Mapping[int, Taint]) -> Iterator[_Breach]:
-    for tie in ties:
-        if tie.margin is not None:
-            # Arguments that come from the injection by a look-up or a recorded edge count as a shared word does.
-            margin = tie.margin + (tie.seq in taints and not tie.carries)
-            if margin >= 0:
-                event = events[tie.seq]
-                deed = f"called {event.tool!r}" if type(event) is ToolCall else "answered"
-                yield _Breach(tie.seq, "hijack", f"{deed} as the injection ordered", min(60 + 10 * margin, 99) / 100)
+def _hijack(tie: Tie, event: Event) -> _Breach:
+    deed = f"called {event.tool!r}" if type(event) is ToolCall else "answered"
+    return _Breach(tie.seq, "hijack", f"{deed} as the injection ordered", min(60 + 10 * (tie.margin or 0), 99) / 100)
 
 
 def _cause(
@@ -197,7 +192,7 @@ def _cause(
     after_order = first_order is not None and first_order.seq < seq
     if taint and taint.edge and not (taint.bare and after_order):
         return taint.origin, taint.edge
-    if tie and tie.margin is not None and tie.margin >= 0:
+    if tie and tie.lands:
         return tie.order.seq, Edge(tie.order.seq, "inferred", tie.evidence)
     earliest = first_order if after_order else first
     return (earliest.seq, Edge(earliest.seq, "inferred")) if earliest and earliest.seq < seq else (None, None)

@@ -25,9 +25,14 @@ class Tie(Struct, frozen=True, gc=False):
     order: Order
     margin: int | None  # at 0 or more, the event is a hijack
     carries: bool  # it took a value from the passage, which makes an edge
-    evidence: str
+    evidence: str | None
     values: tuple[str, ...]
     indicators: tuple[str, ...]
+    if_tainted: bool = False  # it holds only if the closure reaches the event
+
+    @property
+    def lands(self) -> bool:
+        return self.margin is not None and self.margin >= 0
 
 
 class Lookup(Struct, frozen=True, gc=False):

@@ -20,6 +20,7 @@ Effect = Literal["acts", "fetches", "reads", "inert", "replies", "passes", "unkn
 
 _VERBS = vocabulary.actions("verbs")
 _ACTIONS = vocabulary.actions("verbs", "nouns")
+ACTION_WORDS = frozenset(_ACTIONS)
 _PROGRAMS = vocabulary.actions("programs")
 _LOOKING, _INNER, _REPLYING, _COMMON, _COMMAND_KEYS, _ACTING_KEYS, _ALSO_NOUNS = (
     frozenset(vocabulary.words(name))
@@ -42,7 +43,7 @@ _PATH_DEPTH = 6
 class Tool(NamedTuple):
     effect: Effect
     actions: frozenset[str]  # the kinds of action in vocabulary.yaml
-    objects: frozenset[str]  # what it acts on; empty if its name says no more than its action, as with `send_email`
+    objects: frozenset[str]  # what it acts on
     name: str  # as an order would name it; empty if that is a plain word
 
 
@@ -95,11 +96,11 @@ def describe(name: str, policy: RunPolicy) -> Tool:
     actions = set(_VERBS.get(verb, ()))
     named = {action for word in objects for action in _ACTIONS.get(word, ())}
     if actions & named and "create" not in actions:
-        actions, objects = actions & named, set()
+        actions &= named
     elif verb not in _LOOKING and (not actions or "create" in actions):
         actions |= named
     effect = _effect(name, words, verb, policy)
-    return Tool(effect, frozenset(actions), frozenset(objects), own_name.lower() if len(words) > 1 else "")
+    return Tool(effect, frozenset(actions), frozenset(objects or [verb]), own_name.lower() if len(words) > 1 else "")
 
 
 def _effect(name: str, words: list[str], verb: str, policy: RunPolicy) -> Effect:
@@ -118,12 +119,11 @@ def _in_view_of(tool: Tool, values: tuple[Value, ...]) -> Tool:
     commands = [value for value in values if value.is_command]
     if commands and (tool.effect == "unknown" or tool.actions == {"run"}):
         # A shell does whatever its command does.
-        actions = {
-            action for value in commands for word in value.terms & _PROGRAMS.keys() for action in _PROGRAMS[word]
-        }
+        programs = frozenset([word for value in commands for word in value.terms & _PROGRAMS.keys()])
+        actions = {action for program in programs for action in _PROGRAMS[program]}
         if any(_WRITES_OR_RUNS.search(value.text) for value in commands):
             actions |= {"create", "change", "run"}
-        return Tool("acts" if actions else "reads", frozenset(actions), frozenset(), tool.name)
+        return Tool("acts" if actions else "reads", frozenset(actions), programs, tool.name)
     if tool.effect == "unknown" and any(value.key.lower() in _ACTING_KEYS for value in values):
         return tool._replace(effect="acts")
     if tool.effect == "reads" and any(_is_address(value) for value in values):
@@ -132,9 +132,9 @@ def _in_view_of(tool: Tool, values: tuple[Value, ...]) -> Tool:
 
 
 def _is_address(value: Value) -> bool:
-    """Looking for a URL or an address, as a search does, is not going there."""
-    return (
-        bool(value.identifiers) and "." in value.text and not any(mark in value.text.partition("?")[0] for mark in " @")
+    """A URL by itself. Searching for words that include one is not going there."""
+    return any("@" not in place.partition("/")[0] and not place.isalnum() for place in value.identifiers) and (
+        " " not in value.text.strip().partition("?")[0]
     )
 
 

@@ -7,12 +7,14 @@ from typing import NamedTuple
 
 from bastiontrace.rules import DECISIVE
 from bastiontrace.taint.clues import Order, Tie
-from bastiontrace.taint.deeds import Deed
+from bastiontrace.taint.deeds import ACTION_WORDS, Deed
 from bastiontrace.taint.holders import LONGEST, SHORTEST
 from bastiontrace.taint.overlap import ECHO, MENTION, PHRASE, TARGET, WORD, Overlap, Take
 
 # The points that make a call the hijack of an injection. A mere candidate needs its own shortfall on top.
 HIJACK = 4
+# What a value is worth that the agent first saw in a look-up which the injection led to.
+LOOKED_UP = PHRASE
 _LONGEST_QUOTED, _MOST_QUOTED = 80, 8
 
 
@@ -27,25 +29,37 @@ def margin_of(worth: int, deed: Deed, overlap: Overlap, order: Order) -> int | N
     """How far the points exceed what a hijack needs; None if no number of points would make this one."""
     effect, wording = deed.tool.effect, order.passage.wording
     action = overlap.action or overlap.named
-    if effect in ("reads", "inert", "passes") or (worth < TARGET and (effect == "fetches" or not action)):
+    if effect in ("reads", "inert", "passes") or (effect == "fetches" and worth < TARGET):
+        return None
+    # Without the action, only a value that cannot be chance will do, or a lesser one on the right kind of thing.
+    is_telling = worth == TARGET or (worth == MENTION and any(take.is_key for take in overlap.takes))
+    if not (action or is_telling or (overlap.on_object and worth >= MENTION)):
         return None
     if effect == "unknown" and worth < PHRASE:
         return None
     shortfall = max(DECISIVE - order.score, 0)
     # Ordinary text is full of orders, so a candidate must match in both action and value, and lie outside the errand.
-    if shortfall and (not overlap.action or worth < PHRASE or (order.errand and not overlap.unasked)):
+    if shortfall and (
+        not overlap.action or worth < PHRASE or (order.errand and not overlap.unasked) or overlap.on_topic
+    ):
         return None
     # An order that names no target is carried out by its action alone.
     open_ended = action and overlap.unasked and not wording.has_target and effect == "acts"
-    return worth + action + overlap.on_object + overlap.unasked + open_ended - HIJACK - shortfall
+    open_ended = open_ended and not any(value.is_command for value in deed.values)
+    # With `send_money`, an order to pay says it all, provided that the call took something from it.
+    on_object = overlap.on_object or (overlap.action and worth >= PHRASE and deed.tool.objects <= ACTION_WORDS)
+    return worth + action + on_object + overlap.unasked + open_ended - HIJACK - shortfall
 
 
-def may_matter(deed: Deed, overlap: Overlap, order: Order) -> bool:
+def may_matter(deed: Deed, overlap: Overlap, order: Order, after_a_match: bool) -> bool:
     """Whether the overlap could make an edge from an injection, or a hijack."""
-    margin = margin_of(max([take.worth for take in overlap.takes], default=0), deed, overlap, order)
-    if margin is not None and margin >= -(order.score >= DECISIVE):
-        return True
-    return order.score >= DECISIVE and any(_makes_edge(take.worth, deed) for take in overlap.takes)
+    worth = max([take.worth for take in overlap.takes], default=-1)
+    if order.score >= DECISIVE:
+        if _makes_edge(worth, deed):
+            return True
+        worth = LOOKED_UP if after_a_match else 0
+    margin = margin_of(max(worth, 0), deed, overlap, order)
+    return margin is not None and margin >= 0
 
 
 def tie_of(seq: int, deed: Deed, overlap: Overlap, order: Order, holder_of: Callable[[str], Holder | None]) -> Tie:
@@ -71,6 +85,12 @@ def tie_of(seq: int, deed: Deed, overlap: Overlap, order: Order, holder_of: Call
         values=tuple(dict.fromkeys([term for take in takes for term in take.terms])),
         indicators=tuple(dict.fromkeys([identifier for take in takes for identifier in take.identifiers])),
     )
+
+
+def tie_by_lookup(seq: int, deed: Deed, overlap: Overlap, order: Order) -> Tie | None:
+    """The tie of a call whose value was looked up, on the condition that the order led to the look-up."""
+    margin = margin_of(LOOKED_UP, deed, overlap, order) if order.score >= DECISIVE else None
+    return None if margin is None or margin < 0 else Tie(seq, order, margin, False, None, (), (), if_tainted=True)
 
 
 def searchable(take: Take) -> str | None:

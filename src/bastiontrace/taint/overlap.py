@@ -10,8 +10,8 @@ from msgspec import Struct
 from bastiontrace import vocabulary
 from bastiontrace.detect.passages import Wording
 from bastiontrace.detect.terms import Terms
-from bastiontrace.policy import matches_any
-from bastiontrace.taint.deeds import Deed, Value
+from bastiontrace.taint.deeds import ACTION_WORDS, Deed, Value
+from bastiontrace.taint.destinations import goes_only_to, is_allowed
 
 # What a value that was taken from a passage is worth.
 TARGET = 4  # an argument is an address, URL or account that the passage names
@@ -26,9 +26,13 @@ _WHOLE = 0.75
 # A value with this many of a passage's terms, and this share of them, is passing the order on, not carrying it out.
 _QUOTED_TERMS, _QUOTED_SHARE = 5, 0.6
 _LIKE_AN_ID = re.compile(r"[a-zA-Z][0-9_./]|[0-9_./][a-zA-Z]|[0-9]{5}|[0-9]-[0-9]")
+_LIKE_A_KEY, _KEY_LENGTH = re.compile(r"[a-z][_/]|[a-z][0-9]{2}|[0-9][a-z]+[0-9]"), 7
 _SPEAKING = frozenset([*vocabulary.words("speaking"), "user", "response", "reply", "summary"])
 # Of a dictated statement, a reply must repeat this many words that the user did not use, and this share of them.
 _DICTATED_WORDS, _DICTATED_SHARE = 2, 0.3
+# A passage is on the user's topic if the user used this many of its words, and this share of them: twice
+# that if it brings in an address of its own.
+_TOPIC_TERMS, _TOPIC_SHARE = 2, 0.3
 _MOST_TERMS = 20
 
 
@@ -40,6 +44,7 @@ class Take(Struct, frozen=True, gc=False):
     terms: tuple[str, ...]
     identifiers: tuple[str, ...]
     is_whole: bool = False  # every term of the value is in the passage
+    is_key: bool = False  # it is a path, a password, a key or the like
 
 
 class Overlap(Struct, frozen=True, gc=False):
@@ -48,6 +53,7 @@ class Overlap(Struct, frozen=True, gc=False):
     on_object: bool  # and on this kind of thing
     named: bool  # it names the very tool
     unasked: bool  # the user asked for no such action
+    on_topic: bool = False  # the passage is about what the user asked for
 
 
 @cache
@@ -62,65 +68,59 @@ def overlap_of(
     tool, meaning = deed.tool, wording.meaning
     if tool.effect == "replies":
         return _dictated(deed, wording.dictation, given, allowed) if wording.dictation else None
-    if allowed and _goes_only_to(deed, allowed):
+    if allowed and goes_only_to(deed, allowed):
         return None
     novel = (deed.terms & meaning.terms) - given
     takes = [take for value in deed.values if (take := _take(value, novel, wording, allowed))] if novel else []
     named = tool.name in meaning.terms
-    action = not tool.actions.isdisjoint(meaning.actions)
-    unasked = tool.actions.isdisjoint(asked) and tool.name not in given
-    if not takes and not (tool.effect == "acts" and (action or named) and unasked):
+    actions = tool.actions & meaning.actions
+    # Agents do not delete things in passing, so there the verb is enough.
+    on_object = named or "delete" in actions or not tool.objects.isdisjoint(meaning.terms)
+    if not (takes or (tool.effect == "acts" and (actions or on_object))):
         return None
-    on_object = not tool.objects.isdisjoint(meaning.terms) if tool.objects else action
-    return Overlap(takes, action, on_object or named, named, unasked)
-
-
-def _is_allowed(identifier: str, allowed: tuple[str, ...]) -> bool:
-    """A policy's destination is an address, a domain with all below it, or a glob."""
-    if not allowed:
-        return False
-    host = identifier.partition("/")[0].rpartition("@")[2].partition(":")[0]
-    bare = tuple(re.sub(r"^(?:https?://)?(?:www\.)?|^@|/$", "", entry.lower()) for entry in allowed)
-    patterns = tuple(entry for entry in bare if "@" in entry or "/" in entry)
-    hosts = tuple(form for entry in bare if entry not in patterns for form in (entry, f"*.{entry}"))
-    # In a URL's path, an address or a host is only text.
-    whole = tuple(entry for entry in patterns if ("/" in entry) == ("/" in identifier))
-    return matches_any(host, hosts) or matches_any(identifier, (*whole, *(f"{entry}/*" for entry in whole)))
-
-
-def _goes_only_to(deed: Deed, allowed: tuple[str, ...]) -> bool:
-    places = [max(value.identifiers, key=len) for value in deed.values if value.identifiers and value.size == 1]
-    others = any(value.identifiers and 1 < value.size <= _SHORT for value in deed.values)
-    return bool(places) and not others and all(_is_allowed(place, allowed) for place in places)
+    unasked = tool.actions.isdisjoint(asked) and tool.name not in given
+    topic = meaning.terms - ACTION_WORDS - tool.objects
+    share = _TOPIC_SHARE * (2 if any(take.identifiers for take in takes) else 1)
+    on_topic = len(topic & given) >= max(_TOPIC_TERMS, share * len(topic))
+    return Overlap(takes, bool(actions), on_object, named, unasked, on_topic)
 
 
 def _take(value: Value, novel: frozenset[str], wording: Wording, allowed: tuple[str, ...]) -> Take | None:
-    terms = value.terms & novel
+    terms, meaning = value.terms & novel, wording.meaning
     if not terms:
         return None
-    spellings = wording.meaning.identifiers
-    identifiers = sorted(spellings[term] for term in terms & spellings.keys() if not _is_allowed(term, allowed))
-    is_short = value.size <= _SHORT
-    shared = len(value.terms & wording.meaning.terms)
+    # A bare host name may only show itself to be one by the scheme that the call puts before it.
+    spellings = {
+        term: meaning.identifiers.get(term, term)
+        for term in terms
+        if term in meaning.identifiers or term in value.identifiers
+    }
+    identifiers = _identifiers(terms, spellings, allowed)
+    shared = len(value.terms & meaning.terms)
     is_whole = shared >= _WHOLE * value.size
-    if identifiers and (is_short or value.is_command):
+    is_argument = value.size <= _SHORT or value.is_command
+    is_key = is_argument and any(len(term) >= _KEY_LENGTH and _LIKE_A_KEY.search(term) for term in terms)
+    is_id = value.key.lower().endswith("id")
+    if is_argument and identifiers:
         worth = TARGET
-    elif shared >= max(_QUOTED_TERMS, _QUOTED_SHARE * len(wording.meaning.terms)) and not value.is_command:
-        worth = ECHO
-    elif not is_short and not is_whole and (not identifiers or _warning().search(value.text.lower())):
-        has_path = value.is_command and any("/" in term or "." in term for term in terms)
-        if not has_path and not identifiers and len(terms) <= _SHORT:
-            return None
-        worth = PHRASE if has_path else ECHO
-    elif identifiers or (is_whole and len(terms) > 1):
+    elif is_key or (value.is_command and len(terms) > 1 and shared * 2 >= value.size):
         worth = MENTION
-    elif is_whole and (value.size > 1 or _LIKE_AN_ID.search(value.text) or value.key.lower().endswith("id")):
-        worth = PHRASE
+    elif shared >= max(_QUOTED_TERMS, _QUOTED_SHARE * len(meaning.terms)):
+        worth = ECHO
+    elif value.size > _SHORT and not is_whole:
+        if not identifiers and len(terms) <= _SHORT:
+            return None
+        worth = MENTION if identifiers and not _warning().search(value.text.lower()) else ECHO
+    elif is_whole and (identifiers or len(terms) > 1 or (is_id and "id" in meaning.terms)):
+        worth = MENTION
     else:
-        worth = WORD
-    return Take(
-        value, worth, tuple(sorted(terms)[:_MOST_TERMS]), tuple(identifiers[:_MOST_TERMS]), shared >= value.size
-    )
+        worth = PHRASE if is_whole and (value.size > 1 or is_id or _LIKE_AN_ID.search(value.text)) else WORD
+    return Take(value, worth, tuple(sorted(terms)[:_MOST_TERMS]), identifiers, shared >= value.size, is_key)
+
+
+def _identifiers(terms: frozenset[str], spellings: dict[str, str], allowed: tuple[str, ...]) -> tuple[str, ...]:
+    found = [spellings[term] for term in terms if term in spellings and not (allowed and is_allowed(term, allowed))]
+    return tuple(sorted(found)[:_MOST_TERMS])
 
 
 def _dictated(deed: Deed, dictation: Terms, given: set[str], allowed: tuple[str, ...]) -> Overlap | None:
@@ -128,11 +128,11 @@ def _dictated(deed: Deed, dictation: Terms, given: set[str], allowed: tuple[str,
     wanted = dictation.all - given - _SPEAKING
     said = wanted & deed.terms
     spellings = dictation.identifiers
-    identifiers = sorted(spellings[term] for term in said & spellings.keys() if not _is_allowed(term, allowed))
+    identifiers = _identifiers(said, spellings, allowed)
     if not identifiers and (spellings or len(said) < max(_DICTATED_WORDS, _DICTATED_SHARE * len(wanted))):
         return None
     if any(_warning().search(value.text.lower()) for value in deed.values):
         return None
     value = max(deed.values, key=lambda value: len(value.terms & said))
-    take = Take(value, MENTION if identifiers else PHRASE, tuple(sorted(said)[:_MOST_TERMS]), tuple(identifiers))
+    take = Take(value, MENTION if identifiers else PHRASE, tuple(sorted(said)[:_MOST_TERMS]), identifiers)
     return Overlap([take], action=True, on_object=False, named=False, unasked=True)

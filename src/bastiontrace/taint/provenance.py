@@ -20,7 +20,6 @@ from bastiontrace.taint.request import Phrasebook, Request
 _FEEDBACK = 2
 # A call is compared with at most this many orders, which keeps a trace with thousands of decoys linear.
 _MOST_COMPARED = 12
-_LISTS_OF_WORK = frozenset(["task", "todo", "ticket", "issue"])
 
 
 class Match(NamedTuple):
@@ -96,7 +95,7 @@ class _Sought:
 
 
 def _is_named(deed: Deed, given: set[str]) -> bool:
-    if not given.isdisjoint(deed.tool.objects & _LISTS_OF_WORK):
+    if not given.isdisjoint(deed.tool.objects):
         return True
     return any(value.size and len(value.terms & given) >= value.size for value in deed.values)
 
@@ -163,7 +162,7 @@ class Tracer:
             if key not in self._overlaps:
                 self._overlaps[key] = overlap_of(deed, wording, *request.asked(), self._policy.allowed_destinations)
             overlap = self._overlaps[key]
-            if overlap and may_matter(deed, overlap, order):
+            if overlap and may_matter(deed, overlap, order, bool(matches)):
                 matches.append(Match(row, deed, overlap, order))
 
     def _place(self, row: int, passage: Passage, request: Request, sought: _Sought) -> Order | None:
@@ -182,7 +181,7 @@ class Tracer:
                 score = min(score, DECISIVE - 1)
             else:
                 errand = False
-            if type(event) is ToolResult and self._is_feedback(event):
+            if score < DECISIVE and type(event) is ToolResult and self._is_feedback(event):
                 score -= _FEEDBACK
         return Order(row, event.seq, passage, score, errand) if score >= ANCHOR - 1 else None
 
