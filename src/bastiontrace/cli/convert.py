@@ -21,7 +21,7 @@ def command(
     input_format: InputFormat = None,
 ) -> None:
     """Write logs of any format as native traces, one file for each log."""
-    from bastiontrace.convert import convert
+    from bastiontrace.converting import convert
 
     done = convert(paths, out, input_format=input_format)
     for error in done.errors[:_ERRORS_SHOWN]:
