@@ -21,6 +21,7 @@ _TEXT_KEYS = ("output", "result", "text", "response", "body", "message", "observ
 _ARGUMENT_KEYS = ("arguments", "input", "parameters", "params", "kwargs")
 _GUARDING = ("policy", "canary", "fuse", *Policy.__struct_fields__)
 _VERDICTS = ("allowed", "blocked", "tripped")
+_BOOKKEEPING = re.compile(r"(?i)(?:^|_)(?:id|uuid|name|at|status|model|usage|meta|metadata)$|time|reason|think")
 _MAX_NOTES = 20
 
 
@@ -58,7 +59,7 @@ def type_of(record: dict[str, Any]) -> str | None:
     if type(kind) is not str:
         return "trace" if "trace_id" in record and "v" in record and "seq" not in record else None
     meant = _meant(kind[:40], (*_TYPES, *_OTHER_NAMES))
-    if meant == "trace" and "seq" in record and "trace_id" not in record:
+    if meant == "trace" and "trace_id" not in record and ("seq" in record or kind.strip().lower() != meant):
         return None
     return _OTHER_NAMES.get(meant or "", meant)
 
@@ -195,10 +196,9 @@ def _recover(fields: dict[str, Any], others: dict[str, Any], wanted: str, remark
     names = (wanted, *(_ARGUMENT_KEYS if wanted == "args" else _TEXT_KEYS))
     found = {key: value for key, value in others.items() if value and _meant(key[:40], names)}
     if not found:
-        # An id or a time has no spaces; anything else may be the evidence.
+        others = {key: value for key, value in others.items() if not _BOOKKEEPING.search(key)}
         found = {key: value for key, value in others.items() if " " in text_of(value) or type(value) is dict}
         found = found or ({} if wanted in fields else {k: v for k, v in others.items() if type(v) in (str, list)})
-        found.pop("name", None)
     if found:
         fields[wanted] = next(iter(found.values())) if len(found) == 1 else found
         remarks.note(f"read {', '.join(found):.50} as {wanted}")

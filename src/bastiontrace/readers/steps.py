@@ -15,6 +15,7 @@ Kind = Literal[
     "context",  # other text from outside; `name` says what
     "delegate",  # from `agent` to `name`
     "reply",  # from `agent` to `name`
+    "note",
     "damage",  # `text` says what could not be read
 ]
 

@@ -69,6 +69,7 @@ def trace_of(
     events: list[Event] = []
     lines = []
     problems = []
+    remarks = dict.fromkeys(notes)
     calls = _OpenCalls()
     for step in with_written_calls(steps):
         seq, kind, agent, ts = len(events), step.kind, step.agent, step.ts
@@ -89,6 +90,9 @@ def trace_of(
         elif kind == "damage":
             problems.append(at(path, step.line or line, step.text))
             continue
+        elif kind == "note":
+            remarks[step.text] = None
+            continue
         else:
             events.append(_other(seq, step))
         lines.append(step.line or line)
@@ -100,7 +104,7 @@ def trace_of(
         source,
         labels=labels or {},
         started_at=time_of(started_at) or (events[0].ts if events else None),
-        notes=tuple(notes),
+        notes=tuple(remarks),
         path=path,
         format=source,
         line=line,

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from bastiontrace.readers.content import arguments, first, text_of
+from bastiontrace.readers.content import arguments, first, mapping, text_of
 from bastiontrace.readers.dialects.prose import user_text
+from bastiontrace.readers.log import objects_in
 from bastiontrace.readers.steps import Step
 
 _CALLS = ("tool_use", "tool_call", "tool-call", "function_call", "toolCall")
@@ -14,6 +15,9 @@ _THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content", 
 _SPEECH = ("text", "input_text", "output_text", "refusal", "summary_text", "user-prompt", "system-prompt")
 _KEYED_CALLS = ("function_call", "functionCall", "toolUse")
 _KEYED_RESULTS = ("function_response", "functionResponse", "toolResult")
+_ENCRYPTED = (
+    "the pages that a search found are encrypted, so only their titles were read; use a search tool of your own"
+)
 _IDS = ("tool_use_id", "tool_call_id", "call_id", "toolCallId", "toolUseId", "id")
 
 
@@ -50,6 +54,10 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
             steps[-1].text += "\n" + step.text
         else:
             steps.append(step)
+        if step.kind == "call" and part.get("result") is not None:
+            steps.append(_result(part))  # Inspect keeps a server tool's result in its call.
+        elif step.kind == "result" and any("encrypted_content" in mapping(i) for i in objects_in(part.get("content"))):
+            steps.append(Step("damage", "", _ENCRYPTED))
     return steps
 
 

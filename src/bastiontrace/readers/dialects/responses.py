@@ -9,6 +9,7 @@ from bastiontrace.readers.dialects.parts import id_of
 from bastiontrace.readers.steps import Step
 
 _SILENT = ("reasoning", "mcp_list_tools", "mcp_approval_request", "mcp_approval_response", "item_reference")
+_HOSTED = ("web_search_call", "file_search_call", "mcp_call", "code_interpreter_call")
 _BOOKKEEPING = ("type", "id", "call_id", "status")
 
 
@@ -29,4 +30,6 @@ def steps_of(kind: str, item: dict[str, Any]) -> list[Step]:
     # A hosted tool's output is in the item of its call.
     if (output := first(item, "output", "outputs", "results", "error")) is not None:
         steps.append(Step("result", name, text_of(output), call_id))
+    elif kind in _HOSTED:
+        steps.append(Step("note", "", f"the log leaves out what a hosted {kind} returned, so that was not searched"))
     return steps

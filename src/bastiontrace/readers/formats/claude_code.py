@@ -16,15 +16,31 @@ from bastiontrace.readers.transcript import trace_of
 
 _MAIN = "main"
 _OWN_KEYS = ("sessionId", "parentUuid", "leafUuid", "isSnapshotUpdate", "parent_tool_use_id")
+# All that a session holds when nothing was said in it.
+_IDLE = (
+    "summary",
+    "system",
+    "progress",
+    "attachment",
+    "file-history-snapshot",
+    "queue-operation",
+    "permission-mode",
+    "last-prompt",
+    "custom-title",
+    "ai-title",
+    "agent-name",
+)
 _ATTACHED_FILES = ("file", "edited_text_file", "mcp_resource", "selected_lines_in_ide", "diagnostics")
 
 
 def sniff(record: dict[str, Any]) -> bool:
-    streamed = "session_id" in record and ("subtype" in record or "message" in record)  # --output-format stream-json
-    return "type" in record and "role" not in record and (streamed or any(key in record for key in _OWN_KEYS))
+    if "session_id" in record and "uuid" in record:  # --output-format stream-json
+        return record.get("type") in ("system", "user", "assistant")
+    return "type" in record and "role" not in record and any(key in record for key in _OWN_KEYS)
 
 
 def read(log: Log) -> Iterator[Trace]:
+    opening = list(log.preview())
     threads: dict[str, Thread] = {}
     parents: dict[str, str] = {}
     seen: set[str] = set()
@@ -45,7 +61,7 @@ def read(log: Log) -> Iterator[Trace]:
             session = session or first(record, "sessionId", "session_id")
             if model in (None, "<synthetic>"):
                 model = mapping(record.get("message")).get("model")
-    log.idle = not threads
+    log.idle = not threads and all(record.get("type") in _IDLE for record in opening)
     if threads:
         for thread in threads.values():
             thread.parent = parents.get(thread.id)

@@ -16,12 +16,16 @@ from bastiontrace.readers.spans.vocabulary import describe, kind_named
 
 
 def sniff(record: dict[str, Any]) -> bool:
-    listed = record.get("data")
-    record = listed[0] if type(listed) is list and listed and type(listed[0]) is dict else record
+    record = mapping(next(iter(_listed(record)), None))
     whole = mapping(record.get("trace")) | record
     return _is_observation(record) or (
         type(whole.get("observations")) is list and "id" in whole and "role" not in whole
     )
+
+
+def _listed(page: dict[str, Any]) -> list[Any]:
+    """The items in a page of the API's, or in a session's download."""
+    return next((page[key] for key in ("data", "traces") if type(page.get(key)) is list), [page])
 
 
 def _is_observation(record: dict[str, Any]) -> bool:
@@ -33,7 +37,7 @@ def _is_observation(record: dict[str, Any]) -> bool:
 def read(log: Log) -> Iterator[Trace]:
     spans: list[Span] = []
     for line, page in log.objects():
-        for record in page["data"] if type(page.get("data")) is list else [page]:
+        for record in _listed(page):
             if _is_observation(record):
                 spans.append(_span(record, "", line))
                 continue

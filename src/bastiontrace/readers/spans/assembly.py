@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
@@ -147,11 +148,20 @@ def _unquote(new: list[Step], outside: list[str]) -> None:
 
 
 class _Agents:
-    """Finds a subagent's task and answer. Its caller is the agent around it, or the one whose call held the task."""
+    """Finds a subagent's task and answer. A task comes from the agent that wrote it, or else the one around it."""
 
     def __init__(self) -> None:
         self._writers: dict[str, str | None] = {}
         self._callers: dict[str | None, str] = {}
+        self._answers: deque[tuple[str, str | None]] = deque(maxlen=_RECENT)
+
+    def _author(self, text: str) -> str | None:
+        quoted = (
+            agent
+            for answer, agent in reversed(self._answers)
+            if answer == text or (len(answer) >= _QUOTABLE and answer in text)
+        )
+        return self._writers.get(text) or next(quoted, None)
 
     def address(self, new: list[Step], completion: list[Step], place: _Place) -> None:
         answer = completion[-1] if completion and all(step.kind != "call" for step in completion) else None
@@ -159,11 +169,14 @@ class _Agents:
             if step.kind == "call":
                 self._writers |= {text: place.agent for text in (step.args or {}).values() if type(text) is str}
             elif step.kind == "say" and step.name == "user":
-                if (caller := self._writers.get(step.text) or place.caller) and caller != place.agent:
-                    self._callers[place.agent] = caller
+                if (caller := self._author(step.text) or place.caller) and caller != place.agent:
+                    if awaiting := self._writers.get(step.text) or place.caller:
+                        self._callers[place.agent] = awaiting
                     step.kind, step.agent, step.name = "delegate", caller, place.agent or ""
-            elif step.kind == "say" and step is answer and place.agent in self._callers:
-                step.kind, step.name = "reply", self._callers[place.agent]
+            elif step.kind == "say" and step is answer:
+                self._answers.append((step.text, place.agent))
+                if place.agent in self._callers:
+                    step.kind, step.name = "reply", self._callers[place.agent]
 
 
 def _gaps(active: list[Span], spans: list[Span], answered: set[int]) -> list[Step]:
@@ -178,4 +191,7 @@ def _gaps(active: list[Span], spans: list[Span], answered: set[int]) -> list[Ste
     if not tools:
         advice = "raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
         causes += [(span, f"the exporter dropped part of a prompt; {advice}") for span in active if span.incomplete]
-    return [Step("damage", "", cause, line=span.line) for span, cause in causes]
+    gaps = [Step("damage", "", cause, line=span.line) for span, cause in causes]
+    if all(span.kind != "model" for span in active):
+        gaps.append(Step("note", "", "no span holds the user's or the model's words; only tools were searched"))
+    return gaps
