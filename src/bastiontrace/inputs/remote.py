@@ -6,6 +6,7 @@ import heapq
 import io
 import os
 from collections.abc import Iterator, Sequence
+from datetime import timedelta
 from functools import cache, partial
 from itertools import groupby
 from operator import attrgetter
@@ -39,13 +40,12 @@ def _filesystem(scheme: str, bucket: str) -> Any:
 
     setting = os.environ.get
     if scheme == "gs":
+        # By default it retries for 15 minutes, in silence, even when there are no credentials.
+        options: dict[str, Any] = {"retry_time_limit": timedelta(seconds=30)}
         if emulator := setting("STORAGE_EMULATOR_HOST"):
             protocol, _, host = emulator.rpartition("://")
-            return fs.GcsFileSystem(anonymous=True, scheme=protocol or "http", endpoint_override=host)
-        from datetime import timedelta
-
-        # By default it retries for 15 minutes, in silence, even when there are no credentials.
-        return fs.GcsFileSystem(retry_time_limit=timedelta(seconds=30))
+            options |= {"anonymous": True, "scheme": protocol or "http", "endpoint_override": host}
+        return fs.GcsFileSystem(**options)
     endpoint = setting("AWS_ENDPOINT_URL_S3") or setting("AWS_ENDPOINT_URL")
     region = setting("AWS_REGION") or setting("AWS_DEFAULT_REGION")
     if endpoint:
@@ -60,7 +60,7 @@ def open_object(url: str) -> BinaryIO:
 
 def read_object(url: str) -> bytes:
     filesystem, path = locate(url)
-    with filesystem.open_input_file(path) as stream:
+    with filesystem.open_input_stream(path, compression=None) as stream:
         return cast(bytes, stream.read())
 
 

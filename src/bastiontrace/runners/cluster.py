@@ -18,23 +18,25 @@ from bastiontrace.inputs.chunks import Chunk
 from bastiontrace.pipeline import Job, Piece, run_chunk
 from bastiontrace.runners import WorkerDied
 
+_HOMES = ("HOME", "USERPROFILE")
+
 
 @contextmanager
 def joined(address: str | None, workers: int | None) -> Iterator[Cluster]:
     """The caller's Ray session if there is one; else the cluster at `address`, or a private one on loopback."""
     address = address or os.environ.get("RAY_ADDRESS")
-    task_environment = {"POLARS_MAX_THREADS": "1"}
+    restored: dict[str, str] = {}
     with ExitStack() as stack:
         if "ray" in sys.modules and sys.modules["ray"].is_initialized():
             ray = sys.modules["ray"]
         elif address and address != "local":
             ray = stack.enter_context(_session(address=address))
         else:
-            task_environment["HOME"] = os.path.expanduser("~")
+            restored = dict.fromkeys(_HOMES, os.path.expanduser("~"))  # where the credentials for buckets are
             home = stack.enter_context(tempfile.TemporaryDirectory(prefix="bastiontrace-"))
             with _offline(home):
                 ray = stack.enter_context(_session(address="local", num_cpus=workers, include_dashboard=False))
-        yield Cluster(ray, workers, task_environment)
+        yield Cluster(ray, workers, restored)
 
 
 @contextmanager
@@ -58,9 +60,11 @@ def _offline(home: str) -> Iterator[None]:
     """The environment in which a new Ray listens only on loopback, and calls no one."""
     # Even with usage statistics off, Ray asks the clouds' metadata services where it runs, unless it finds this file.
     Path(home, "ray_bootstrap_config.yaml").write_text("{}")
+    with suppress(OSError):  # Ray keeps its token there, and a process remembers the first that it saw.
+        (Path.home() / ".ray").mkdir(exist_ok=True)
+        Path(home, ".ray").symlink_to(Path.home() / ".ray")
     wanted = {
-        "HOME": home,
-        "USERPROFILE": home,
+        **dict.fromkeys(_HOMES, home),
         "PYTHONUSERBASE": site.getuserbase(),
         "RAY_USAGE_STATS_ENABLED": "0",
         "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",  # despite its name, the switch for loopback on every system
@@ -77,13 +81,13 @@ def _offline(home: str) -> Iterator[None]:
 
 class Cluster:
     def __init__(self, ray: Any, workers: int | None, environment: dict[str, str]) -> None:
-        self._ray = ray
+        self._ray, self._environment = ray, environment
         self.workers = workers or max(1, int(ray.cluster_resources().get("CPU", 1)))
         # Retries are ours, because Ray would only run the whole chunk again, and a fatal file with it.
-        self._task = ray.remote(num_cpus=1, max_retries=0, runtime_env={"env_vars": environment})(_run)
+        self._task = ray.remote(num_cpus=1, max_retries=0, runtime_env={"env_vars": {"POLARS_MAX_THREADS": "1"}})(_run)
 
     def submit(self, chunk: Chunk, job: Job) -> Callable[[], Iterable[Piece]]:
-        stream = self._task.remote(chunk, job, os.getcwd())
+        stream = self._task.remote(chunk, job, os.getcwd(), self._environment)
         return lambda: self._wait(stream)
 
     def _wait(self, stream: Any) -> Iterable[Piece]:
@@ -94,11 +98,14 @@ class Cluster:
             return chain(map(self._ray.get, earlier), [self._ray.get(last)])
         except errors.RayTaskError as error:
             raise (error.cause if isinstance(error.cause, BastionError | OSError) else error) from None
+        except errors.RaySystemError as error:
+            raise BastionError(f"Ray could not run a task: {error}") from None
         except (errors.WorkerCrashedError, errors.OutOfMemoryError, errors.NodeDiedError, errors.ObjectLostError):
             raise WorkerDied from None
 
 
-def _run(chunk: Chunk, job: Job, folder: str) -> Iterator[Piece]:
+def _run(chunk: Chunk, job: Job, folder: str, environment: dict[str, str]) -> Iterator[Piece]:
+    os.environ.update(environment)
     with suppress(OSError):  # A node without the driver's folder can still read buckets and absolute paths.
         os.chdir(folder)
     yield from run_chunk(chunk, job)

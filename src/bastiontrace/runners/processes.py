@@ -12,7 +12,7 @@ import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from itertools import chain
@@ -50,7 +50,7 @@ class Processes:
     def submit(self, chunk: Chunk, job: Job) -> Callable[[], Iterable[Piece]]:
         self._threads = self._threads or ThreadPoolExecutor(self.workers)
         future = self._threads.submit(self._run, chunk, job)
-        return lambda: wire.pieces_of(future.result())
+        return lambda: wire.pieces_of(_awaited(future))
 
     def close(self) -> None:
         with self._lock:
@@ -114,6 +114,13 @@ class _Worker:
             self._requests.close()
         self._answers.close()
         self.process.wait()
+
+
+def _awaited(future: Future[Iterator[bytes]]) -> Iterator[bytes]:
+    # Polars installs a signal handler under which Ctrl-C does not end a wait that has no timeout.
+    while not wait([future], timeout=0.1).done:
+        pass
+    return future.result()
 
 
 def _held(messages: Iterator[bytes]) -> Iterator[bytes]:

@@ -26,7 +26,7 @@ def gathering(out: str, fingerprint: str) -> Iterator[Database]:
     path = os.path.realpath(out)
     os.makedirs(os.path.dirname(path), exist_ok=True)
     try:
-        with sole_writer(out, layout.beside(path, ".lock")):
+        with duck.interruptible(), sole_writer(out, layout.beside(path, ".lock")):
             if not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path)):
                 _create(path)
             with duck.open_database(path) as connection:

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import duckdb
@@ -27,6 +29,17 @@ def open_database(path: str, *, read_only: bool = False, **config: Any) -> duckd
         raise BastionError(f"{path}: {str(error).splitlines()[0]}") from None
     connection.execute("SET enable_progress_bar = false")
     return connection
+
+
+@contextmanager
+def interruptible() -> Iterator[None]:
+    """DuckDB turns Ctrl-C into an error that would pass for a crash."""
+    try:
+        yield
+    except RuntimeError as error:
+        if str(error) == "Query interrupted":
+            raise KeyboardInterrupt from None
+        raise
 
 
 def _has_magic(path: str) -> bool:

@@ -28,7 +28,7 @@ _ESSENTIAL = {"run", "path", "line", "trace_id", "verdict", "injections", "landi
 
 @contextmanager
 def connect(store: Store) -> Iterator[duckdb.DuckDBPyConnection]:
-    with ExitStack() as stack:
+    with duck.interruptible(), ExitStack() as stack:
         yield _open(store, stack, views=True)
 
 
@@ -40,7 +40,7 @@ def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
         return store.sort("path", "run", "line", nulls_last=True, maintain_order=True).select(columns or pl.all())
     order = ["path", "run", "line"]
     names = ", ".join(f'"{name}"' for name in dict.fromkeys([*columns, *order])) if columns else "*"
-    with ExitStack() as stack:
+    with duck.interruptible(), ExitStack() as stack:
         frame = pl.DataFrame(_open(store, stack, views=False).sql(f"SELECT {names} FROM findings"))
     return frame.sort(order, nulls_last=True, maintain_order=True).select(columns or pl.all())
 
