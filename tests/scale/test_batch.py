@@ -10,8 +10,8 @@ import pytest
 from scale.corpus import VERDICTS, clean_trace, ids, script, select, write_logs
 from support import COMMAND, run, story
 
+from bastiontrace import batch
 from bastiontrace import store as stores
-from bastiontrace.batch import batch
 from bastiontrace.errors import BastionError
 from bastiontrace.readers import from_jsonl
 from bastiontrace.schema import FINDINGS
@@ -157,7 +157,7 @@ def test_a_file_of_many_traces_gives_the_same_rows_at_any_chunk_size(tmp_path, e
 def test_the_pool_serves_an_unguarded_script_that_has_used_polars(large, large_findings, tmp_path):
     code = (
         "import sys, polars as pl\n"
-        "from bastiontrace.batch import batch\n"
+        "from bastiontrace import batch\n"
         "rows = pl.DataFrame({'a': range(99999)}).sort('a').height\n"
         "print(rows, len(batch(sys.argv[1], out=sys.argv[2], workers=3)))\n"
     )
@@ -175,7 +175,7 @@ def test_a_small_parquet_batch_starts_no_worker_and_loads_little(logs, tmp_path)
     code = (
         "import sys\n"
         "sys.addaudithook(lambda event, args: event == 'subprocess.Popen' and print(args))\n"
-        "from bastiontrace.batch import batch\n"
+        "from bastiontrace import batch\n"
         "batch(sys.argv[1], out=sys.argv[2])\n"
         "print({'duckdb', 'pyarrow', 'ray', 'rich'} & set(sys.modules))\n"
     )

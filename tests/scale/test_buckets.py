@@ -10,8 +10,8 @@ import pytest
 from scale.corpus import clean_trace, select
 from support import run, story
 
+from bastiontrace import batch, batch_to_store
 from bastiontrace import store as stores
-from bastiontrace.batch import batch, batch_to_store
 from bastiontrace.errors import BastionError
 
 moto = pytest.importorskip("moto.server")

@@ -9,13 +9,13 @@ import pytest
 from scale.corpus import VERDICTS, ids, on_open, script, select, wait_for, write_logs
 from support import COMMAND, run, story
 
+from bastiontrace import batch, batch_to_store
 from bastiontrace import store as stores
-from bastiontrace.batch import batch, batch_to_store
 from bastiontrace.errors import BastionError
 
 KILLED_AT_STEP = """
 import itertools, os, sys
-from bastiontrace.batch import batch_to_store
+from bastiontrace import batch_to_store
 steps = itertools.count()
 batch_to_store(*sys.argv[1:], chunk_bytes=3000, progress=lambda *_: next(steps) == 3 and os.kill(os.getpid(), 9))
 """

@@ -6,8 +6,8 @@ import pytest
 from scale.corpus import VERDICTS, clean_trace, ids, on_open, select, write_logs
 from support import run, story
 
+from bastiontrace import batch, batch_to_store
 from bastiontrace import store as stores
-from bastiontrace.batch import batch, batch_to_store
 
 SIX = [f"t{number}" for number in range(6)]
 

@@ -11,7 +11,7 @@ pytestmark = pytest.mark.skipif(not importlib.util.find_spec("ray"), reason="nee
 JOINING = """
 import subprocess, sys
 import ray
-from bastiontrace.batch import batch
+from bastiontrace import batch
 from bastiontrace.runners import cluster
 with cluster.joined(None, 2):
     print(len(batch(sys.argv[1], engine="ray")), ray.is_initialized(), ray.nodes()[0]["NodeManagerAddress"])

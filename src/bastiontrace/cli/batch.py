@@ -59,7 +59,7 @@ def command(
     started = time.monotonic()
     gc.set_threshold(200_000)  # Imports and listings make many objects and little garbage.
 
-    from bastiontrace.batch import batch_to_store
+    from bastiontrace.batching import batch_to_store
     from bastiontrace.render.summary import progress_bar, to_text
 
     with progress_bar() as progress:
