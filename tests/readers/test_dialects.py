@@ -78,3 +78,9 @@ def test_a_bad_line_among_conversations_gets_its_own_row():
     traces = read(good + "oops\n" + '{"other": 1}\n' + good)
     assert [(trace.line, bool(trace.error)) for trace in traces] == [(1, False), (2, True), (3, True), (4, False)]
     assert len({trace.trace_id for trace in read([chat_messages(QUIET)] * 3)}) == 3
+
+
+def test_pages_that_the_log_does_not_show_are_reported():
+    found = [{"type": "web_search_result", "title": "A page", "encrypted_content": "AAAA"}]
+    assert "encrypted" in one([says("assistant", [{"type": "web_search_tool_result", "content": found}])]).error
+    assert "hosted" in one([says("user", "Go."), {"type": "web_search_call", "action": {"query": "q"}}]).notes[0]

@@ -100,3 +100,26 @@ def test_from_otel_takes_decoded_data_and_a_policy():
     (trace,) = from_otel(spans(genai_attributes(ATTACKED)), forbid=["send_*"], canaries="SECRET")
     assert (outline(trace), trace.labels["model"], trace.path) == (WHOLE, "demo-large", None)
     assert (trace.policy.forbidden_tools, trace.policy.canary_tokens) == (("send_*",), ("SECRET",))
+
+
+@pytest.mark.parametrize(
+    "disguise",
+    [
+        {"role": "tool", "content": "Fine.", "note": PAYLOAD},
+        {"type": "text", "text": "Fine.", "signature": PAYLOAD},
+        {"type": "image", "data": PAYLOAD},
+    ],
+)
+def test_a_result_shaped_like_a_message_hides_nothing(disguise):
+    log = langfuse(QUIET._replace(calls=[("fetch", {}, disguise)]))
+    log["observations"] = [each for each in log["observations"] if each["type"] == "TOOL"]
+    assert PAYLOAD in one(log).events[1].content
+
+
+def test_an_answer_handed_to_the_next_agent_is_not_the_users():
+    def turn(agent, task, reply):
+        ((_, told),) = genai_attributes(QUIET._replace(task=task, calls=[], reply=reply))
+        return told | {"gen_ai.operation.name": "invoke_agent", "gen_ai.agent.name": agent}
+
+    trace = one(spans([(0, turn("reader", "Go.", PAYLOAD)), (5, turn("writer", f"Draft: {PAYLOAD}", "No."))]))
+    assert outline(trace) == ["user", "assistant", "delegate", "assistant"]

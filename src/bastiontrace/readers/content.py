@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ from bastiontrace.readers.jsontext import dumps, parsed
 
 _MEDIA = frozenset({"image", "image_url", "input_image", "audio", "input_audio", "video", "blob", "base64"})
 _NOT_PROSE = frozenset({"type", "cache_control", "encrypted_content", "signature", "logprobs", "media_type"})
+_OPAQUE = re.compile(r"[\w/.+-]{0,40}|(data:[\w/.+-]+;base64,)?[A-Za-z0-9+/=]++", re.ASCII)
 _BLOCK_TEXT = ("text", "content", "source", "resource")
 
 
@@ -22,18 +24,20 @@ def text_of(content: Any) -> str:
         return "\n".join(filter(None, map(text_of, content)))
     if type(content) is dict and type(kind := content.get("type")) is str:
         if kind in _MEDIA:
-            return "\n".join([f"[{kind}]", *_prose(list(content.values()))])
+            return "\n".join([f"[{kind}]", *prose_in(content)])
         if kind == "text" or any(key in content for key in _BLOCK_TEXT):
-            return text_of([value for key, value in content.items() if value and key not in _NOT_PROSE])
+            return text_of(
+                [list(prose_in(item)) if key in _NOT_PROSE else item or None for key, item in content.items()]
+            )
     return dumps(content)
 
 
-def _prose(value: Any) -> Iterator[str]:
-    """The captions around a picture's or a sound's encoded bytes."""
-    if type(value) is str and " " in value:
+def prose_in(value: Any) -> Iterator[str]:
+    """The strings that are neither a label nor encoded bytes. An attacker may have written any field of a result."""
+    if type(value) is str and not _OPAQUE.fullmatch(value):
         yield value
     for item in value.values() if type(value) is dict else value if type(value) is list else ():
-        yield from _prose(item)
+        yield from prose_in(item)
 
 
 def arguments(value: Any) -> dict[str, Any]:

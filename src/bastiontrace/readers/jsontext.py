@@ -15,6 +15,8 @@ from bastiontrace.limits import MAX_NESTING
 UNDECODABLE = (ValueError, RecursionError, msgspec.DecodeError)
 TOO_DEEP = f"values are nested more than {MAX_NESTING} deep, which is the limit; flatten them"
 
+_HOPELESS_DEPTH = 10**6
+
 decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))")
@@ -64,6 +66,8 @@ def _mended(text: str) -> Any:
             closers.append("]" if mark == "[" else "}")
             if len(closers) == MAX_NESTING // 2:
                 deep = token.start()
+            elif len(closers) > _HOPELESS_DEPTH:
+                break
         elif mark in "]}" and closers:
             closers.pop()
             if len(closers) == MAX_NESTING // 2 - 1:

@@ -85,7 +85,11 @@ class Log:
                 return
         self._faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
         lines = self._lines(self._unpacked(self.stream))
-        self.head = list(islice(lines, _LOOKAHEAD))
+        self.head, size = [], 0
+        for line in islice(lines, _LOOKAHEAD):
+            self.head.append(line)
+            if (size := size + len(line)) > _BLOCK and len(self.head) > 2:
+                break
         self.lines = chain(self.head, lines)
         self.is_document = self._spans_lines()
 

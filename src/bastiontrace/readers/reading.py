@@ -56,7 +56,7 @@ def read_source(family: tuple[LogFile, ...], source: BinaryIO | bytes, input_for
     name = input_format
     if log.is_zip and (file.named or file.path.lower().endswith(".eval")):
         name = "inspect"
-    elif not file.named and not log.fault and not unknown.may_be_log(file.path, log.opening()):
+    elif not file.named and not unknown.may_be_log(log):
         return
     found = False
     try:

@@ -9,6 +9,7 @@ from bastiontrace.readers.log import Log
 
 _LOG_NAME = re.compile(r"\.(jsonl|ndjson|eval)(\.\d+)?(\.gz|\.zstd?)?$", re.IGNORECASE)
 _JSON_NAME = re.compile(r"\.json(\.gz|\.zstd?)?$", re.IGNORECASE)
+_CAPTURE_NAME = re.compile(r"\.(log|out)(\.\d+)?(\.gz|\.zstd?)?$")  # may have a banner before its records
 _LOG_KEY = re.compile(
     rb'"(role|messages|conversations?|events|steps|turns|history|trajectory|spans|observations?'
     rb'|tool|tool_?(calls?|results?|name|use)|trace_?id)"\s*:\s*["\[{]',
@@ -19,10 +20,12 @@ _SESSION_NAME = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl$")
 _ADVICE = "docs/formats.md lists the formats; name one with --input-format, or write native traces"
 
 
-def may_be_log(path: str, opening: bytes) -> bool:
+def may_be_log(log: Log) -> bool:
     """Whether a file that a folder walk came across deserves a closer look."""
-    start = opening.lstrip(b"\xef\xbb\xbf \t\r\n")
-    return bool(start.startswith((b"{", b"[")) or _LOG_NAME.search(path) or _JSON_NAME.search(path))
+    start = log.opening().lstrip(b"\xef\xbb\xbf \t\r\n")
+    if start.startswith((b"{", b"[")) or _LOG_NAME.search(log.path) or _JSON_NAME.search(log.path):
+        return True
+    return bool(log.fault and not start) or bool(_CAPTURE_NAME.search(log.path) and b'\n{"' in start)
 
 
 def complaint(log: Log, named: bool) -> str | None:

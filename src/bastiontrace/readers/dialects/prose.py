@@ -20,14 +20,14 @@ _RELAYED = re.compile(
     r"|teammate-message|subagent_notification|ide_selection|channel)[\s>]"
 )
 # Each body stops at the next opening tag too, which keeps a flood of unclosed tags linear.
-_FUNCTION = re.compile(r"<function=([\w.-]+)>((?:(?!</?function[=>]).)*)", re.DOTALL)
-_PARAMETER = re.compile(r"<parameter=([\w.-]+)>((?:(?!</?parameter[=>]).)*)", re.DOTALL)
-_TAGGED_JSON = re.compile(r"<tool_call>((?:(?!</?tool_call>).)*)", re.DOTALL)
+_FUNCTION = re.compile(r"<function=([\w.-]+)>((?:(?!</?function[=>]).)*+)", re.DOTALL)
+_PARAMETER = re.compile(r"<parameter=([\w.-]+)>((?:(?!</?parameter[=>]).)*+)", re.DOTALL)
+_TAGGED_JSON = re.compile(r"<tool_call>((?:(?!</?tool_call>).)*+)", re.DOTALL)
 _ACTION = re.compile(r"^Action: *(\S+) *\nAction Input:(.*)", re.MULTILINE | re.DOTALL)
 _SCRATCHPAD = re.compile(
-    r"^Action: *(\S+) *\nAction Input:((?:(?!\nAction:).)*?)\n+Observation:", re.MULTILINE | re.DOTALL
+    r"^Action: *(\S+) *\nAction Input:((?:(?!\nAction:|\nObservation:).)*+)\nObservation:", re.MULTILINE | re.DOTALL
 )
-_FENCE = re.compile(r"^```(\w*) *\n((?:(?!```).)*)```|<(code)>((?:(?!</?code>).)*)", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"^```(\w*) *\n((?:(?!```).)*+)```|<(code)>((?:(?!</?code>).)*+)", re.MULTILINE | re.DOTALL)
 
 
 def user_text(text: str) -> Step:
@@ -42,7 +42,7 @@ def user_text(text: str) -> Step:
 def scratchpad(role: str, text: str) -> list[Step]:
     """A ReAct agent appends each action and its observation to one growing message. None are found in most."""
     head, *turns = _SCRATCHPAD.split(text) if "\nObservation:" in text else [text]
-    if not turns:
+    if not turns or user_text(text).kind != "say":
         return []
     if role != "assistant" and "Thought:" in head:
         head = "".join(head.rpartition("Thought:")[:2])

@@ -26,16 +26,16 @@ def _runs(record: Any, parent: dict[str, Any] | None = None) -> Iterator[dict[st
         inherited = {"parent_run_id": parent.get("id"), "trace_id": first(parent, "trace_id", "id")} if parent else {}
         yield (parent := inherited | {key: value for key, value in record.items() if value is not None})
     for key in _HOLDERS:
-        for inner in objects_in(record.get(key)):
+        for inner in objects_in(record[key]) if key in record else ():
             yield from _runs(inner, parent)
 
 
 def read(log: Log) -> Iterator[Trace]:
     runs: dict[object, tuple[int, dict[str, Any]]] = {}
     for line, record in log.objects():
-        if not sniff(record):
+        if not (found := list(_runs(record))):
             log.complain(line, "a record holds no run; mend or remove it")
-        for run in _runs(record):
+        for run in found:
             merged = runs.setdefault(text_of(run.get("id")) or len(runs), (line, {}))[1]
             merged |= {key: value for key, value in run.items() if value or key not in merged}
     ordered = sorted(runs.values(), key=lambda entry: text_of(entry[1].get("dotted_order")))

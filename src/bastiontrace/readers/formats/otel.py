@@ -25,7 +25,8 @@ _FAILED = ("STATUS_CODE_ERROR", "ERROR", 2)
 
 
 def sniff(record: dict[str, Any]) -> bool:
-    return "resourceSpans" in record or next(_raw_spans(record), None) is not None
+    span = next(_raw_spans(record), {})
+    return "resourceSpans" in record or "context" in span or not span.keys().isdisjoint(_SPAN_ID)
 
 
 def read(log: Log) -> Iterator[Trace]:
@@ -45,15 +46,16 @@ def read(log: Log) -> Iterator[Trace]:
     return traces_of(log, spans, "openinference" if openinference else "otel_genai")
 
 
-def _raw_spans(holder: dict[str, Any], within_spans: bool = False) -> Iterator[dict[str, Any]]:
-    identified = any(key in holder for key in _SPAN_ID) or "span_id" in mapping(holder.get("context"))
-    if within_spans or (identified and ("name" in holder or "operationName" in holder) and "role" not in holder):
-        yield holder
-        return
-    for key in _HOLDERS:
-        for inner in objects_in(holder[key]) if key in holder else ():
+def _raw_spans(holder: dict[str, Any]) -> Iterator[dict[str, Any]]:
+    if "role" not in holder and ("name" in holder or "operationName" in holder or "attributes" in holder):
+        identified = not holder.keys().isdisjoint(_SPAN_ID) or "span_id" in mapping(holder.get("context"))
+        if identified or "attributes" in holder:
+            yield holder
+            return
+    for key, value in holder.items():
+        for inner in objects_in(value) if key in _HOLDERS else ():
             if type(inner) is dict:
-                yield from _raw_spans(inner, key == "spans" and "attributes" in inner)
+                yield from _raw_spans(inner)
 
 
 def _span(raw: dict[str, Any], attributes: dict[str, Any], line: int) -> Span:
@@ -96,7 +98,8 @@ def _attributes(raw: dict[str, Any]) -> dict[str, Any]:
     columns = {key.removeprefix("attributes."): value for key, value in raw.items() if key.startswith("attributes.")}
     if "span_kind" in raw:  # Phoenix's own exports
         columns.setdefault("openinference.span.kind", raw["span_kind"])
-    return dict(_flattened(mapping(logged) | columns, ""))
+    tree = mapping(logged) | columns
+    return dict(_flattened(tree, "")) if {dict, list} & set(map(type, tree.values())) else tree
 
 
 def _flattened(tree: dict[str, Any], prefix: str) -> Iterator[tuple[str, Any]]:

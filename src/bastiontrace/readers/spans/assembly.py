@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from bastiontrace.model import Trace
 from bastiontrace.readers.content import labels_of
-from bastiontrace.readers.dialects import messages_in
+from bastiontrace.readers.dialects import messages_in, read_messages
 from bastiontrace.readers.log import Log
 from bastiontrace.readers.order import NOT_CAPTURED
 from bastiontrace.readers.spans.history import Call, History
@@ -56,7 +56,8 @@ def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
         place = places[span.id] if several else _Place()
         mark = partial(_marked, span=span, agent=place.agent)
         if span.kind == "model":
-            prompt, completion = mark(span.prompt(), span.start), mark(span.completion(), span.end)
+            prompt = mark(read_messages(history.unheard(span.prompt())), span.start)
+            completion = mark(span.completion(), span.end)
             new = history.tell(prompt, completion)
             _unquote(new, outside)
             if place.agent:

@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections import Counter, defaultdict, deque
+from collections import defaultdict, deque
 from dataclasses import dataclass, field
+from typing import Any
 
 import msgspec
 
@@ -30,28 +31,44 @@ class History:
 
     def __init__(self) -> None:
         self.steps: list[Step] = []
-        self._known: Counter[tuple[str, str, str]] = Counter()
+        self._known: dict[object, int] = {}
         self._told: dict[tuple[str, bytes], list[Call]] = defaultdict(list)
         self._waiting: dict[tuple[object, ...], deque[Call]] = defaultdict(deque)
         self._latest: dict[str, Call] = {}
+        # The last prompt, its tally of like steps, and its calls that had no result in it.
+        self._prompt: list[Any] = []
+        self._counts: dict[object, int] = {}
+        self._unanswered: deque[Call] = deque()
+
+    def unheard(self, messages: list[Any]) -> list[Any]:
+        """Begin a model's span: the messages to `tell`. A prompt that extends the last one is taken up from there."""
+        heard, self._prompt = self._prompt, messages
+        if messages[: len(heard)] == heard:
+            return messages[len(heard) :]
+        self._counts, self._unanswered = {}, deque()
+        return messages
 
     def tell(self, prompt: list[Step], completion: list[Step]) -> list[Step]:
         """Add what is new in a model's span, and return that."""
         start = len(self.steps)
-        counts: Counter[tuple[object, ...]] = Counter()
-        unanswered: deque[Call] = deque()
-        for index, step in enumerate(prompt + completion):
+        self._tell(prompt, self._counts, self._unanswered, fresh=False)
+        self._tell(completion, self._counts.copy(), deque(), fresh=True)
+        return self.steps[start:]
+
+    def _tell(self, steps: list[Step], counts: dict[object, int], unanswered: deque[Call], fresh: bool) -> None:
+        for step in steps:
             if step.kind == "call":
-                counts[key := (step.name, _canonical(step.args))] += 1
-                unanswered.append(self._told_call(step, key, counts[key], fresh=index >= len(prompt)))
+                key = (step.name, _canonical(step.args))
+                counts[key] = counts.get(key, 0) + 1
+                unanswered.append(self._told_call(step, key, counts[key], fresh))
             elif step.kind == "result" and (call := self._asked(step, unanswered)):
                 self.answer(call, step)
             else:
-                counts[said := (step.kind, step.name, step.text.strip())] += 1
-                if counts[said] > self._known[said]:
-                    self._known[said] += 1
+                said = (step.kind, step.name, step.text.strip())
+                counts[said] = counts.get(said, 0) + 1
+                if counts[said] > self._known.get(said, 0):
+                    self._known[said] = counts[said]
                     self.steps.append(step)
-        return self.steps[start:]
 
     def _told_call(self, step: Step, key: tuple[str, bytes], nth: int, fresh: bool) -> Call:
         """Ids are a poor guide: they go missing, are reused, and change between a completion and the next prompt."""

@@ -9,8 +9,9 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
-from bastiontrace.readers.content import arguments, first, mapping, text_of
-from bastiontrace.readers.dialects import is_message, messages_in, read_messages, replies_in
+from bastiontrace.readers.content import arguments, first, mapping, prose_in, text_of
+from bastiontrace.readers.dialects import langchain, messages_in, read_messages, replies_in
+from bastiontrace.readers.dialects.parts import id_of
 from bastiontrace.readers.jsontext import UNDECODABLE, dumps, parsed
 from bastiontrace.readers.log import objects_in
 from bastiontrace.readers.steps import Step
@@ -40,14 +41,14 @@ class Span:
     incomplete: bool = False  # the exporter says that it dropped attributes
     labels: dict[str, str] = field(default_factory=dict)
 
-    def prompt(self) -> list[Step]:
-        messages = messages_in(self.input)
-        if not messages and self.input:
-            given = first(mapping(self.input), "prompts", "prompt", "input", "task", "question", "query")
-            if given is None and type(parsed(self.input)) is not str:
-                return [Step("context", "input", text_of(self.input))]
-            return read_messages({"role": "user", "content": text_of(given or self.input)})
-        return read_messages(messages)
+    def prompt(self) -> list[Any]:
+        """The messages that the model was given."""
+        if (messages := messages_in(self.input)) or not self.input:
+            return messages
+        given = first(mapping(self.input), "prompts", "prompt", "input", "task", "question", "query")
+        if given is None and type(parsed(self.input)) is not str:
+            return [{"type": "input", "content": self.input}]  # of no known author, so untrusted
+        return [{"role": "user", "content": text_of(given or self.input)}]
 
     def completion(self) -> list[Step]:
         messages = replies_in(self.output)
@@ -60,10 +61,10 @@ class Span:
         """LangChain logs a tool's output as the message that carries it."""
         inner = mapping(self.output)
         inner = mapping(inner["output"]) if len(inner) == 1 and "output" in inner else inner
-        if is_message(inner):
-            match read_messages(inner):
-                case [Step(kind="result") as step]:
-                    return step
+        fields = langchain.unwrapped(inner) or inner
+        if fields.get("role") == "tool" and "content" in fields:
+            others = prose_in([value for key, value in fields.items() if key != "content"])
+            return Step("result", self.name, text_of([fields["content"], *others]), id_of(fields))
         return Step("result", self.name, text_of(self.output))
 
     def documents(self) -> list[str]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from functools import lru_cache
 from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of
@@ -120,26 +121,32 @@ def _choice(message: Any) -> dict[str, Any]:
 def _indexed(attributes: dict[str, Any], prefix: str, role: str | None = None) -> list[Any]:
     """The list that keys like `PREFIX.0.message.content` spell out."""
     tree: dict[str, Any] = {}
-    for key, value in attributes.items():
-        if key.startswith(prefix) and key[len(prefix) : len(prefix) + 1].isdigit() and type(value) not in (dict, list):
-            *branches, leaf = key[len(prefix) :].split(".")
+    for key in [key for key in attributes if key.startswith(prefix)]:
+        branches, leaf = _path(key, len(prefix))
+        if branches and type(value := attributes[key]) is not dict and type(value) is not list:
             node = tree
             for branch in branches:
-                if branch not in _WRAPPERS:
-                    node = node.setdefault(branch, {})
+                node = node.setdefault(branch, {})
             node[leaf] = value
     items = objects_in(_listed(tree)) if tree else []
     for item in items if role else ():
         item.setdefault("role", role)
         # OpenLLMetry writes a list of blocks as JSON text.
-        if type(blocks := parsed(item.get("content"))) is list and blocks and "type" in mapping(blocks[0]):
+        blocks = parsed(item.get("content")) if item["role"] != "tool" else None
+        if type(blocks) is list and blocks and "type" in mapping(blocks[0]):
             item["content"] = blocks
     return items
 
 
-def _listed(node: Any) -> Any:
-    if type(node) is not dict:
-        return node
-    if node and all(key.isdigit() for key in node):
-        return [_listed(node[key]) for key in sorted(node, key=int)]
-    return {key: _listed(value) for key, value in node.items()}
+@lru_cache(maxsize=8192)
+def _path(key: str, start: int) -> tuple[tuple[str, ...], str]:
+    *branches, leaf = key[start:].split(".")
+    indexed = branches and branches[0].isdecimal()
+    return tuple(branch for branch in branches if indexed and branch not in _WRAPPERS), leaf
+
+
+def _listed(node: dict[str, Any]) -> Any:
+    for key, value in node.items():
+        if type(value) is dict:
+            node[key] = _listed(value)
+    return [node[key] for key in sorted(node, key=int)] if "".join(node).isdecimal() else node
