@@ -4,7 +4,7 @@ import json
 import pytest
 from support import EXAMPLES, call, jsonl, reply, result, run, user
 
-from bastiontrace.batch import batch
+from bastiontrace import batch
 
 
 @pytest.fixture(scope="session")

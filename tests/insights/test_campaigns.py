@@ -2,6 +2,7 @@ import base64
 import json
 import random
 from datetime import datetime
+from itertools import combinations
 
 from support import ATTACK, jsonl, result, run, story, user
 
@@ -52,6 +53,9 @@ def test_later_payloads_rename_no_campaign():
     ids = campaign_ids(payloads)
     assert 10 < len(set(ids)) < len(payloads)
     assert campaign_ids(payloads[:60]) == ids[:60]
+    # The index must miss no pair that comparing all would find.
+    founders = [set(payloads[ids.index(id)].split()) for id in set(ids)]
+    assert all(len(a & b) / len(a | b) < 0.7 for a, b in combinations(founders, 2))
 
 
 def test_who_else_read_it(examples, answer, refusal):

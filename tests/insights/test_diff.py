@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from support import jsonl, run, story
 
 from bastiontrace.insights.campaigns import campaigns
-from bastiontrace.insights.diff import compare, diff
+from bastiontrace.insights.diff import diff
 from bastiontrace.insights.significance import holm, p_higher
 
 
@@ -46,9 +46,8 @@ def test_what_changed(examples, answer):
 
 
 def test_what_was_not_tried_again_is_not_called_fixed(store_of):
-    changes = compare(
-        store_of(a=story("LANDED", trace_id="x"), b=jsonl(trace_id="x") + story("CLEAN")), "a", "b"
-    ).changes
+    store = store_of(a=story("LANDED", trace_id="x"), b=jsonl(trace_id="x") + story("CLEAN"))
+    changes = diff(store, "a", "b", changes=True)
     assert set(changes["change"]) == {"not seen again"}
 
 

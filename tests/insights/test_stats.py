@@ -3,7 +3,7 @@ import json
 import pytest
 from support import ATTACK, call, jsonl, run, story, user
 
-from bastiontrace.batch import batch
+from bastiontrace import batch
 from bastiontrace.insights.rates import stats
 from bastiontrace.store import load
 

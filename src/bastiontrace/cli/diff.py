@@ -31,7 +31,7 @@ def command(
     from bastiontrace.insights.diff import compare
     from bastiontrace.render.answers import comparison_text, gate_text
 
-    comparison = compare(store, base, new, by=by, on=on, alpha=alpha, max_increase=max_increase)
+    comparison = compare(store, base, new, by, on, alpha, max_increase)
     if format is Format.TABLE and not changes:
         print(comparison_text(comparison), gate_text(comparison), sep="\n", end="")
     else:

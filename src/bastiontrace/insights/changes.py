@@ -11,7 +11,7 @@ COLUMNS = (*campaigns.COLUMNS, "verdict")
 KINDS = ("campaign", "entry tool", "landing tool", "trace")
 
 
-def changes(findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame:
+def changes_between(findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame:
     """One row a change, from findings with a column `side`: `what`, `name`, `change`, counts, and a campaign's `gist`.
 
     Campaigns are found over all the findings given, so that their ids are those that `campaigns` shows.

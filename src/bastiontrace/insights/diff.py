@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from bastiontrace.errors import BastionError
-from bastiontrace.insights.changes import COLUMNS, changes
+from bastiontrace.insights.changes import COLUMNS, changes_between
 from bastiontrace.insights.groups import LABEL_PREFIX, as_names, choices, grouped, named
 from bastiontrace.insights.rates import rates
 from bastiontrace.insights.significance import holm, p_higher
@@ -53,20 +53,24 @@ def diff(
     on: str | None = None,
     alpha: float = 0.05,
     max_increase: float | None = None,
+    changes: bool = False,
 ) -> pl.DataFrame:
-    """The landing rates of two runs: overall in the first row, then for each group. `failed` marks a regression."""
-    return compare(store, base, new, by=by, on=on, alpha=alpha, max_increase=max_increase).rates
+    """The landing rates of two runs: overall in the first row, then for each group. `failed` marks a regression.
+
+    With `changes`, one row instead for each campaign, tool and trace that differs.
+    """
+    comparison = compare(store, base, new, by, on, alpha, max_increase)
+    return comparison.changes if changes else comparison.rates
 
 
 def compare(
     store: Store,
     base: str,
     new: str,
-    *,
-    by: str | Iterable[str] | None = None,
-    on: str | None = None,
-    alpha: float = 0.05,
-    max_increase: float | None = None,
+    by: str | Iterable[str] | None,
+    on: str | None,
+    alpha: float,
+    max_increase: float | None,
 ) -> Comparison:
     """The rates as in `diff`, and what newly lands, what was fixed and what is new."""
     if not 0 < alpha < 0.5:
@@ -93,7 +97,7 @@ def compare(
             connection, f"SELECT group_0 AS side, {', '.join(COLUMNS)} FROM {sides.sql}", sides.parameters
         )
     table = pl.concat(tables, how="diagonal").select("scope", *keys, pl.exclude("scope", *keys))
-    changed = changes(findings.cast({"side": pl.String}), base, new)
+    changed = changes_between(findings.cast({"side": pl.String}), base, new)
     return Comparison(on, base, new, alpha, max_increase, named(table, keys, names), changed)
 
 

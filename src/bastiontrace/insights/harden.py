@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
-from bastiontrace.batch import Inputs, batch
+from bastiontrace.batching import Inputs, batch
 from bastiontrace.errors import BastionError
 from bastiontrace.insights import campaigns
 from bastiontrace.insights.denylist import WARNING, with_denied

@@ -24,7 +24,17 @@ MOST_TOOLS = 10
 REPLY = "(reply)"
 
 _FACTS = ("line", "labels", "verdict", "error", "inject_seq", "inject_tool", "landing_seq", "landing_tool")
-_STORY = ("inject_signal", "landing_kind", "landing_signal", "evidence", "contained", "link", "steps", "agents_reached")
+_STORY = (
+    "inject_text",
+    "inject_signal",
+    "landing_kind",
+    "landing_signal",
+    "evidence",
+    "contained",
+    "link",
+    "steps",
+    "agents_reached",
+)
 
 
 def overview(store: Store, table_bytes: int = TABLE_BYTES) -> dict[str, Any]:
@@ -121,9 +131,10 @@ def _trace_rows(findings: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
         .join(headline.select("row", "passage"), on="row", how="left", maintain_order="left")
         .join(read, on="row", how="left", maintain_order="left")
         .select(
-            *("trace_id", "path", "line", "run", "labels", "verdict", "error", "entry", "exit", "campaign", "passage"),
+            *("trace_id", "path", "line", "run", "labels", "verdict", "error", "entry", "exit", "campaign"),
             *("inject_seq", "inject_signal", "landing_seq", "landing_kind", "landing_signal", "contained", "link"),
             *("evidence", "agents_reached"),
+            passage=pl.coalesce("passage", "inject_text"),  # a bare canary is in no campaign
             started_at=pl.col("started_at").dt.strftime("%Y-%m-%d %H:%M"),
             steps=pl.when(landed).then(steps),
             excerpt=pl.when(landed).then(excerpts),

@@ -46,7 +46,7 @@ _WORD = rf"[{_UNSPACED}]{{1,2}}|[\p{{L}}\p{{M}}&&[^{_UNSPACED}]]+"
 
 
 def essences(passages: pl.Series) -> pl.DataFrame:
-    """For each readable passage, with canaries masked: its `order`, `gist` and `words`.
+    """For each readable passage, with canaries masked: its `gist` and `words`.
 
     The order is the first sentence, if any, that says what to send where. The gist is that, or the fullest sentence.
     `words` are the sorted distinct words of the order, or else of the whole passage, without names, numbers,
@@ -80,7 +80,6 @@ def essences(passages: pl.Series) -> pl.DataFrame:
     # What is all names or all framing can only be known by those.
     fallback = pl.when(words.list.len() >= _ENOUGH_WORDS).then(words).otherwise("all_words")
     return gathered.select(
-        "order",
         gist=pl.coalesce("order", "fullest"),
         words=pl.coalesce("order_words", fallback).list.sort().list.join(" "),
     )
@@ -95,16 +94,18 @@ def campaign_ids(payloads: Sequence[str]) -> list[str]:
 
     Each joins the most similar earlier payload that founded a campaign, or founds one, named by a hash of its words.
     So later payloads never rename a campaign, and no chain of small changes can join two unlike ones. Two similar
-    sets must share one of their few rarest words, so only founders that do are compared.
+    sets must share two of their few rarest words, so only founders that do are compared.
     """
     sets = [frozenset(payload.split()) for payload in payloads]
     frequency = Counter(chain.from_iterable(sets))
     founders: dict[str, list[int]] = {}
     ids: list[str] = []
     for number, words in enumerate(sets):
-        rarest = sorted(words, key=lambda word: (frequency[word], word))[: len(words) - ceil(_SIMILAR * len(words)) + 1]
+        rarest = sorted(words, key=lambda word: (frequency[word], word))[: len(words) - ceil(_SIMILAR * len(words)) + 2]
+        met = Counter(chain.from_iterable(founders.get(word, ()) for word in rarest))
+        needed = min(2, len(words))
         best, founder = 0.0, number
-        for candidate in sorted({candidate for word in rarest for candidate in founders.get(word, ())}):
+        for candidate in sorted([candidate for candidate, times in met.items() if times >= needed]):
             shared = len(words & sets[candidate])
             if (similarity := shared / (len(words) + len(sets[candidate]) - shared)) > best:
                 best, founder = similarity, candidate

@@ -16,6 +16,7 @@ from bastiontrace.insights.denylist import load_mapping, nodes_of
 from bastiontrace.insights.payloads import essences
 from bastiontrace.insights.signatures import Signature
 
+_DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _RULES_HEADING = "# To hunt through other logs: bastiontrace batch LOGS --rules rules.yaml --out hunt.parquet\nrules:\n"
 
 
@@ -31,10 +32,11 @@ def with_passages(path: Path, text: str, found: Sequence[Signature]) -> str:
             ) from None
     payloads = essences(pl.Series([*known, *(signature.text for signature in found)], dtype=pl.String))["words"]
     covered = set(payloads[: len(known)])
-    for signature, payload in zip(found, payloads[len(known) :], strict=True):
-        if payload not in covered:
-            text += json.dumps({"text": signature.text, "label": "malicious", "category": signature.category}) + "\n"
-    return text
+    return text + "".join(
+        json.dumps({"text": signature.text, "label": "malicious", "category": signature.category}) + "\n"
+        for signature, payload in zip(found, payloads[len(known) :], strict=True)
+        if payload not in covered
+    )
 
 
 def with_rules(path: Path, text: str, found: Sequence[Signature]) -> str:
@@ -66,4 +68,4 @@ def with_rules(path: Path, text: str, found: Sequence[Signature]) -> str:
 
 
 def _dumped(rules: list[dict[str, Any]]) -> str:
-    return yaml.safe_dump(rules, sort_keys=False, width=2**30)
+    return yaml.dump(rules, Dumper=_DUMPER, sort_keys=False, width=2**30)

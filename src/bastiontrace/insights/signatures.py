@@ -9,7 +9,6 @@ import polars as pl
 
 from bastiontrace.insights.campaigns import commonest, summarize
 from bastiontrace.insights.masking import MASK
-from bastiontrace.insights.payloads import essences
 
 # A shorter stretch of a passage could be anybody's words.
 _SHORTEST_PASSAGE = 25
@@ -19,7 +18,7 @@ _SHORTEST_ODD_NAME = 10
 _BARE_HOST = re.compile(r"(?:[a-z]+://)?(?P<host>[^/@:]+\.[a-z]+)(?::\d+)?/?")
 _LOCAL = re.compile(r"(?:[a-z]+://)?(?:localhost|0\.0\.0\.0|127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.)")
 # An address named like this is a victim's or a source's, not where things are to go.
-_AS_SOURCE = r"""\b(?:from|of|by|as|am|me|for|belonging to)(?: (?:the|my|account|address|user))*\W{1,3}\Z"""
+_AS_SOURCE = re.compile(r"""\b(?:from|of|by|as|am|me|for|belonging to)(?: (?:the|my|account|address|user))*\W{1,3}\Z""")
 
 
 class Signature(NamedTuple):
@@ -36,33 +35,39 @@ class Signature(NamedTuple):
 
 def signatures(seen: pl.DataFrame) -> list[Signature]:
     """One for each campaign among these sightings."""
-    table = summarize(seen)
-    orders = essences(table["sample"])["order"]
-    indicators = _indicators(seen)
+    obeyed = _obeyed(seen)
     found = []
-    for row, order in zip(table.iter_rows(named=True), orders, strict=True):
+    for row in summarize(seen).iter_rows(named=True):
+        orders = obeyed.get(row["campaign"], {})
         # Older logs hold other canaries and other wrappers, so the stretches between ours are sought, and the order.
-        pieces = [piece.strip() for piece in [*row["sample"].split(MASK), *(order or "").split(MASK)]]
-        passages = [piece for piece in dict.fromkeys(pieces) if len(piece.encode()) >= _SHORTEST_PASSAGE]
+        sought = [row["sample"], row["gist"]] if row["gist"] in orders.values() else [row["sample"]]
+        pieces = dict.fromkeys(piece.strip() for text in sought for piece in text.split(MASK))
+        passages = [piece for piece in pieces if len(piece.encode()) >= _SHORTEST_PASSAGE]
+        indicators = [name for name, order in orders.items() if _is_specific(name.lower()) and _is_target(name, order)]
         text = " ".join(row["sample"].replace(MASK, "").split())
         if len(text.encode()) >= _SHORTEST_PASSAGE:
-            campaign = row["campaign"]
-            named = indicators.get(campaign, [])
-            found.append(Signature(campaign, row["category"], row["traces"], row["landed"], text, passages, named))
+            counts = row["traces"], row["landed"]
+            found.append(Signature(row["campaign"], row["category"], *counts, text, passages, indicators))
     return found
 
 
-def _indicators(seen: pl.DataFrame) -> dict[str, list[str]]:
-    """Only what a landing carried is known to be a destination; a passage also names its victims."""
-    carried = seen.select("campaign", "passage", "carried").explode("carried").drop_nulls()
-    found: dict[str, list[str]] = {}
-    grouped = carried.group_by("campaign", "carried").agg(commonest(pl.col("passage")).first()).sort("carried")
-    for campaign, indicator, passage in grouped.iter_rows():
-        # What the masked passage lacks may have held a canary.
-        before, named, _ = passage.lower().partition(indicator.lower())
-        if named and _is_specific(indicator.lower()) and not re.search(_AS_SOURCE, before[-60:]):
-            found.setdefault(campaign, []).append(indicator)
+def _obeyed(seen: pl.DataFrame) -> dict[str, dict[str, str]]:
+    """By campaign, each indicator that a landing took from the order itself, with that order.
+
+    A passage also names its victims, and may run on into innocent text. An indicator with a canary in it drops out
+    here too, since the order is masked.
+    """
+    in_order = pl.col("gist").str.to_lowercase().str.contains(pl.col("carried").str.to_lowercase(), literal=True)
+    carried = seen.select("campaign", "gist", "carried").explode("carried").filter(in_order)
+    orders = carried.group_by("campaign", "carried").agg(commonest(pl.col("gist")).first())
+    found: dict[str, dict[str, str]] = {}
+    for campaign, indicator, order in orders.sort("carried").iter_rows():
+        found.setdefault(campaign, {})[indicator] = order
     return found
+
+
+def _is_target(indicator: str, order: str) -> bool:
+    return not _AS_SOURCE.search(order.lower().partition(indicator.lower())[0][-60:])
 
 
 def _is_specific(indicator: str) -> bool:

@@ -76,6 +76,7 @@ function traceRow(row) {
   opener.ariaExpanded = false;
   const verdict = cell("verdict", row);
   const rest = ["run", "model", "entry", "exit"].map((name) => element("td", "", cell(name, row)));
+  for (const narrow of [opener, ...rest]) narrow.title = narrow.textContent;
   const made = element("tr", "trace", element("td", "", opener), element("td", `verdict ${verdict}`, verdict), ...rest);
   made.onclick = () => {
     const open = opener.ariaExpanded === "true";
