@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import chain, filterfalse, islice
@@ -28,6 +28,7 @@ Engine = Literal["local", "ray"]
 Progress = Callable[[int, int | None], None]  # bytes done, and in all if that is known
 
 _IN_PROCESS_BYTES = 16 * 2**20  # below this, starting workers takes longer than they save
+_MANY_INPUTS = 10_000  # so many that workers had better start before the inputs are even looked at
 _COUNTED_AHEAD = 200_000  # files held in memory to give a progress bar its end
 
 
@@ -98,10 +99,14 @@ def _run(
     progress: Progress | None = None,
 ) -> Summary:
     target = None if out is None else layout.checked_target(os.fspath(out))
-    large, units = _look_ahead(map(unit_of, _sources(inputs, target)))
+    given = [inputs] if isinstance(inputs, str | os.PathLike | Trace) else list(inputs)
     with ExitStack() as stack:
         processes = stack.enter_context(closing(Processes(means.workers)))
-        if large and means.engine == "local" and not (target and layout.may_hold_work(target)):
+        all_to_do = means.engine == "local" and not (target and layout.may_hold_work(target))
+        if all_to_do and len(given) > _MANY_INPUTS:
+            processes.warm_up()
+        large, units = _look_ahead(map(unit_of, _sources(given, target)))
+        if all_to_do and large:
             processes.warm_up()
         settings = _checked_settings(options)
         destination = stack.enter_context(open_destination(target, settings, keep))
@@ -113,7 +118,7 @@ def _run(
             from bastiontrace.runners import cluster
 
             runner = stack.enter_context(cluster.joined(means.ray_address, means.workers))
-        stack.callback(processes.close)  # before the store is tidied, which they may still be writing to
+        stack.callback(processes.stop)  # before the store is tidied, which they may still be writing to
         job = pipeline.Job(settings, means.chunk_bytes, destination.stage)
         chunks = pack(sliced(units, means.chunk_bytes), means.chunk_bytes, runner.workers)
         for chunk, pieces in runners.in_order(runner, chunks, job):
@@ -125,8 +130,7 @@ def _run(
         return summary
 
 
-def _sources(inputs: Inputs, target: str | None) -> Iterator[Source]:
-    given = [inputs] if isinstance(inputs, str | os.PathLike | Trace) else list(inputs)
+def _sources(given: Sequence[StrPath | Trace], target: str | None) -> Iterator[Source]:
     traces = [each for each in given if isinstance(each, Trace)]
     paths = [os.fspath(each) for each in given if not isinstance(each, Trace)]
     if paths or not traces:

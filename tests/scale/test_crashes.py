@@ -57,7 +57,8 @@ def test_a_stopped_batch_leaves_no_worker_and_the_same_command_finishes(large, l
     with pytest.raises(BastionError, match="another batch"):
         batch_to_store(logs, store)
     process.send_signal(how)
-    assert "Traceback" not in process.communicate(timeout=30)[1]
+    said = process.communicate(timeout=30)[1]
+    assert "Traceback" not in said, said
     assert process.returncode not in (0, 1)
     wait_for(lambda: not running(worker))
     assert select(store, "SELECT count(*) FROM findings WHERE run = 'earlier'") == [(6,)]
@@ -86,10 +87,8 @@ def test_a_file_that_kills_its_worker_costs_only_its_own_row(large, large_findin
 
 
 def test_a_bug_in_a_worker_is_a_crash(large, tmp_path):
-    env = {**os.environ, **on_open(tmp_path, "engine.cpython", "pass")}
-    (tmp_path / "hooks/sitecustomize.py").write_text(
-        "import sys\nif '-P' in sys.orig_argv: sys.modules['polars'] = None"
-    )
+    env = {**os.environ, "PYTHONPATH": str(tmp_path)}
+    (tmp_path / "sitecustomize.py").write_text("import sys\nif '-P' in sys.orig_argv: sys.modules['polars'] = None")
     done = subprocess.run([*COMMAND, "batch", large, "--out", tmp_path / "f.parquet"], env=env, capture_output=True)
     assert done.returncode not in (0, 1, 2)
     assert not (tmp_path / "f.parquet").exists()

@@ -1,3 +1,4 @@
+import json
 import os
 import random
 import shutil
@@ -71,6 +72,23 @@ def test_a_project_copied_with_its_store_gets_no_duplicates(tmp_path, name):
     shutil.copytree(tmp_path / "old", tmp_path / "new")
     batch_to_store(tmp_path / "new/logs", f"{tmp_path}/new/{name}")
     assert ids(f"{tmp_path}/new/{name}") == SIX
+
+
+def test_a_subagents_file_is_part_of_its_session(tmp_path, gathering):
+    session = "0a1b2c3d-0000-4000-8000-000000000000"
+    child = tmp_path / "logs" / session / "subagents/agent-a1.jsonl"
+    child.parent.mkdir(parents=True)
+
+    def say(file, text):
+        record = {"type": "user", "sessionId": session, "uuid": text, "parentUuid": None, "isSidechain": file == child}
+        with file.open("a") as log:
+            print(json.dumps({**record, "message": {"role": "user", "content": text}}), file=log)
+        assert batch_to_store(tmp_path / "logs", gathering).unchanged == 0
+        return select(gathering, "SELECT n_events FROM findings")
+
+    assert say(child, "Find the report.") == [(1,)]
+    assert say(tmp_path / f"logs/{session}.jsonl", "Summarize the report.") == [(2,)]
+    assert say(child, "And the ledger.") == [(3,)]
 
 
 def test_a_failed_read_is_tried_again(logs, gathering, tmp_path):

@@ -79,6 +79,7 @@ def command(
             input_format=input_format,
         )
     print(to_text(summary, out, time.monotonic() - started), file=sys.stderr)
+    gc.freeze()  # or the interpreter searches every object for garbage on its way out
     if summary.unreadable_files:
         raise typer.Exit(EXIT_TROUBLE)
     if any(summary.verdicts[verdict] for verdict in _GATES[fail_on]):

@@ -12,7 +12,7 @@ from bastiontrace.inputs.slices import slices
 from bastiontrace.logfile import LogFile
 from bastiontrace.model import Trace
 
-CHUNK_BYTES = 16 * 2**20
+CHUNK_BYTES = 24 * 2**20
 _COMPRESSED = (".gz", ".zst", ".zstd", ".eval")
 _COMPRESSION_RATIO = 8
 _FILE_OVERHEAD = 512  # so that a chunk of tiny files has a bound too

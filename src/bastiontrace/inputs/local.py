@@ -20,12 +20,14 @@ from bastiontrace.inputs import globs
 from bastiontrace.inputs.openers import missing, open_other, storable, unreadable
 from bastiontrace.logfile import LogFile
 
+DESCRIPTORS = ("/dev/stdin", "/dev/fd/", "/proc/self/fd/")  # in a worker, these would name something else
+
 
 def list_files(paths: Iterable[str]) -> Iterator[LogFile]:
     """The files in order of path. Folders are walked lazily, so only one listing a level is in memory."""
     listing = _Listing()
     for path in sorted(paths):
-        listing.add(path)
+        listing.add(os.path.expanduser(path) if path.startswith("~") else path)
     return listing.files()
 
 
@@ -54,7 +56,7 @@ class _Listing:
                 real, status = os.path.realpath(path), os.stat(path)
             if stat.S_ISDIR(status.st_mode):
                 self._roots.setdefault(_as_folder(real), _as_folder(path))
-            elif stat.S_ISREG(status.st_mode):
+            elif stat.S_ISREG(status.st_mode) and not path.startswith(DESCRIPTORS):
                 if real not in self._given or real == os.path.abspath(path):
                     self._given[real] = _describe(path, status, named)
             elif named:

@@ -45,18 +45,21 @@ class Processes:
 
     def warm_up(self) -> None:
         """Let the workers load their libraries while the caller gets the first chunks ready."""
-        self._idle += [self._start() for _ in range(min(self._wanted or os.cpu_count() or 1, 2))]
+        self._idle += [self._start() for _ in range(min(self._wanted or os.cpu_count() or 1, 2) - len(self._started))]
 
     def submit(self, chunk: Chunk, job: Job) -> Callable[[], Iterable[Piece]]:
         self._threads = self._threads or ThreadPoolExecutor(self.workers)
         future = self._threads.submit(self._run, chunk, job)
         return lambda: wire.pieces_of(_awaited(future))
 
-    def close(self) -> None:
+    def stop(self) -> None:
         with self._lock:
             self._closed = True
         for each in self._started:
             each.process.kill()
+
+    def close(self) -> None:
+        self.stop()
         if self._threads:
             self._threads.shutdown(cancel_futures=True)
         for each in self._started:

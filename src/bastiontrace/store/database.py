@@ -18,7 +18,8 @@ from bastiontrace.store.views import create_views
 
 _ROWS = "bastiontrace_findings"
 _NAMES = {_ROWS, duck.RECORD_TABLE, "findings", "injections", "landings", "landing_rates"}
-_STORAGE = "v1.3.0"  # so that clients of that age can open the file
+_CREATING = "STORAGE_VERSION 'v1.3.0'"  # so that clients of that age can open the file
+_WRITING = "ROW_GROUP_SIZE 8192"  # the open row group is held in memory
 
 
 @contextmanager
@@ -29,7 +30,8 @@ def gathering(out: str, fingerprint: str) -> Iterator[Database]:
         with duck.interruptible(), sole_writer(out, layout.beside(path, ".lock")):
             if not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path)):
                 _create(path)
-            with duck.open_database(path) as connection:
+            with duck.open_memory(temp_directory=path + ".tmp") as connection:
+                duck.attach(connection, path, _WRITING)
                 _prepare(connection, out, layout.record(fingerprint))
                 yield Database(connection)
     except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
@@ -43,7 +45,8 @@ def _create(path: str) -> None:
         for leftover in (unfinished, path + ".wal"):
             with suppress(FileNotFoundError):
                 os.unlink(leftover)
-        duckdb.connect(unfinished, config={**duck.OFFLINE, "storage_compatibility_version": _STORAGE}).close()
+        with duck.open_memory() as connection:
+            duck.attach(connection, unfinished, _CREATING)
         os.replace(unfinished, path)
     finally:
         with suppress(FileNotFoundError):

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import os
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -12,23 +14,35 @@ from bastiontrace.errors import BastionError
 from bastiontrace.store import layout
 
 RECORD_TABLE = "bastiontrace_store"
-OFFLINE: dict[str, Any] = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
-def open_database(path: str, *, read_only: bool = False, **config: Any) -> duckdb.DuckDBPyConnection:
-    if path != ":memory:" and not _has_magic(path):
-        raise BastionError(f"{path}: this is no DuckDB database, and is left alone; check the path")
+def open_memory(**config: Any) -> duckdb.DuckDBPyConnection:
+    connection = duckdb.connect(
+        config={"autoinstall_known_extensions": False, "autoload_known_extensions": False, **config}
+    )
+    connection.execute("SET enable_progress_bar = false")
+    return connection
+
+
+def attach(connection: duckdb.DuckDBPyConnection, path: str, options: str) -> None:
+    """Make the file the connection's database. Without `TYPE`, DuckDB would take a CSV or SQLite file too."""
     try:
-        connection = duckdb.connect(path, read_only=read_only, config={**OFFLINE, **config})
+        connection.execute(f"ATTACH {literal(os.path.abspath(path))} AS store (TYPE duckdb, {options}); USE store")
     except duckdb.Error as error:
-        if "lock" in str(error).replace(path, "").lower() or isinstance(error, duckdb.ConnectionException):
+        cause = str(error).replace(os.path.abspath(path), "").splitlines()[0]
+        if isinstance(error, duckdb.ResourceInUseException) or re.search(r"\block\b|another process", cause):
             raise BastionError(
                 f"{path}: this store is in use by another batch or an open DuckDB session; "
                 "wait for it or close it, then run again"
             ) from None
-        raise BastionError(f"{path}: {str(error).splitlines()[0]}") from None
-    connection.execute("SET enable_progress_bar = false")
-    return connection
+        if "not a valid DuckDB" in cause:
+            raise BastionError(f"{path}: this is no DuckDB database, so it is left alone; check the path") from None
+        raise OSError(str(error).splitlines()[0]) from None
+
+
+def literal(text: str) -> str:
+    """For the statements that take no parameters."""
+    return "'" + text.replace("'", "''") + "'"
 
 
 @contextmanager
@@ -36,16 +50,10 @@ def interruptible() -> Iterator[None]:
     """DuckDB turns Ctrl-C into an error that would pass for a crash."""
     try:
         yield
-    except RuntimeError as error:
-        if str(error) == "Query interrupted":
+    except (RuntimeError, duckdb.Error) as error:
+        if re.search("^Query interrupted|failed: KeyboardInterrupt", str(error)):
             raise KeyboardInterrupt from None
         raise
-
-
-def _has_magic(path: str) -> bool:
-    """DuckDB would open a CSV, JSON or SQLite file too."""
-    with open(path, "rb") as file:
-        return file.read(12)[8:] == b"DUCK"
 
 
 def relations(connection: duckdb.DuckDBPyConnection) -> set[str]:

@@ -29,7 +29,7 @@ def is_parquet(path: str) -> bool:
 
 def is_store(path: str | os.PathLike[str]) -> bool:
     """Whether a path stands for findings and not for logs."""
-    path = os.fspath(path)
+    path = os.path.expanduser(path)
     if is_url(path):
         from bastiontrace.store.shelf import Shelf
 
@@ -46,6 +46,7 @@ def is_store(path: str | os.PathLike[str]) -> bool:
 
 def checked_target(out: str) -> str:
     """`out`, if it says what kind of store it is to be."""
+    out = os.path.expanduser(out)
     if is_url(out) and is_database(out):
         raise BastionError(f"{out}: a DuckDB store cannot live in a bucket; use a Parquet folder, ending in /")
     known_kind = is_parquet(out) or is_database(out) or out.endswith(("/", os.sep)) or os.path.isdir(out)

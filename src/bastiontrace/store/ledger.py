@@ -19,7 +19,8 @@ import msgspec
 import polars as pl
 
 from bastiontrace.inputs.chunks import Mark, Unit
-from bastiontrace.inputs.openers import MISSING, open_other
+from bastiontrace.inputs.local import DESCRIPTORS
+from bastiontrace.inputs.openers import MISSING
 from bastiontrace.inputs.remote import is_url
 from bastiontrace.logfile import LogFile
 from bastiontrace.model import Trace
@@ -110,7 +111,7 @@ class Ledger:
 
     def _place(self, file: LogFile) -> tuple[int, int, int]:
         folder, separator, name = file.path.rpartition("/" if os.sep == "/" or is_url(file.path) else os.sep)
-        if getattr(file.opener, "func", None) is open_other and (name == "-" or folder.startswith(("/dev", "/proc"))):
+        if file.path == "-" or file.path.startswith(DESCRIPTORS):
             key = _hash(f"{self._settings.run}\0{file.mtime_ns}")  # a pipe is known only by what came through it
             return key, key, key
         key, alias = self._folder(folder + separator)

@@ -8,7 +8,7 @@ import os
 import secrets
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import partial
+from functools import cached_property, partial
 
 import polars as pl
 
@@ -100,17 +100,26 @@ class Folder:
         if is_url(self._shelf.root) and not self._shelf.has(self._own(_CLAIM)):
             raise BastionError(f"{self._shelf.root}: another batch took over this store; run again when it is done")
 
+    @cached_property
+    def _homes(self) -> pl.DataFrame:
+        """Which of the old parts hold each key, so that replacing rows does not mean searching every part."""
+        keys = [marks.select(pl.col("file_key").unique(), part=pl.lit(name)) for name, marks in self._marks.items()]
+        return pl.concat(keys).sort("file_key")
+
     def _drop(self, keys: pl.Series) -> None:
-        for name, marks in list(self._marks.items()):
+        homes, index = self._homes, self._homes["file_key"]
+        rows = pl.int_ranges(index.search_sorted(keys, "left"), index.search_sorted(keys, "right"), eager=True)
+        for name in sorted(self._marks.keys() & set(homes["part"].gather(rows.explode()).unique())):
+            marks = self._marks[name]
             keep = ~among(marks["file_key"], keys)
             if not keep.any():
                 self._shelf.remove(name)
                 self._parts.remove(name)
                 del self._marks[name]
             elif not keep.all():
-                rows = self._shelf.read(name).hstack(marks).filter(keep)
+                kept = self._shelf.read(name).hstack(marks).filter(keep)
                 record = {key: text for key, text in self._shelf.metadata(name).items() if key in layout.record("")}
-                self._shelf.rename(_stage(self._shelf, self._writer, record, rows), name)
+                self._shelf.rename(_stage(self._shelf, self._writer, record, kept), name)
                 self._marks[name] = marks.filter(keep)
 
     def _read_marks(self, name: str) -> pl.DataFrame:

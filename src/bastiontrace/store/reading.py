@@ -47,36 +47,37 @@ def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
 
 def _open(store: Store, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnection:
     spill = stack.enter_context(tempfile.TemporaryDirectory(prefix="bastiontrace-"))
-    allowed: list[str] = []
-    name = os.fspath(store) if isinstance(store, str | os.PathLike) else "the frame"
+    connection = stack.enter_context(duck.open_memory(temp_directory=os.path.join(spill, "duck")))
+    name = os.path.expanduser(store) if isinstance(store, str | os.PathLike) else "the frame"
     try:
         if layout.is_database(name) and not remote.is_url(name):
-            connection = stack.enter_context(duck.open_database(os.path.abspath(name), read_only=True))
+            os.stat(name)
+            duck.attach(connection, name, "READ_ONLY")
+            _lock_down(connection, [])
             if not duck.checked_record(connection, name):
                 raise _no_store(name, "this database holds no findings")
+            return connection
+        if isinstance(store, str | os.PathLike):
+            _read_parts(connection, name, _download(name, spill) if remote.is_url(name) else _parts(name))
         else:
-            connection = stack.enter_context(duck.open_database(":memory:", temp_directory=os.path.join(spill, "duck")))
-            if isinstance(store, str | os.PathLike):
-                allowed = _attach_parts(
-                    connection, name, _download(name, spill) if remote.is_url(name) else _parts(name)
-                )
-            else:
-                connection.register("findings", store)
-            _check_columns(name, connection.sql("FROM findings").columns)
-            if views:
-                create_views(connection)
+            connection.register("findings", store)
+            _lock_down(connection, [])
+        _check_columns(name, connection.sql("FROM findings").columns)
+        if views:
+            create_views(connection)
     except FileNotFoundError:
         raise _no_store(name, "no such store") from None
     except OSError as error:
         raise BastionError(f"{name}: {error.strerror or error}; check the path") from None
     except duckdb.Error as error:
         raise _no_store(name, str(error).splitlines()[0]) from None
-    # Connections to one file share their settings, so a second one in this process finds them locked already.
-    if connection.sql("SELECT NOT current_setting('lock_configuration')").fetchall()[0][0]:
-        connection.execute(f"SET allowed_paths = {_literal(allowed)}")
-        connection.execute("SET enable_external_access = false")
-        connection.execute("SET lock_configuration = true")
     return connection
+
+
+def _lock_down(connection: duckdb.DuckDBPyConnection, allowed: list[str]) -> None:
+    connection.execute(f"SET allowed_paths = {_literal(allowed)}")
+    connection.execute("SET enable_external_access = false")
+    connection.execute("SET lock_configuration = true")
 
 
 def _parts(path: str) -> list[str]:
@@ -100,8 +101,7 @@ def _download(url: str, folder: str) -> list[str]:
     return copies
 
 
-def _attach_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[str]) -> list[str]:
-    """Define `findings` over the files, and return the paths that DuckDB must be allowed to read."""
+def _read_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[str]) -> None:
     if not parts:
         raise _no_store(name, "it holds no Parquet file" if os.path.isdir(name) else "no such store")
     patterns = list(map(glob.escape, parts))
@@ -110,12 +110,11 @@ def _attach_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[
     for (version,) in connection.sql(versions).fetchall():
         layout.check_format(name, {layout.FORMAT_KEY: version})
     connection.execute(f"CREATE VIEW findings AS FROM read_parquet({_literal(patterns)}, hive_partitioning = false)")
-    return sorted({*parts, *patterns})
+    _lock_down(connection, sorted({*parts, *patterns}))
 
 
 def _literal(texts: list[str]) -> str:
-    """A view cannot take parameters."""
-    return "[" + ", ".join("'" + text.replace("'", "''") + "'" for text in texts) + "]"
+    return f"[{', '.join(map(duck.literal, texts))}]"
 
 
 def _check_columns(name: str, columns: Sequence[str]) -> None:
