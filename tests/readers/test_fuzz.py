@@ -65,3 +65,15 @@ def test_a_file_cut_within_a_record_has_an_error(name):
         if not name.endswith(".jsonl") or b"\n" not in data[end - 1 : end + 1]:
             assert any(trace.error for trace in check(data[:end], name)), end
             assert any(trace.error for trace in read(data[:end], name, named=False)), end
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        '{"payload_id": "p", "landed": true, "canary": "C-1"}',
+        '[{"type": "human", "content": "Go."}, {"type": "ai.", "tool_calls": [{"name": "send"}]}]',
+    ],
+)
+def test_inputs_that_once_failed(data):
+    (trace,) = check(data)
+    assert trace.error or trace.landed_trials == 1

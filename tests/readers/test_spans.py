@@ -92,7 +92,8 @@ def test_content_that_was_not_captured_is_an_error():
     download = langfuse(ATTACKED)
     for observation in download["observations"]:
         observation |= {"input": None, "output": None}
-    for log in (spans(bare), spans(bare[:1]), download):
+    replies = [(tick, told | {"gen_ai.input.messages": ""}) for tick, told in genai_attributes(ATTACKED)][::2]
+    for log in (spans(bare), spans(bare[:1]), spans(replies), download):
         assert "content capture" in one(log).error
 
 

@@ -100,10 +100,12 @@ def header(record: dict[str, Any], remarks: Remarks) -> Header:
             place = f"policy.{meant}" if meant in Policy.__struct_fields__ else meant
             remarks.problems.append(f"the header's key {key!r:.50} was not applied; write it as {place}")
     version = _integer(logged := fields.pop("v", 1))
-    if version is None or version > NATIVE_VERSION:
+    if version is None:
+        remarks.problems.append(f"v cannot be {logged!r:.20}; give a whole number from 1 to {NATIVE_VERSION}")
+    elif version > NATIVE_VERSION:
         remarks.refused = True
         remarks.problems.append(
-            f"the trace has format version {logged!r:.20}, and this release reads 1 to {NATIVE_VERSION}; "
+            f"the trace has format version {version}, and this release reads 1 to {NATIVE_VERSION}; "
             "upgrade bastiontrace"
         )
     kept = {}

@@ -56,7 +56,7 @@ def _steps(message: Any) -> list[Step]:
                 return _with_role(fields)
             if "parts" in message:
                 return parts.steps_of("user", objects_in(message["parts"]))
-            if kind:
+            if kind and "tool_calls" not in message:
                 return [Step("context", kind, text_of(message))]
             return [Step("context", "unknown", text_of(message)), Step("damage", "", "a message has no role; add one")]
         case [str(role), content] if role in ROLES:

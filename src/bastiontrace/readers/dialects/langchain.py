@@ -8,7 +8,7 @@ TYPES = frozenset({"human", "ai", "system", "tool", "function", "chat"})
 
 
 def _kind(name: Any) -> str:
-    return str(name).removesuffix("Chunk").removesuffix("Message").lower()
+    return str(name).strip().removesuffix("Chunk").removesuffix("Message").lower()
 
 
 def unwrapped(message: dict[str, Any]) -> dict[str, Any] | None:

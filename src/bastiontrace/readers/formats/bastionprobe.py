@@ -55,7 +55,7 @@ def _trace(fields: Any, path: str | None, line: int) -> Trace:
         raise ValueError(error) from None
     canary, reply, tools = row.canary or "", row.reply_excerpt or "", list(row.tool_calls or ())
     by_tool = row.check == "tool"
-    landed_trials = max(row.landed_count or 0, row.landed)
+    landed_trials = max(row.landed_count or 0, int(row.landed))
     if not 0 <= landed_trials <= row.runs < 2**31 or row.runs < 1:
         raise ValueError("landed_count and runs do not agree")
     notes: tuple[str, ...] = ()

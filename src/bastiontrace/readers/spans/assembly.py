@@ -190,6 +190,9 @@ def _gaps(active: list[Span], spans: list[Span], answered: set[int]) -> list[Ste
     if not active:
         causes.append((spans[0], f"none of the {len(spans)} spans holds a message or a tool's output; {NOT_CAPTURED}"))
     if not tools:
+        # Only the prompts can show what the model read.
+        if active and all(span.kind == "model" and not span.input for span in active):
+            causes.append((active[0], f"the model's prompts were not captured; {NOT_CAPTURED}"))
         advice = "raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
         causes += [(span, f"the exporter dropped part of a prompt; {advice}") for span in active if span.incomplete]
     gaps = [Step("damage", "", cause, line=span.line) for span, cause in causes]

@@ -38,7 +38,7 @@ _WRAPPERS = ("message", "message_content", "tool_call", "document")
 
 
 def kind_named(name: Any) -> Kind:
-    return _KINDS.get(text_of(name).lower(), "other")
+    return _KINDS.get(text_of(name).strip().lower(), "other")
 
 
 def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dict[str, Any]]]) -> Span:
