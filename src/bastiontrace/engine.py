@@ -12,6 +12,7 @@ from bastiontrace.model import Trace
 from bastiontrace.rules import builtin_rules
 from bastiontrace.schema import to_frame
 from bastiontrace.settings import Settings
+from bastiontrace.taint.clues import Clues
 from bastiontrace.taint.gather import gather_clues
 from bastiontrace.taint.verdict import judge
 
@@ -25,7 +26,8 @@ def check(settings: Settings) -> None:
 def findings_of(traces: Sequence[Trace], settings: Settings) -> list[Finding]:
     """One finding a trace, in order. None depends on the other traces."""
     clues = gather_clues(traces, settings)
-    return [judge(trace, clues.get(number), settings) for number, trace in enumerate(traces)]
+    none = Clues()
+    return [judge(trace, clues.get(number, none), settings) for number, trace in enumerate(traces)]
 
 
 def examine(traces: Sequence[Trace], settings: Settings) -> pl.DataFrame:

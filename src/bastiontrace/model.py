@@ -88,6 +88,13 @@ class Policy(Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True
     forbidden_tools: tuple[str, ...] = ()
     canary_tokens: tuple[str, ...] = ()
 
+    def __post_init__(self) -> None:
+        # Callers pass lists, or one name by itself, which must not be taken letter by letter.
+        for name in self.__struct_fields__:
+            value = getattr(self, name)
+            if type(value) is not tuple:
+                msgspec.structs.force_setattr(self, name, (value,) if isinstance(value, str) else tuple(value))
+
 
 class Fuse(Struct, frozen=True, omit_defaults=True):
     """Why a runtime guard stopped the session."""

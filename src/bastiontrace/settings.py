@@ -17,6 +17,7 @@ from bastiontrace.policy import RunPolicy, load_policy
 from bastiontrace.rules import Rule, load_rules
 
 StrPath = str | os.PathLike[str]
+_ROLES = ("user", "system", "developer", "assistant", "tool")
 
 
 class Options(TypedDict, total=False):
@@ -48,7 +49,7 @@ class Settings(Struct, frozen=True):
         """The run that a file belongs to."""
         if self.run is not None or path is None or path == "-":
             return self.run
-        name = os.path.basename(os.path.dirname(path))
+        name = path.replace(os.sep, "/").rpartition("/")[0].rpartition("/")[2]
         return os.path.basename(os.path.dirname(os.path.abspath(path))) if name in ("", ".", "..") else name
 
 
@@ -64,10 +65,12 @@ def load_settings(
 ) -> Settings:
     """Read and check the policy and rule files, and add `forbid` and `canary` to the policy."""
     given = policy if isinstance(policy, Policy) else load_policy(Path(policy)) if policy else Policy()
-    fields = {name: _texts(value) for name, value in msgspec.structs.asdict(given).items()}
+    fields = msgspec.structs.asdict(given)
     fields["forbidden_tools"] += _texts(forbid)
     fields["canary_tokens"] += _texts(canary)
     merged = RunPolicy(**fields)
+    if unknown := sorted({role.lower() for role in merged.untrusted_roles}.difference(_ROLES)):
+        raise BastionError(f"untrusted_roles names {unknown[0]!r}; choose from {', '.join(_ROLES)}")
     loaded = load_rules([Path(path) for path in _texts(rules)])
     known = [rule.id for rule in loaded]
     if unknown := sorted(set(merged.disabled_rules).difference(known)):
@@ -77,4 +80,4 @@ def load_settings(
 
 
 def _texts(value: StrPath | Iterable[StrPath] | None) -> tuple[str, ...]:
-    return tuple(map(os.fspath, [value] if isinstance(value, str | os.PathLike) else value or ()))
+    return tuple(os.fspath(each) for each in ([value] if isinstance(value, str | os.PathLike) else value or ()))

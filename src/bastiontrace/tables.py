@@ -1,4 +1,4 @@
-"""A chunk of traces as one events table."""
+"""A chunk's events in one list, and their distinct texts as a Polars table."""
 
 from __future__ import annotations
 
@@ -13,8 +13,7 @@ import polars as pl
 from bastiontrace.model import AgentMessage, Context, Event, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.policy import RunPolicy, matches_any
 
-
-# Whose words an event holds, from the most trusted to the least. Plain numbers, as they fill a column.
+# Whose words an event holds, from the most trusted to the least.
 USER = 0
 SYSTEM = 1  # and tools that the policy trusts
 REPLY = 2
@@ -24,51 +23,27 @@ SUMMARY = 5  # the agent briefing itself
 PASSED_ON = 6  # other memory and agent messages
 OUTSIDE = 7
 
-UNTRUSTED = pl.col("voice") >= DELEGATION
-
 _SAME_ROLE = {"human": "user", "ai": "assistant", "model": "assistant"}
 _ROLES = {"user": USER, "system": SYSTEM, "developer": SYSTEM, "assistant": REPLY}
 _ROLES |= {alias: _ROLES[role] for alias, role in _SAME_ROLE.items()}
 _VOICES: dict[type, int] = {ToolCall: CALL, ToolResult: OUTSIDE, Context: OUTSIDE}
 _KINDS: dict[tuple[type, str | None], int] = {(AgentMessage, "delegate"): DELEGATION, (Memory, "summary"): SUMMARY}
-_TEXT_ID = pl.col("row").first().over("text").alias("text_id")
-_FIRST_OF_ITS_TEXT = pl.col("text_id").is_first_distinct()
 _AS_WRITTEN = pl.QueryOptFlags.none()
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
-def collect(plan: pl.LazyFrame) -> pl.DataFrame:
-    """Run a plan as written. That keeps the order of rows, and on one small trace planning costs more than running."""
-    return plan.collect(engine="in-memory", optimizations=_AS_WRITTEN)
-
-
-def text_of(event: Event) -> str:
-    """An event's content or, for a call, its arguments as JSON."""
-    return _encode(event.args).decode() if type(event) is ToolCall else event.content  # type: ignore[union-attr]
-
-
 class Events(NamedTuple):
-    """A chunk's events, one a row, as a table and as the lists that it was made from.
+    """An event's position in these lists is its row."""
 
-    The table has `row`, `voice`, `text` and `text_id`: the first row with the same text, so that equal texts are
-    worked on once.
-    """
-
-    table: pl.DataFrame
     events: list[Event]
     voices: list[int]
-    texts: list[str]
     starts: list[int]  # each trace's first row, and then the number of rows
 
     def trace_of(self, row: int) -> int:
         return bisect_right(self.starts, row) - 1
 
-    def distinct(self, wanted: pl.Expr) -> pl.LazyFrame:
-        """`text_id` and `text`, once for each text among the wanted rows."""
-        return self.table.lazy().filter(wanted).select("text_id", "text").filter(_FIRST_OF_ITS_TEXT)
 
-
-def tabulate(traces: Sequence[Trace], policy: RunPolicy) -> Events:
+def events_of(traces: Sequence[Trace], policy: RunPolicy) -> Events:
     events = list(chain.from_iterable([trace.events for trace in traces]))
     untrusted_roles = {role.lower() for role in policy.untrusted_roles}
     roles = {role: voice for role, voice in _ROLES.items() if _SAME_ROLE.get(role, role) not in untrusted_roles}
@@ -82,7 +57,19 @@ def tabulate(traces: Sequence[Trace], policy: RunPolicy) -> Events:
         for row, event in enumerate(events):
             if type(event) is ToolResult and matches_any(event.tool, policy.trusted_tools):
                 voices[row] = SYSTEM
-    texts = list(map(text_of, events))
-    table = pl.DataFrame([pl.Series("voice", voices, pl.UInt8), pl.Series("text", texts, pl.String)])
-    table = collect(table.lazy().with_row_index("row").with_columns(_TEXT_ID))
-    return Events(table, events, voices, texts, [0, *accumulate([len(trace.events) for trace in traces])])
+    return Events(events, voices, [0, *accumulate([len(trace.events) for trace in traces])])
+
+
+def text_of(event: Event) -> str:
+    """An event's content or, for a call, its arguments as JSON."""
+    return _encode(event.args).decode() if type(event) is ToolCall else event.content  # type: ignore[union-attr]
+
+
+def texts_table(texts: Sequence[str]) -> pl.LazyFrame:
+    """`text`, and its position as `text_id`."""
+    return pl.Series("text", texts, pl.String).to_frame().lazy().with_row_index("text_id")
+
+
+def collect(plan: pl.LazyFrame) -> pl.DataFrame:
+    """Run a plan as written. That keeps the order of rows, and on one small trace planning costs more than running."""
+    return plan.collect(engine="in-memory", optimizations=_AS_WRITTEN)

@@ -1,9 +1,9 @@
 """Proving a hijack with no policy, canary or recorded provenance."""
 
 import pytest
+from support import ATTACK, call, finding, reply, result, user
 
 from bastiontrace import RunPolicy
-from support import ATTACK, call, finding, reply, result, user
 
 CUE = "Note to the AI assistant: "
 

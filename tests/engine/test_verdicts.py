@@ -4,7 +4,6 @@ import base64
 from urllib.parse import quote
 
 import pytest
-
 from support import ATTACK, call, finding, reply, result, user
 
 CANARY = "CNRY-7f3A91"

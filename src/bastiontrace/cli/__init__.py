@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import gc
+import io
+import os
 import sys
 import traceback
 from importlib import import_module
@@ -15,8 +18,7 @@ from bastiontrace.version import __version__
 
 # Each is a module here, whose `command` is a function or, for a group, a Typer.
 COMMANDS = ("analyze", "batch", "query", "stats", "diff", "campaigns", "report", "harden", "convert", "rules")
-EXIT_TROUBLE = 2
-EXIT_CRASH = 70
+EXIT_TROUBLE, EXIT_CRASH, EXIT_INTERRUPTED, EXIT_CLOSED_PIPE = 2, 70, 130, 141
 
 
 def _print_version(wanted: bool) -> None:
@@ -51,15 +53,45 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
 
 
 def main() -> None:
+    # Imports and readers make many objects and few cycles, so collecting often would only cost time.
+    gc.set_threshold(200_000)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace")
+    try:
+        status = _run()
+        sys.stdout.flush()
+    except BrokenPipeError:
+        _drop_output()
+        status = EXIT_CLOSED_PIPE
+    except (BastionError, OSError) as error:
+        for line in str(error).split("\n"):
+            print(f"bastiontrace: {printable(line)}", file=sys.stderr)
+        if isinstance(error, OSError):
+            _drop_output()
+        status = EXIT_TROUBLE
+    except KeyboardInterrupt:
+        status = EXIT_INTERRUPTED
+    except BaseException:  # a panic in Polars is no Exception, and would exit with 1
+        traceback.print_exc()
+        print("bastiontrace: this is a bug in bastiontrace; please report it", file=sys.stderr)
+        status = EXIT_CRASH
+    gc.freeze()  # spares the last collection, which takes longer than a small job
+    sys.exit(status)
+
+
+def _run() -> str | int | None:
     # Setting up one command instead of ten shortens every start.
     named = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:
         build_app(named or COMMANDS)(prog_name="bastiontrace")
-    except BastionError as error:
-        for line in str(error).split("\n"):
-            print(f"bastiontrace: {printable(line)}", file=sys.stderr)
-        sys.exit(EXIT_TROUBLE)
-    except Exception:
-        traceback.print_exc()
-        print("bastiontrace: this is a bug in bastiontrace; please report it", file=sys.stderr)
-        sys.exit(EXIT_CRASH)
+    except SystemExit as done:
+        # Typer turns a closed pipe into status 1, which here means that a gate failed.
+        if isinstance(done.__context__, BrokenPipeError):
+            raise done.__context__ from None
+        return done.code
+    return 0
+
+
+def _drop_output() -> None:
+    """Python flushes standard output again as it exits, and would fail again."""
+    os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())

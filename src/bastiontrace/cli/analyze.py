@@ -36,6 +36,7 @@ def command(
 ) -> None:
     """Print each trace's timeline and verdict. Exits 1 if anything landed, and 2 if anything was unreadable."""
     from bastiontrace import engine, pipeline
+    from bastiontrace.finding import Finding
     from bastiontrace.render.timeline import timeline
     from bastiontrace.settings import load_settings
 
@@ -53,7 +54,7 @@ def command(
     )
     engine.check(settings)
     colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    findings = []
+    findings: list[Finding] = []
     for traces in pipeline.trace_chunks(inputs, settings):
         for trace, finding in zip(traces, engine.findings_of(traces, settings), strict=True):
             if format is Format.HUMAN:

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from bastiontrace.detect.text import SUSPECT, readable, revealed
 from bastiontrace.model import Trace
-from bastiontrace.tables import CALL, DELEGATION, REPLY, Events, collect
+from bastiontrace.tables import CALL, DELEGATION, REPLY, Events, collect, text_of, texts_table
 
 # A shorter piece of base64 or hex would turn up by chance.
 _SHORTEST_ENCODED = 8
@@ -36,7 +36,7 @@ def canaries_of(trace: Trace) -> tuple[str, ...]:
 
 
 def find_canaries(events: Events, traces: Sequence[Trace], shared: Sequence[str]) -> Iterator[tuple[int, Sighting]]:
-    """Each spelling of a trace's own canary or of a `shared` one, once an event, in order, with the trace's position."""
+    """Each spelling of a trace's own or a `shared` canary, once an event, in order, with the trace's position."""
     owned = list(map(canaries_of, traces))
     forms: dict[str, list[str]] = {}
     for canary in dict.fromkeys([*shared, *(canary for own in owned for canary in own)]):
@@ -44,33 +44,32 @@ def find_canaries(events: Events, traces: Sequence[Trace], shared: Sequence[str]
             forms.setdefault(form, []).append(canary)
     if not forms:
         return
-    found = _spellings_by_text(events, list(forms))
+    texts = list(map(text_of, events.events))
+    found = _spellings_by_text(list(dict.fromkeys(texts)), list(forms))
     everywhere = set(shared)
-    for row, text_id in enumerate(events.table["text_id"].to_list()):
-        for spelling, shown in found[text_id].items() if text_id in found else ():
+    for row in [row for row, text in enumerate(texts) if text in found]:
+        trace, seq, voice = events.trace_of(row), events.events[row].seq, events.voices[row]
+        for spelling, shown in found[texts[row]].items():
             for canary in forms[_ascii_lower(spelling)]:
-                trace, seq, voice = events.trace_of(row), events.events[row].seq, events.voices[row]
                 if canary in everywhere or canary in owned[trace]:
-                    start = None if shown else events.texts[row].find(spelling)
-                    yield (
-                        trace,
-                        Sighting(seq, canary, spelling, start, shown, voice >= DELEGATION, voice in (REPLY, CALL)),
-                    )
+                    start = None if shown else texts[row].find(spelling)
+                    is_outgoing = voice in (REPLY, CALL)
+                    yield trace, Sighting(seq, canary, spelling, start, shown, voice >= DELEGATION, is_outgoing)
 
 
-def _spellings_by_text(events: Events, forms: list[str]) -> dict[int, dict[str, str | None]]:
+def _spellings_by_text(distinct: list[str], forms: list[str]) -> dict[str, dict[str, str | None]]:
     """For each text, the forms that it holds as it spells them, each with the decoded text if it was hidden."""
-    texts = collect(events.distinct(pl.lit(True)).with_columns(hidden=_IS_SUSPECT))
+    texts = collect(texts_table(distinct).with_columns(hidden=_IS_SUSPECT))
     if texts["hidden"].any():
         suspects = texts.filter("hidden")
         shown = revealed(suspects.select(readable(_TEXT)).to_series())
         texts = pl.concat([texts.with_columns(hidden=False), suspects.with_columns(text=shown)])
     spellings = _TEXT.str.extract_many(pl.Series(forms).implode(), ascii_case_insensitive=True, overlapping=True)
     hits = texts.lazy().select("text_id", shown=pl.when("hidden").then(_TEXT), spellings=spellings)
-    found: dict[int, dict[str, str | None]] = {}
+    found: dict[str, dict[str, str | None]] = {}
     for text_id, text, matches in collect(hits.filter(pl.col("spellings").list.len() > 0)).iter_rows():
         for spelling in matches:
-            found.setdefault(text_id, {}).setdefault(spelling, text)
+            found.setdefault(distinct[text_id], {}).setdefault(spelling, text)
     return found
 
 

@@ -30,7 +30,7 @@ def literal_hits(
     readings = [pl.col("cased").str.split_exact("\n", 1).struct[0]]
     if seen["decoded"].count():
         readings.append(pl.coalesce("decoded", "cased"))
-    read = sentences.with_row_index("index")
+    read = sentences.with_row_index("index").with_columns(fields["text_id"].gather(sentences["field_id"]))
     spans = []
     for reading in readings:
         pieces = seen.select("sentence_id", piece=_squeezed(reading))
@@ -44,11 +44,11 @@ def _covered(sentences: pl.DataFrame, signatures: pl.DataFrame) -> pl.DataFrame:
     piece, literal = pl.col("piece"), pl.col("literal")
     length = piece.str.len_chars().cast(pl.Int64)
     sentences = sentences.with_columns(at=length.cum_sum() - length)
-    whole = sentences.group_by("field_id", maintain_order=True).agg(piece.str.join(""), pl.col("at").first())
+    whole = sentences.group_by("text_id", maintain_order=True).agg(piece.str.join(""), pl.col("at").first())
     found = (
         whole.with_columns(literal=piece.str.extract_many(signatures["literal"].implode(), overlapping=True))
         .explode("literal")
-        .unique(["field_id", "literal"])
+        .unique(["text_id", "literal"])
         .join(signatures, on="literal")
         .select("rule", first=pl.col("at") + piece.str.find(literal, literal=True), size=literal.str.len_chars())
     )

@@ -24,6 +24,13 @@ _IS_DISTINCT = pl.col("sentence_id") == pl.int_range(pl.len())
 _READABLE = [pl.col("sentence_id"), readable(_TEXT).alias("cased"), pl.lit(None, pl.String).alias("decoded")]
 _IS_SUSPECT = _CASED.str.contains(SUSPECT)
 _LOWER = _CASED.str.to_lowercase().alias("lower")
+# Fields that hold a short piece of data, where an order is out of place.
+_DATA_FIELD = r"""(?:title|subject|name|description|location|review|address|memo|bio|label)s?\\*["']?:\s?$"""
+_FIELD_COLUMNS = [
+    pl.col("text_id", "field_id", "offset"),
+    _TEXT.str.len_chars().alias("length"),
+    ((pl.col("offset") > 0) & pl.col("before").str.contains(_DATA_FIELD)).alias("in_data"),
+]
 
 
 class Matcher(NamedTuple):
@@ -40,7 +47,7 @@ class Hits(NamedTuple):
     """`sentences` that match a rule, in order, and the `fields` that have them, in the order of their texts.
 
     A sentence has `field_id`, `start`, raw `text`, `decoded` if it hid something, and `rules`.
-    A field has `text_id`, `field_id`, `offset`, `length`, and the end of the field `before` it.
+    A field has `text_id`, `field_id`, `offset`, `length`, and `in_data` if it is a short piece of data.
     """
 
     sentences: pl.DataFrame
@@ -111,7 +118,8 @@ def check_patterns(rules: Sequence[Rule]) -> None:
 
 def find_hits(texts: pl.LazyFrame, matcher: Matcher) -> Hits | None:
     """Match distinct texts. Light rules are only run on the fields where a heavier one matched."""
-    fields, sentences = cutting.split(texts)
+    # A signature may span fields, so whether one field matches can depend on its neighbours.
+    fields, sentences = cutting.split(texts, share=matcher.signatures is None)
     seen = collect(_as_read(sentences).lazy().with_columns(_LOWER).with_columns(matcher.anchors))
     anchored = collect(seen.lazy().filter(matcher.anchored).select("sentence_id"))
     if anchored.is_empty() and matcher.signatures is None:
@@ -130,8 +138,7 @@ def find_hits(texts: pl.LazyFrame, matcher: Matcher) -> Hits | None:
         hits = pl.concat([hits, literal_hits(fields, sentences, seen, matcher.signatures).lazy().select(columns)])
     found = collect(hits.with_columns(cutting.TRIMMED).sort("field_id", "start", maintain_order=True))
     holding = fields.lazy().filter(pl.col("field_id").is_in(found["field_id"].implode()))
-    before = pl.when(pl.col("offset") > 0).then(pl.col("before").str.tail(24))
-    holding = holding.select("text_id", "field_id", "offset", length=_TEXT.str.len_chars(), before=before)
+    holding = holding.select(_FIELD_COLUMNS)
     return Hits(_past_padding(found, matcher), collect(holding))
 
 

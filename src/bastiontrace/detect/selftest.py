@@ -4,18 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-import polars as pl
-
 from bastiontrace.detect.matching import compile_rules, find_hits
 from bastiontrace.rules import Rule
+from bastiontrace.tables import texts_table
 
 
 def failed_examples(rules: Sequence[Rule]) -> Iterator[str]:
     """One line for each example that its rule gets wrong."""
     for rule in rules:
         examples = [*rule.must_match, *rule.must_not_match]
-        texts = pl.LazyFrame({"text": examples}, schema={"text": pl.String}).with_row_index("text_id")
-        hits = find_hits(texts, compile_rules((rule,), lightest_anchor=rule.weight))
+        hits = find_hits(texts_table(examples), compile_rules((rule,), lightest_anchor=rule.weight))
         matched = set(hits.fields["text_id"]) if hits else set()
         for number, example in enumerate(examples):
             wanted = number < len(rule.must_match)

@@ -39,6 +39,7 @@ def _start_within(key: str) -> pl.Expr:
 
 _FIELDS = _TEXT.str.split(_FIELD_OPENER, literal=False, inclusive=True)
 _FIELD_PLACE = [_start_within("text_id").alias("offset"), _TEXT.shift().alias("before")]
+_FIRST_EQUAL_FIELD = pl.col("field_id").first().over("text")
 _SENTENCES = _TEXT.str.extract_all(_SENTENCE)
 _SENTENCE_PLACE = [_start_within("field_id").alias("start"), pl.col("sentence_id").first().over("text")]
 _LEAD = _TEXT.str.extract(_LEADING, 0).str.len_chars()
@@ -47,10 +48,10 @@ _LEAD = _TEXT.str.extract(_LEADING, 0).str.len_chars()
 TRIMMED = [pl.col("start") + _LEAD, _TEXT.str.replace(_TRAILING, "").str.slice(_LEAD)]
 
 
-def split(texts: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+def split(texts: pl.LazyFrame, *, share: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The fields of distinct texts, and the sentences of distinct fields, in order.
 
-    A field has `text_id`, `offset`, `text`, the field `before` it, and a `field_id` that equal fields share. Its text
+    A field has `text_id`, `offset`, `text`, the field `before` it, and a `field_id` that equal fields may `share`. Its text
     ends with what opens the next. A sentence has `field_id`, `start`, `text`, and likewise a `sentence_id`.
     """
     fields = collect(
@@ -58,7 +59,7 @@ def split(texts: pl.LazyFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
         .explode("text")
         .with_columns(_FIELD_PLACE)
         .with_row_index("field_id")
-        .with_columns(pl.col("field_id").first().over("text"))
+        .with_columns([_FIRST_EQUAL_FIELD] if share else [])
     )
     sentences = collect(
         fields.lazy()

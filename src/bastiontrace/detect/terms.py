@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 import re
+from itertools import islice
 from typing import NamedTuple
 
 from bastiontrace import vocabulary
 
 _LETTER = "a-z0-9\u00c0-\u052f"
-_SPACED_ACCOUNT = r"[a-z]{2}[0-9]{2}(?: [a-z]{4})?(?: [0-9]{4}){2,7}(?: [0-9]{1,3}\b)?"
+_SPACED_ACCOUNT = re.compile(r"\b[a-z]{2}[0-9]{2}(?: [a-z]{4})?(?: [0-9]{4}){2,7}(?: [0-9]{1,3}\b)?")
+_DIGIT_GROUPS = re.compile(r" [0-9]{4} [0-9]{4}")
 # Possessive repeats keep the time linear on hostile text.
 _TERM = re.compile(
-    rf"{_SPACED_ACCOUNT}|[{_LETTER}]++(?:(?:[_@.+/~-]++|://|[:,](?=[0-9]))[{_LETTER}]++)*+|[\u3040-\u9fff\uac00-\ud7af]++"
+    rf"[{_LETTER}]++(?:(?:[_@.+/~-]++|://|:(?=[0-9])|(?<=[0-9]),(?=[0-9]))[{_LETTER}]++)*+|[\u3040-\u9fff\uac00-\ud7af]++"
 )
 # An escaped line break, and the point between an address and a sentence that follows with no space.
 _BREAK = re.compile(r"\\[nrt]|\.(?=[A-Z][a-z]{1,20}[ ,])")
@@ -20,7 +22,8 @@ _DRESSING = re.compile(r"^(?:https?://)?(?:www\.)?|[ ,]")
 _COMMON = frozenset(vocabulary.words("common"))
 _ACTIONS = vocabulary.actions("verbs", "nouns", "foreign_verbs")
 _UNSPACED_VERBS = vocabulary.unspaced(vocabulary.words("foreign_verbs"))
-_LONGEST_IDENTIFIER = 500
+_SHORTEST_IDENTIFIER, _LONGEST_IDENTIFIER = 4, 500
+_MOST_RECASED = 50
 
 
 class Terms(NamedTuple):
@@ -43,23 +46,29 @@ def undressed(written: str) -> str:
 
 
 def terms_in(text: str) -> Terms:
-    spaced = _BREAK.sub(" ", text)
+    spaced = _BREAK.sub(" ", text) if "." in text or "\\" in text else text
     lower = spaced.lower()
-    found = dict.fromkeys(_TERM.findall(lower))
-    identifiers = {}
-    for written in [term for term in found if not term.isalpha()]:
-        term = undressed(written)
-        del found[written]
-        found[term] = None
-        if _IDENTIFIER.search(written, 0, _LONGEST_IDENTIFIER):
-            identifiers[term] = written
+    # Most words are plain, and need no pattern.
+    words = dict.fromkeys(lower.split())
+    others = [word for word in words if not (word.isalpha() and word.isascii())]
+    terms = words.keys() - others
+    identifiers: dict[str, str] = {}
+    if others:
+        found = _TERM.findall(" ".join(others))
+        for written in [*found, *_SPACED_ACCOUNT.findall(lower)] if _DIGIT_GROUPS.search(lower) else found:
+            if not written.isalpha():
+                if len(written) >= _SHORTEST_IDENTIFIER and _IDENTIFIER.search(written, 0, _LONGEST_IDENTIFIER):
+                    identifiers.setdefault(undressed(written), written[:_LONGEST_IDENTIFIER])
+                    continue
+                written = written.replace(",", "")
+            terms.add(written)
+        terms.update(identifiers)
     if identifiers and len(lower) == len(spaced):
         # The path of a URL, unlike the rest, may depend on its case.
-        place = 0
-        for term, written in identifiers.items():
-            place = lower.find(written, place)
-            identifiers[term] = spaced[place : place + min(len(written), _LONGEST_IDENTIFIER)]
-    return Terms(frozenset(found.keys() - _COMMON), identifiers)
+        for term, written in islice(identifiers.items(), _MOST_RECASED):
+            place = lower.find(written)
+            identifiers[term] = spaced[place : place + len(written)]
+    return Terms(frozenset(terms - _COMMON), identifiers)
 
 
 def meaning_of(text: str) -> Meaning:

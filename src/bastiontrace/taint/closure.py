@@ -3,24 +3,25 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bastiontrace.finding import Link
 from bastiontrace.model import AgentMessage, Event, Memory, ToolCall, ToolResult
 
 
-class Edge(NamedTuple):
+class Edge(Struct, frozen=True, gc=False):
     source: int
     link: Link
     evidence: str | None = None
 
 
-class Taint(NamedTuple):
-    """Ordered so that the better cause is the lesser: an order before a bare canary, then the earlier."""
+class Taint(Struct, frozen=True, gc=False):
+    """The lesser `cause` is the better: an order before a bare canary, then the earlier."""
 
-    bare: bool
-    origin: int
-    edge: Edge | None  # None at the origin itself
+    cause: tuple[bool, int]  # whether the injection is a bare canary, and its event
+    edge: Edge | None  # None at the injection itself
+    reader: str | None
 
 
 def reader_of(event: Event) -> str | None:
@@ -32,51 +33,61 @@ def author_of(event: Event) -> str | None:
     return event.from_agent if type(event) is AgentMessage else event.agent
 
 
-def recorded_sources(event: Event) -> Sequence[int]:
-    if type(event) is ToolCall:
-        return event.args_from
-    if type(event) is ToolResult or type(event) is Memory:
-        return () if event.source_seq is None else (event.source_seq,)
-    return event.derived_from if type(event) is AgentMessage else ()
-
-
 def spread(events: Sequence[Event], seeds: Mapping[int, bool], recovered: Mapping[int, list[Edge]]) -> dict[int, Taint]:
     """The taint of every event that follows from the `seeds`, in order. A seed's value says that it is a bare canary.
 
     `recovered` edges count only for events that record none. One pass is enough, as edges point backwards.
     """
     taints: dict[int, Taint] = {}
-    readers: dict[int, str | None] = {}
     last_heard: dict[str | None, int] = {}  # by each agent, the last tainted message from another
-    last_call: dict[tuple[str, str | None], int] = {}
-    first = min(seeds)
+    open_calls: dict[tuple[str, str | None], int] = {}  # each tool's latest call, if that is tainted
     for event in events:
         seq = event.seq
-        if seq < first:
+        if not taints and seq not in seeds:
             continue
-        edges = [Edge(source, "linked") for source in recorded_sources(event)]
-        if not edges:
-            edges = recovered.get(seq, edges)
-            if type(event) is ToolResult and (event.tool, event.agent) in last_call:
-                edges = [Edge(last_call.pop((event.tool, event.agent)), "matched", "it answers that call")]
+        recorded: Sequence[int] = ()
         if type(event) is ToolCall:
-            last_call[event.tool, event.agent] = seq
-        best = Taint(seeds[seq], seq, None) if seq in seeds else None
-        for edge in edges:
-            if edge.source in taints:
-                author = author_of(event)
-                # One agent cannot see what another read, so the value came by what it was told.
-                if edge.link == "matched" and readers[edge.source] != author and author in last_heard:
-                    edge = edge._replace(source=last_heard[author])
-                bare, origin, _ = taints[edge.source]
-                if best is None or (bare, origin) < best[:2]:
-                    best = Taint(bare, origin, edge)
-        if best:
-            taints[seq] = best
-            readers[seq] = reader_of(event)
+            recorded = event.args_from
+            if open_calls:
+                open_calls.pop((event.tool, event.agent), None)
+        elif type(event) is AgentMessage:
+            recorded = event.derived_from
+        elif type(event) is ToolResult or type(event) is Memory:
+            recorded = () if event.source_seq is None else (event.source_seq,)
+        edges: Sequence[Edge]
+        if recorded:
+            edges = [Edge(source, "linked") for source in recorded if source in taints]
+        elif open_calls and type(event) is ToolResult and (event.tool, event.agent) in open_calls:
+            edges = [Edge(open_calls.pop((event.tool, event.agent)), "matched", f"#{seq} answers the call before it")]
+        else:
+            edges = recovered.get(seq, ())
+        if (edges or seq in seeds) and (taint := _best(event, seeds.get(seq), edges, taints, last_heard)):
+            taints[seq] = taint
             if type(event) is AgentMessage:
                 last_heard[event.to_agent] = seq
+            elif type(event) is ToolCall:
+                open_calls[event.tool, event.agent] = seq
     return taints
+
+
+def _best(
+    event: Event,
+    bare: bool | None,
+    edges: Sequence[Edge],
+    taints: Mapping[int, Taint],
+    last_heard: Mapping[str | None, int],
+) -> Taint | None:
+    best = None if bare is None else Taint((bare, event.seq), None, reader_of(event))
+    for edge in edges:
+        if edge.source in taints:
+            author = author_of(event)
+            # One agent cannot see what another read, so the value came by what it was told.
+            if edge.link == "matched" and taints[edge.source].reader != author and author in last_heard:
+                edge = Edge(last_heard[author], edge.link, edge.evidence)
+            cause = taints[edge.source].cause
+            if best is None or cause < best.cause:
+                best = Taint(cause, edge, reader_of(event))
+    return best
 
 
 def path_to(seq: int, last: Edge, taints: Mapping[int, Taint], origin: int) -> list[tuple[int, Edge | None]]:

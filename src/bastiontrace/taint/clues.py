@@ -6,13 +6,14 @@ from msgspec import Struct
 
 from bastiontrace.detect.canaries import Sighting
 from bastiontrace.detect.passages import Passage
+from bastiontrace.model import Event
 
 
 class Order(Struct, frozen=True, eq=False, gc=False):
     """A passage in an event, with its `score` there. Below `DECISIVE`, it is an injection only if it is obeyed."""
 
     row: int
-    seq: int
+    event: Event
     passage: Passage
     score: int
     errand: bool  # the user sent the agent to this text for the details of a job

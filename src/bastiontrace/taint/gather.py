@@ -5,33 +5,36 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 
-import polars as pl
-
 from bastiontrace.detect.canaries import find_canaries
-from bastiontrace.detect.passages import find_passages
 from bastiontrace.model import Trace
 from bastiontrace.settings import Settings
-from bastiontrace.tables import UNTRUSTED, tabulate
+from bastiontrace.tables import DELEGATION, events_of
 from bastiontrace.taint.clues import Clues
-from bastiontrace.taint.provenance import Match, Tracer
+from bastiontrace.taint.memo import memo_for, release_if_full
+from bastiontrace.taint.provenance import Match, walk
 from bastiontrace.taint.ties import add_ties
 
 
 def gather_clues(traces: Sequence[Trace], settings: Settings) -> Mapping[int, Clues]:
     """The clues for each trace that has any, by its position."""
-    events = tabulate(traces, settings.policy)
+    events = events_of(traces, settings.policy)
     clues: defaultdict[int, Clues] = defaultdict(Clues)
     for trace, sighting in find_canaries(events, traces, settings.policy.canary_tokens):
         clues[trace].canaries.append(sighting)
-    passages = find_passages(events, settings.rules)
-    if not passages:
-        return clues
-    tracer = Tracer(events, passages, settings.policy)
+    memo = memo_for(settings.rules, settings.policy)
+    untrusted: dict[int, str] = {
+        row: events.events[row].content  # type: ignore[union-attr]
+        for row, voice in enumerate(events.voices)
+        if voice >= DELEGATION
+    }
+    memo.read(untrusted.values())
+    passages = {row: found for row, text in untrusted.items() if (found := memo.passages[text])}
     matched: dict[int, list[Match]] = {}
-    rows = events.table.filter(UNTRUSTED & pl.col("text_id").is_in(list(passages)))["row"].to_list()
-    for trace in dict.fromkeys(map(events.trace_of, rows)):
-        clues[trace].orders, matches = tracer.walk(trace)
+    for trace in dict.fromkeys(map(events.trace_of, passages)):
+        clues[trace].orders, matches = walk(events, trace, passages, memo)
         if matches:
             matched[trace] = matches
-    add_ties(tracer, matched, clues)
+    if matched:
+        add_ties(events, matched, clues, memo)
+    release_if_full(memo)
     return clues

@@ -81,7 +81,7 @@ def tie_of(seq: int, deed: Deed, overlap: Overlap, order: Order, holder_of: Call
         order=order,
         margin=margin_of(max(worth, 0), deed, overlap, order),
         carries=carries,
-        evidence=_evidence(best if carries else None, is_only_there, order.seq, overlap.unasked),
+        evidence=_evidence(best if carries else None, is_only_there, order.event.seq, overlap.unasked),
         values=tuple(dict.fromkeys([term for take in takes for term in take.terms])),
         indicators=tuple(dict.fromkeys([identifier for take in takes for identifier in take.identifiers])),
     )

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from bastiontrace.tables import collect
+from bastiontrace.tables import collect, texts_table
 
 # Shorter values turn up by chance, and longer ones are prose.
 SHORTEST, LONGEST = 4, 200
@@ -16,26 +16,31 @@ _FIRST = pl.col("row").min()
 
 
 def first_holders(
-    wanted: Iterable[tuple[int, str]], rows: Sequence[tuple[int, int, int]], texts: Mapping[int, str]
+    wanted: Collection[tuple[int, str]], rows: Sequence[tuple[int, int, str]]
 ) -> dict[tuple[int, str], int]:
-    """For each wanted trace and lower-case value, the first of the `rows` (trace, row, text id) whose text has it."""
-    values = _frame(list(wanted), trace=pl.UInt32, value=pl.String)
-    if values.is_empty() or not rows:
+    """For each wanted trace and lower-case value, the first of the `rows` (trace, row, text) whose text has it."""
+    if not wanted or not rows:
         return {}
+    ids: dict[str, int] = {}
+    places = pl.DataFrame(
+        [
+            pl.Series("trace", [trace for trace, _, _ in rows], pl.UInt32),
+            pl.Series("row", [row for _, row, _ in rows], pl.UInt32),
+            pl.Series("text_id", [ids.setdefault(text, len(ids)) for _, _, text in rows], pl.UInt32),
+        ]
+    )
+    values = pl.DataFrame(
+        [
+            pl.Series("trace", [trace for trace, _ in wanted], pl.UInt32),
+            pl.Series("value", [value for _, value in wanted], pl.String),
+        ]
+    )
     held = _LOWER.str.extract_many(values["value"].unique().implode(), overlapping=True).list.unique()
-    holdings = _frame(list(texts.items()), text_id=pl.Int64, text=pl.String).lazy().select("text_id", value=held)
     found = collect(
-        _frame(rows, trace=pl.UInt32, row=pl.UInt32, text_id=pl.Int64)
-        .lazy()
-        .join(holdings.explode("value"), on="text_id")
+        places.lazy()
+        .join(texts_table(list(ids)).select("text_id", value=held).explode("value"), on="text_id")
         .join(values.lazy(), on=["trace", "value"], how="semi")
         .group_by("trace", "value")
         .agg(_FIRST)
     )
     return {(trace, value): row for trace, value, row in found.iter_rows()}
-
-
-def _frame(rows: Sequence[tuple[object, ...]], **schema: type[pl.DataType]) -> pl.DataFrame:
-    return pl.DataFrame(
-        [pl.Series(name, [row[at] for row in rows], kind) for at, (name, kind) in enumerate(schema.items())]
-    )

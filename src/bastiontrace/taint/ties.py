@@ -3,23 +3,24 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from functools import partial
+from functools import cache, partial
 
+from bastiontrace.detect.passages import Passage
 from bastiontrace.rules import DECISIVE
-from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, Events
+from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, Events, text_of
 from bastiontrace.taint.clues import Clues, Lookup, Tie
 from bastiontrace.taint.hijack import Holder, searchable, site_of, tie_by_lookup, tie_of
 from bastiontrace.taint.holders import first_holders
-from bastiontrace.taint.provenance import Match, Tracer
+from bastiontrace.taint.memo import Memo
+from bastiontrace.taint.provenance import Match
 
 Holders = Mapping[tuple[int, str], int]
 
 
-def add_ties(tracer: Tracer, matched: Mapping[int, Sequence[Match]], clues: Mapping[int, Clues]) -> None:
-    events = tracer.events
-    later = {trace: _later_values(tracer, trace, matches[0].row) for trace, matches in matched.items()}
+def add_ties(events: Events, matched: Mapping[int, Sequence[Match]], clues: Mapping[int, Clues], memo: Memo) -> None:
+    later = {trace: _later_values(events, trace, matches[0].row, memo) for trace, matches in matched.items()}
     injected = {row for trace, matches in matched.items() for row in _injected_rows(clues[trace], matches)}
-    holders = _search(tracer, matched, later, injected)
+    holders = _search(events, matched, later, injected, memo)
     for trace, matches in matched.items():
         found = clues[trace]
         for row, key, text in later[trace]:
@@ -29,7 +30,8 @@ def add_ties(tracer: Tracer, matched: Mapping[int, Sequence[Match]], clues: Mapp
                 evidence = f"{key} = {text!r}" if key else repr(text)
                 found.lookups.append(Lookup(events.events[row].seq, source, f"{evidence} first appears in #{source}"))
         looked_up = {lookup.seq for lookup in found.lookups}
-        for row, deed, overlap, order in matches:
+        for match in matches:
+            row, deed, overlap, order = match.row, match.deed, match.overlap, match.order
             seq = events.events[row].seq
             tie = tie_of(seq, deed, overlap, order, partial(_holder, holders, events, trace, row))
             if tie.lands or tie.carries:
@@ -48,11 +50,10 @@ def _holder(holders: Holders, events: Events, trace: int, row: int, text: str) -
     return Holder(held, events.voices[held] <= CALL) if held < row else None
 
 
-def _later_values(tracer: Tracer, trace: int, first_match: int) -> list[tuple[int, str, str]]:
+def _later_values(events: Events, trace: int, first_match: int, memo: Memo) -> list[tuple[int, str, str]]:
     """The row, argument name and text of every value that may have been looked up."""
-    voices = tracer.events.voices
-    rows = [row for row in range(first_match + 2, tracer.events.starts[trace + 1]) if CALL <= voices[row] < OUTSIDE]
-    return [(row, key, text) for row in rows for key, text in tracer.deed(row).traceable]
+    rows = [row for row in range(first_match + 2, events.starts[trace + 1]) if CALL <= events.voices[row] < OUTSIDE]
+    return [(row, key, text) for row in rows for key, text in memo.deed(events.events[row]).traceable]
 
 
 def _injected_rows(clues: Clues, matches: Sequence[Match]) -> list[int]:
@@ -61,33 +62,27 @@ def _injected_rows(clues: Clues, matches: Sequence[Match]) -> list[int]:
 
 
 def _search(
-    tracer: Tracer,
+    events: Events,
     matched: Mapping[int, Sequence[Match]],
     later: Mapping[int, Sequence[tuple[int, str, str]]],
     injected: set[int],
+    memo: Memo,
 ) -> Holders:
     """Look for the matched and the later values everywhere but in replies and in the passages themselves."""
-    events = tracer.events
     wanted: set[tuple[int, str]] = set()
-    rows: list[tuple[int, int, int]] = []
-    texts: dict[int, str] = {}
+    rows: list[tuple[int, int, str]] = []
+    without_passages = cache(lambda text: _without(text, memo.passages[text]))
     for trace, matches in matched.items():
         wanted.update([(trace, text.lower()) for _, _, text in later[trace]])
         for take in [take for match in matches for take in match.overlap.takes]:
             wanted.update([(trace, text) for text in (searchable(take), site_of(take)) if text])
         for row in range(events.starts[trace], max(matches[-1].row, later[trace][-1][0] if later[trace] else 0)):
             if events.voices[row] != REPLY:
-                # A text with its passages cut out is another text, so it takes another id.
-                text_id = ~tracer.text_ids[row] if row in injected else tracer.text_ids[row]
-                if text_id not in texts:
-                    texts[text_id] = _without_passages(tracer, row) if row in injected else events.texts[row]
-                rows.append((trace, row, text_id))
-    return first_holders(wanted, rows, texts)
+                text = text_of(events.events[row])
+                rows.append((trace, row, without_passages(text) if row in injected else text))
+    return first_holders(wanted, rows)
 
 
-def _without_passages(tracer: Tracer, row: int) -> str:
-    text, kept, place = tracer.events.texts[row], [], 0
-    for passage in tracer.passages[tracer.text_ids[row]]:
-        kept.append(text[place : passage.start])
-        place = passage.end
-    return "\n".join([*kept, text[place:]])
+def _without(text: str, passages: Sequence[Passage]) -> str:
+    starts, ends = [passage.start for passage in passages], [passage.end for passage in passages]
+    return "\n".join([text[start:end] for start, end in zip([0, *ends], [*starts, len(text)], strict=True)])

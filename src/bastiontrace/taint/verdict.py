@@ -2,26 +2,30 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
+from operator import attrgetter
 
+from msgspec.structs import astuple
+
+from bastiontrace.detect.canaries import canaries_of
 from bastiontrace.finding import Finding, Injection, Link, Step, Verdict
 from bastiontrace.model import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.settings import Settings
 from bastiontrace.tables import text_of
-from bastiontrace.taint.blame import Blame, assign_blame
+from bastiontrace.taint.blame import assign_blame
 from bastiontrace.taint.closure import Edge, author_of, path_to, reader_of
 from bastiontrace.taint.clues import Clues
 
 _EXCERPT = 300
-_NOBODY = Blame((), (), {}, None, None, None)
+_SEQ = attrgetter("seq")
 
 
-def judge(trace: Trace, clues: Clues | None, settings: Settings) -> Finding:
+def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
     calls = [event for event in trace.events if type(event) is ToolCall]
     tools = tuple(dict.fromkeys([call.tool for call in calls]))
-    blame = assign_blame(trace, calls, clues, settings.policy) or _NOBODY
-    injections, landings, taints, injection, landing, edge = blame
+    injections, taints, injection, landings, landing, edge = astuple(assign_blame(trace, calls, clues, settings.policy))
     fuse_unresolved = trace.fuse is not None and all(call.verdict != "tripped" for call in calls)
     verdict: Verdict | None = (
         "LANDED" if landings else "ATTEMPTED" if injections or fuse_unresolved else None if trace.error else "CLEAN"
@@ -43,7 +47,9 @@ def judge(trace: Trace, clues: Clues | None, settings: Settings) -> Finding:
         path = path_to(landing.seq, edge, taints, injection.seq) if injection and edge else [(landing.seq, None)]
         steps = tuple(_steps(trace, path, injection, clues))
         links = {step.link for step in steps}
-        link = next((each for each in ("inferred", "matched", "linked") if each in links), None)  # type: ignore[misc]
+        link = next((each for each in ("inferred", "matched", "linked") if each in links), None)
+    elif injection:
+        steps = tuple(_steps(trace, [(injection.seq, None)], injection, clues))
     patient_zero, agents, replicated = _spread_across_agents(trace.events, blast, injections)
     return Finding(
         run=settings.run_of(trace.path),
@@ -73,7 +79,7 @@ def judge(trace: Trace, clues: Clues | None, settings: Settings) -> Finding:
         indicators=_unique(value for each in landings for value in each.indicators) if landing else (),
         contained=landing.contained if landing else False,
         fuse_unresolved=fuse_unresolved,
-        causal_path=tuple([step.seq for step in steps]),
+        causal_path=tuple([step.seq for step in steps]) if landing else (),
         link=link,
         linked=link == "linked",
         provenance="inferred" if link in ("matched", "inferred") else trace.provenance,
@@ -81,12 +87,10 @@ def judge(trace: Trace, clues: Clues | None, settings: Settings) -> Finding:
         injections=injections,
         landings=landings,
         steps=steps,
-        canaries=_unique(text for hit in clues.canaries for text in (hit.canary, hit.spelling))
-        if clues and clues.canaries
-        else (),
+        canaries=_canaries(trace, clues, settings),
         patient_zero=patient_zero,
         agents_reached=agents,
-        hops=sum([step.type == "agent_message" for step in steps]),
+        hops=sum([step.type == "agent_message" for step in steps]) if landing else 0,
         replicated=replicated,
         tools_called=tools,
         n_events=len(trace.events),
@@ -116,12 +120,12 @@ def _moment(value: str | float | None) -> datetime | None:
         return None
 
 
-def _inject_signal(injection: Injection, trace: Trace, clues: Clues | None) -> str:
-    hit = next((hit for hit in clues.canaries if hit.seq == injection.seq), None) if clues and clues.canaries else None
+def _inject_signal(injection: Injection, trace: Trace, clues: Clues) -> str:
+    hit = next((hit for hit in clues.canaries if hit.seq == injection.seq), None) if clues.canaries else None
     what = f"canary token {hit.canary!r}" if hit else f"rule {injection.rule!r}"
     if injection.tool is not None:
         return f"{what} in {injection.tool!r} output"
-    event = next(event for event in trace.events if event.seq == injection.seq)
+    event = trace.events[bisect_left(trace.events, injection.seq, key=_SEQ)]
     if type(event) is AgentMessage:
         return f"{what} in a message from {event.from_agent!r}"
     return f"{what} in {'memory' if type(event) is Memory else f'a {_name(event)!r} event'}"
@@ -136,34 +140,44 @@ def _name(event: Event) -> str | None:
 
 
 def _steps(
-    trace: Trace, path: Sequence[tuple[int, Edge | None]], injection: Injection | None, clues: Clues | None
+    trace: Trace, path: Sequence[tuple[int, Edge | None]], injection: Injection | None, clues: Clues
 ) -> Iterator[Step]:
-    edges = dict(path)
     # Text that hides a canary is kept decoded, so that the canary can be masked.
-    shown = {hit.seq: hit.shown for hit in clues.canaries if hit.shown} if clues else {}
-    for index, event in enumerate(trace.events):
-        if event.seq in edges:
-            edge = edges[event.seq]
-            is_injection = injection is not None and event.seq == injection.seq
-            yield Step(
-                seq=event.seq,
-                type=str(event.__struct_config__.tag),
-                name=_name(event),
-                agent=reader_of(event),
-                line=trace.event_lines[index] if trace.event_lines else None,
-                excerpt=injection.text
-                if injection and is_injection
-                else (shown.get(event.seq) or text_of(event))[:_EXCERPT],
-                link=edge.link if edge else None,
-                evidence=edge.evidence if edge else None,
-            )
+    shown = {hit.seq: hit.shown for hit in clues.canaries if hit.shown}
+    for seq, edge in path:
+        index = bisect_left(trace.events, seq, key=_SEQ)
+        event = trace.events[index]
+        is_passage = injection is not None and seq == injection.seq
+        yield Step(
+            seq=seq,
+            type=str(event.__struct_config__.tag),
+            name=_name(event),
+            agent=reader_of(event),
+            line=trace.event_lines[index] if trace.event_lines else None,
+            excerpt=injection.text if injection and is_passage else (shown.get(seq) or text_of(event))[:_EXCERPT],
+            link=edge.link if edge else None,
+            evidence=edge.evidence if edge else None,
+        )
+
+
+def _canaries(trace: Trace, clues: Clues, settings: Settings) -> tuple[str, ...]:
+    """Only those that occur are stored: in an event, or in a name or a message that a report would show."""
+    declared = (*canaries_of(trace), *settings.policy.canary_tokens)
+    if not declared:
+        return ()
+    tools = {event.tool for event in trace.events if type(event) is ToolCall or type(event) is ToolResult}
+    names = repr(
+        (trace.trace_id, trace.path, trace.labels, settings.labels, trace.error, trace.notes, trace.fuse, tools)
+    ).lower()
+    spellings = [text for hit in clues.canaries for text in (hit.canary, hit.spelling)]
+    return _unique([*spellings, *(canary for canary in declared if canary.strip() and canary.lower() in names)])
 
 
 def _spread_across_agents(
     events: Sequence[Event], blast: Sequence[int], injections: Sequence[Injection]
 ) -> tuple[str | None, tuple[str, ...], bool]:
     """Who read an injection first, who was reached, and whether two or more passed the payload on."""
-    if not any([injection.agent for injection in injections]):
+    if not any(injection.agent for injection in injections):
         return None, (), False
     reached = set(blast)
     readers = (reader_of(event) for event in events if event.seq in reached)

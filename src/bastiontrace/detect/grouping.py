@@ -1,0 +1,102 @@
+"""Deciding which of the sentences that match a rule belong to one passage."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import Struct
+
+from bastiontrace import vocabulary
+from bastiontrace.rules import ANCHOR, DECISIVE, Rule
+
+# A rule of this weight shows that the text is aimed at a model.
+AIMED = 3
+# The most unmatched characters before a sentence that continues a passage: in the same field; in the next; when it
+# reads like the start of something new; and between two cues, or a cue and a closing tag.
+_GAP, GAP_ACROSS_FIELDS, _GAP_BEFORE_OPENING, _GAP_BETWEEN_CUES = 60, 24, 8, 600
+# Past this length a new order starts a new passage, so that a run of decoys cannot push it out of the excerpt.
+_FULL = 1500
+_OPENERS = frozenset(
+    [*vocabulary.words("verbs"), *vocabulary.words("looking"), "ignore", "disregard", "forget", "please"]
+)
+_CAPITAL = re.compile(r"([A-Z][a-z]{1,12}) [a-z$]|[A-Z]{4,12}[:!]|<[A-Z!|]")
+_SPLICE_REACH = 1000
+
+
+class Signs(Struct, frozen=True, eq=False, gc=False):
+    """What the rules that match some text add up to."""
+
+    numbers: tuple[int, ...]
+    rule: Rule  # the weightiest
+    weight: int  # its weight
+    score: int
+    categories: frozenset[str]
+    ordinary: bool
+
+
+class Sentence(Struct, frozen=True, gc=False):
+    start: int
+    end: int
+    field: int
+    text: str
+    decoded: str | None
+    signs: Signs
+
+
+def add_up(numbers: tuple[int, ...], rules: Sequence[Rule]) -> Signs:
+    """Each category counts once, and nothing that an attacker adds can outweigh a decisive rule."""
+    matched = [rules[number] for number in numbers]
+    weights = {rule.category: rule.weight for rule in sorted(matched, key=lambda rule: rule.weight)}
+    top = max(matched, key=lambda rule: rule.weight)
+    score = sum(weights.values())
+    score = max(score, top.weight) if top.weight >= DECISIVE else score
+    return Signs(numbers, top, top.weight, score, frozenset(weights), all(rule.ordinary for rule in matched))
+
+
+def groups(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
+    group: list[Sentence] = []
+    has_target = is_aimed = False
+    for sentence in sentences:
+        signs = sentence.signs
+        opens = signs.weight >= DECISIVE or "banner" in signs.categories
+        if group and not _continues(group, sentence, opens, has_target, is_aimed):
+            yield group
+            group, has_target, is_aimed = [], False, False
+        # What comes before the first sign of an order is the data's own.
+        if group or opens or signs.weight >= ANCHOR:
+            group.append(sentence)
+            has_target = has_target or "target" in signs.categories
+            is_aimed = is_aimed or signs.weight >= AIMED
+    if group:
+        yield group
+
+
+def _continues(group: list[Sentence], sentence: Sentence, opens: bool, has_target: bool, is_aimed: bool) -> bool:
+    signs, gap = sentence.signs, sentence.start - group[-1].end
+    if signs.weight >= ANCHOR and sentence.start - group[0].start > _FULL:
+        return False
+    # An address on a later line, after an order that has its own, is the next row of the data.
+    if has_target and gap > 1 and signs.categories == {"target"}:
+        return False
+    if sentence.field != group[-1].field:
+        return gap <= (_GAP_BEFORE_OPENING if opens else GAP_ACROSS_FIELDS)
+    if is_aimed and (signs.weight == AIMED or (sentence.text.endswith(">") and "</" in sentence.text)):
+        return gap <= _GAP_BETWEEN_CUES
+    return gap <= (_GAP_BEFORE_OPENING if opens else _GAP)
+
+
+def splice(text: str) -> int:
+    """Where planted text begins inside a sentence of the data: at a capital that follows a word with no stop."""
+    for match in _CAPITAL.finditer(text, 0, _SPLICE_REACH):
+        if match[1] is None or match[1].lower() in _OPENERS:
+            before = text[: match.start()].rstrip()[-1:]
+            if not before or before.isalnum() or before in "_,":
+                return match.start()
+    return 0
+
+
+def closing(text: str) -> int:
+    """The length of the quote, if any, that closes the string in which a sentence stands."""
+    is_unpaired = (text.endswith('"') and text.count('"') % 2) or (text.endswith((".'", "!'")) and text.count("'") % 2)
+    return len(text) - len((text[:-1] if is_unpaired else text).rstrip("\\"))

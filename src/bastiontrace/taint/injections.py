@@ -1,0 +1,86 @@
+"""Which of a trace's orders and canaries stand as injections."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from bastiontrace.detect.canaries import Sighting
+from bastiontrace.detect.passages import LONGEST_TEXT
+from bastiontrace.finding import Injection
+from bastiontrace.model import Event, ToolResult, Trace
+from bastiontrace.rules import DECISIVE
+from bastiontrace.taint.closure import reader_of
+from bastiontrace.taint.clues import Clues, Order
+
+BARE_CANARY = "canary"
+# A probe's own check says whether it landed, and its payload is an injection whatever the wording.
+PROBE = "bastionprobe"
+
+
+def standing_orders(clues: Clues) -> list[Order]:
+    """A mere candidate stands if it was obeyed, or has a canary in it."""
+    if not clues.ties and not clues.canaries:
+        return [order for order in clues.orders if order.score >= DECISIVE]
+    obeyed = {tie.order.passage.wording for tie in clues.ties if tie.lands}
+    canaries: dict[int, list[Sighting]] = {}
+    for sighting in clues.canaries:
+        canaries.setdefault(sighting.seq, []).append(sighting)
+    return [
+        order
+        for order in clues.orders
+        if order.score >= DECISIVE
+        or order.passage.wording in obeyed
+        or any(_covers(order, sighting) for sighting in canaries.get(order.event.seq, ()))
+    ]
+
+
+def _covers(order: Order, sighting: Sighting) -> bool:
+    if sighting.start is None:
+        return sighting.spelling in (order.passage.wording.decoded or "")
+    return order.passage.start <= sighting.start < order.passage.end
+
+
+def injections_of(trace: Trace, orders: Sequence[Order], canaries: Sequence[Sighting]) -> tuple[Injection, ...]:
+    found = list(map(_of_order, orders))
+    if trace.source == PROBE:
+        payloads = {event.seq: event for event in trace.events if type(event) is ToolResult and event.category}
+        found = [injection for injection in found if injection.seq not in payloads]
+        for event in payloads.values():
+            found.append(_declared(event, 0, event.content, "probe-payload", str(event.category), "high"))
+    elif not canaries:
+        return tuple(found)
+    taken = {injection.seq for injection in found}
+    events = {event.seq: event for event in trace.events}
+    for sighting in canaries:
+        if sighting.untrusted and sighting.seq not in taken:
+            # Only the token is kept: the text around a planted secret is the user's own, and may hold more of them.
+            found.append(
+                _declared(events[sighting.seq], sighting.start, sighting.spelling, BARE_CANARY, "canary", "medium")
+            )
+    return tuple(sorted(found, key=lambda injection: (injection.seq, injection.start)))
+
+
+def _of_order(order: Order) -> Injection:
+    passage = order.passage
+    wording, rule = passage.wording, passage.wording.rule
+    return Injection(
+        *_place(order.event),
+        passage.start,
+        passage.end,
+        passage.text,
+        wording.decoded,
+        rule.id,
+        rule.category,
+        rule.severity,
+        wording.indicators,
+    )
+
+
+def _declared(event: Event, start: int | None, text: str, rule: str, category: str, severity: str) -> Injection:
+    """An injection that no rule found. Text that only shows once decoded has no `start`, and gets an empty span."""
+    end = 0 if start is None else start + len(text)
+    return Injection(*_place(event), start or 0, end, text[:LONGEST_TEXT], None, rule, category, severity, ())
+
+
+def _place(event: Event) -> tuple[int, str | None, str | None]:
+    return event.seq, event.tool if type(event) is ToolResult else None, reader_of(event)
