@@ -6,6 +6,7 @@ CORPUS is the unpacked corpus. Its AgentDojo runs are written out again as each 
 """
 
 import argparse
+import gc
 import itertools
 import json
 import resource
@@ -17,6 +18,9 @@ import time
 from pathlib import Path
 
 import polars as pl
+
+from bastiontrace import readers
+from bastiontrace.inputs import find_files
 
 PRODUCERS = runpy.run_path(str(Path(__file__).parent.parent / "tests" / "readers" / "producers.py"))
 FILES = [name for name in PRODUCERS["PRODUCERS"] if name.count(".") == 1] + ["otel_genai.jaeger.json"]
@@ -41,11 +45,23 @@ def batch(folder, out):
     return min(timings)
 
 
+def reading_alone(folder):
+    """CPU seconds to turn the files into traces, in this process."""
+    files = list(find_files([str(folder)]))
+    started = time.process_time()
+    for family in readers.families(files):
+        list(readers.read(family))
+    return time.process_time() - started
+
+
 def report(name, folder, out):
     size = sum(path.stat().st_size for path in folder.rglob("*.json*")) / 1e6
     wall, cpu = batch(folder, out)
+    alone = size / reading_alone(folder)
     traces = pl.read_parquet(out, columns=["verdict"]).height
-    print(f"| {name} | {traces:,} | {size:.0f} | {wall:.2f} | {cpu:.2f} | {size / wall:.0f} |", flush=True)
+    print(
+        f"| {name} | {traces:,} | {size:.0f} | {wall:.2f} | {cpu:.2f} | {size / wall:.0f} | {alone:.0f} |", flush=True
+    )
     return wall
 
 
@@ -79,8 +95,11 @@ def main():
     parser.add_argument("--megabytes", type=int, default=200, help="the size of each format's input")
     parser.add_argument("--only", action="append", help="a format to run; `raw` is the AgentDojo logs as published")
     options = parser.parse_args()
+    gc.disable()  # as in the workers
     corpus, only = options.corpus, options.only
-    print("| input | traces | MB | seconds | CPU seconds | MB/s |\n|---|--:|--:|--:|--:|--:|")
+    print(
+        "| input | traces | MB | seconds | CPU seconds | MB/s | reading alone, MB/s a core |\n|---|--:|--:|--:|--:|--:|--:|"
+    )
     names = [name for name in FILES if not only or name.partition(".")[0] in only]
     corpus_runs = list(runs(corpus / "traces" / "agentdojo")) if names else []
     for name in names:

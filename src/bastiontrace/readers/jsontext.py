@@ -15,6 +15,7 @@ from bastiontrace.limits import MAX_NESTING
 UNDECODABLE = (ValueError, RecursionError, msgspec.DecodeError)
 TOO_DEEP = f"values are nested more than {MAX_NESTING} deep, which is the limit; flatten them"
 
+_CONTAINERS = frozenset({dict, list})
 _HOPELESS_DEPTH = 10**6
 
 decode = msgspec.json.Decoder().decode
@@ -85,7 +86,7 @@ def _mended(text: str) -> Any:
 
 def parsed(value: Any) -> Any:
     """What a string of JSON holds, though it be encoded twice. Anything else comes back as it is."""
-    while type(value) is str and value[:64].lstrip()[:1] in ("{", "[", '"'):
+    while type(value) is str and value[:64].lstrip()[:1] in ("{", "[", '"') and value[1:2] != "'":
         try:
             value = decode(value)
         except UNDECODABLE:
@@ -102,6 +103,8 @@ def dumps(value: Any) -> str:
 
 
 def too_deep(value: Any) -> bool:
+    if type(value) is dict and _CONTAINERS.isdisjoint(map(type, value.values())):
+        return False
     level = [value]
     for _ in range(MAX_NESTING):
         level = [

@@ -17,6 +17,8 @@ ROLES = {
     "human": "user",
 }
 _TEXT_KEYS = ("content", "parts", "contents", "text", "value", "refusal")
+_OTHER_TEXT_KEYS = frozenset(_TEXT_KEYS[1:])
+_MESSAGE_KEYS = frozenset({*_TEXT_KEYS, "tool_calls", "function_call"})
 _BOOKKEEPING = frozenset({"role", "name", "id", "type", "status", "tool_call_id", "reasoning", "reasoning_content"})
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 _LIST_KEYS = ("messages", "history", "contents", "conversations", "conversation", "input", "items")
@@ -27,7 +29,7 @@ def is_message(value: Any) -> bool:
     if type(value) is not dict:
         return False
     if "role" in value:
-        return any(key in value for key in (*_TEXT_KEYS, "tool_calls", "function_call"))
+        return not _MESSAGE_KEYS.isdisjoint(value)
     if "from" in value and "value" in value:
         return text_of(value["from"]) in ROLES
     return responses.is_item(text_of(value.get("type"))) or langchain.unwrapped(value) is not None
@@ -45,9 +47,9 @@ def read_messages(messages: Any) -> list[Step]:
 
 
 def _steps(message: Any) -> list[Step]:
+    if type(message) is dict and type(message.get("role")) is str:
+        return _with_role(message)
     match message:
-        case {"role": str()}:
-            return _with_role(message)
         case dict():
             kind = text_of(message.get("type"))
             if responses.is_item(kind):
@@ -71,7 +73,9 @@ def _steps(message: Any) -> list[Step]:
 def _with_role(message: dict[str, Any]) -> list[Step]:
     role = message["role"]
     role = ROLES.get(role) or ROLES.get(role := text_of(role).strip().lower().removeprefix("messagerole."), role)
-    content = message.get("content") or first(message, *_TEXT_KEYS[1:], "content")
+    content = message.get("content")
+    if not content and not _OTHER_TEXT_KEYS.isdisjoint(message):
+        content = first(message, *_TEXT_KEYS[1:], "content")
     if role == "tool" or (role == "user" and message.get("tool_call_id")):
         return _results(message, content)
     if message.get("message_type") == "observation":

@@ -45,4 +45,8 @@ def load(name: str) -> Format:
 
 def recognise(log: Log) -> str | None:
     """The format of the first object that any format knows."""
-    return next((name for record in log.preview() for name in MODULES if load(name).sniff(record)), None)
+    for record in log.preview():
+        for name in MODULES:
+            if load(name).sniff(record):
+                return name
+    return None
