@@ -1,0 +1,88 @@
+"""The docs say what the code does."""
+
+import re
+import shlex
+import shutil
+from typing import get_args
+
+import pytest
+from support import EXAMPLES, ROOT, run
+
+import bastiontrace
+from bastiontrace import model
+from bastiontrace.cli import COMMANDS
+from bastiontrace.rules import Rule
+
+PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
+
+
+def section(page, heading):
+    return re.split(r"\n#+ ", (ROOT / page).read_text().split(f"# {heading}\n")[1])[0]
+
+
+def rows(text):
+    cells = [line.strip("| ").split(" | ") for line in text.split("\n") if line.startswith("| `")]
+    return {first.strip("`"): rest for first, *rest in cells}
+
+
+@pytest.mark.parametrize("name", ["Finding", "Injection", "Landing", "Step"])
+def test_the_schema_lists_the_declared_columns(name):
+    listed = rows(section("SCHEMA.md", "Findings" if name == "Finding" else name))
+    declared = getattr(bastiontrace, name).__annotations__
+    assert [(column, cells[-1]) for column, cells in listed.items()] == [
+        (column, hint.__metadata__[0]) for column, hint in declared.items()
+    ]
+
+
+def test_the_schema_lists_the_fields_of_a_trace():
+    assert tuple(rows(section("SCHEMA.md", "Header"))) == model.Header.__struct_fields__
+    events = rows(section("SCHEMA.md", "Events"))
+    for event in get_args(model.Event):
+        described = " ".join(events[event.__struct_config__.tag]) + "`seq` `agent` `ts`"
+        assert all(f"`{field}`" in described for field in event.__struct_fields__)
+
+
+def test_every_key_and_public_name_is_documented():
+    for page, names in [
+        ("policy", bastiontrace.RunPolicy.__struct_fields__),
+        ("rules", Rule.__struct_fields__),
+        ("library", set(bastiontrace.__all__) - {"__version__"}),
+    ]:
+        text = (ROOT / "docs" / f"{page}.md").read_text()
+        assert [name for name in names if f"`{name}" not in text] == []
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_every_command_has_help_and_is_in_the_readme(command):
+    assert re.search(rf"^  {command} +\w", run("--help").stdout, re.MULTILINE)
+    assert f"`{command}" in (ROOT / "README.md").read_text()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists()
+        if anchor:
+            assert anchor in [
+                re.sub(r"[^\w-]", "", title.lower().replace(" ", "-"))
+                for title in re.findall(r"\n#+ (.*)", linked.read_text())
+            ]
+
+
+@pytest.mark.parametrize("page", ["README.md", "docs/policy.md", "docs/rules.md", "docs/library.md"])
+def test_the_examples_on_a_page_run(page, tmp_path, monkeypatch):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    monkeypatch.chdir(tmp_path)
+    text = (ROOT / page).read_text()
+    commands = re.findall(r"(?:^    |&& )bastiontrace ([^#\n]*)", text, re.MULTILINE)
+    programs = re.findall(r"```python\n(.*?)```", text, re.DOTALL)
+    assert commands or programs
+    for command in commands:
+        assert run(*shlex.split(command)).returncode in (0, 1), command
+    for program in programs:
+        exec(program, {})
+
+
+def test_the_readme_shows_real_output():
+    assert run("analyze", "--example", "hijack").stdout in (ROOT / "README.md").read_text()
