@@ -97,10 +97,8 @@ def main():
     options = parser.parse_args()
     gc.disable()  # as in the workers
     corpus, only = options.corpus, options.only
-    print(
     print("| input | traces | MB | seconds | CPU seconds | MB/s | reading alone, MB/s a core |")
     print("|---|--:|--:|--:|--:|--:|--:|")
-    )
     names = [name for name in FILES if not only or name.partition(".")[0] in only]
     corpus_runs = list(runs(corpus / "traces" / "agentdojo")) if names else []
     for name in names:

@@ -20,6 +20,13 @@ def text_of(content: Any) -> str:
         return content
     if content is None:
         return ""
+    try:
+        return _text_within(content)
+    except RecursionError:
+        return dumps(content)  # From Python 3.12 on, a decoder nests deeper than a function can.
+
+
+def _text_within(content: Any) -> str:
     if type(content) is list:
         return "\n".join(filter(None, map(text_of, content)))
     if type(content) is dict and type(kind := content.get("type")) is str:
