@@ -108,26 +108,34 @@ def _run(
         large, units = _look_ahead(map(unit_of, _sources(given, target)))
         if all_to_do and large:
             processes.warm_up()
-        settings = _checked_settings(options)
-        destination = stack.enter_context(open_destination(target, settings, keep))
-        advance, units = _metered(units, progress)
-        large, units = _look_ahead(destination.to_do(units, advance))
+        try:
+            settings = _checked_settings(options)
+            destination = stack.enter_context(open_destination(target, settings, keep))
+            advance, units = _metered(units, progress)
+            large, units = _look_ahead(destination.to_do(units, advance))
+            runner: runners.Runner = processes if large else runners.InProcess()
+            if means.engine == "ray":
+                from bastiontrace.runners import cluster
 
-        runner: runners.Runner = processes if large else runners.InProcess()
-        if means.engine == "ray":
-            from bastiontrace.runners import cluster
+                runner = stack.enter_context(cluster.joined(means.ray_address, means.workers))
+            job = pipeline.Job(settings, _chunk_size(means.chunk_bytes, target), destination.stage)
+            chunks = pack(sliced(units, job.chunk_bytes), job.chunk_bytes, runner.workers)
+            for chunk, pieces in runners.in_order(runner, chunks, job):
+                destination.add(chunk, pieces)
+                advance(sum(unit.weight for unit in chunk))
+            summary = destination.summary()
+            if not summary.traces:
+                raise pipeline.no_logs()
+            return summary
+        finally:
+            # Workers stop before the store is tidied. And Polars raises one Ctrl-C twice: here the second does no harm,
+            # whereas on entering the stack's exit it would skip all the cleaning up.
+            processes.stop()
 
-            runner = stack.enter_context(cluster.joined(means.ray_address, means.workers))
-        stack.callback(processes.stop)  # before the store is tidied, which they may still be writing to
-        job = pipeline.Job(settings, means.chunk_bytes, destination.stage)
-        chunks = pack(sliced(units, means.chunk_bytes), means.chunk_bytes, runner.workers)
-        for chunk, pieces in runners.in_order(runner, chunks, job):
-            destination.add(chunk, pieces)
-            advance(sum(unit.weight for unit in chunk))
-        summary = destination.summary()
-        if not summary.traces:
-            raise pipeline.no_logs()
-        return summary
+
+def _chunk_size(wanted: int, target: str | None) -> int:
+    """Smaller chunks leave DuckDB its share of the memory."""
+    return wanted - wanted // 3 if target and layout.is_database(target) else wanted
 
 
 def _sources(given: Sequence[StrPath | Trace], target: str | None) -> Iterator[Source]:

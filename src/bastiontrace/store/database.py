@@ -19,6 +19,7 @@ from bastiontrace.store.views import create_views
 _ROWS = "bastiontrace_findings"
 _NAMES = {_ROWS, duck.RECORD_TABLE, "findings", "injections", "landings", "landing_rates"}
 _CREATING = "STORAGE_VERSION 'v1.3.0'"  # so that clients of that age can open the file
+_CACHE = "32MB"
 _WRITING = "ROW_GROUP_SIZE 8192"  # the open row group is held in memory
 
 
@@ -30,7 +31,8 @@ def gathering(out: str, fingerprint: str) -> Iterator[Database]:
         with duck.interruptible(), sole_writer(out, layout.beside(path, ".lock")):
             if not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path)):
                 _create(path)
-            with duck.open_memory(temp_directory=path + ".tmp") as connection:
+            # The workers have the cores, and each further thread would keep buffers of its own.
+            with duck.open_memory(temp_directory=path + ".tmp", threads=1) as connection:
                 duck.attach(connection, path, _WRITING)
                 _prepare(connection, out, layout.record(fingerprint))
                 yield Database(connection)
@@ -90,6 +92,10 @@ class Database:
             self._connection.register("incoming", frame)
             self._connection.execute(f"INSERT INTO {_ROWS} BY NAME FROM incoming")
         self._connection.commit()
+        # DuckDB caches every block that it writes. A lasting limit would refuse a huge row; a brief one only evicts.
+        with suppress(duckdb.OutOfMemoryException):
+            self._connection.execute(f"SET memory_limit = '{_CACHE}'")
+        self._connection.execute("RESET memory_limit")
 
     def rows(self, keys: pl.Series, columns: list[str]) -> Iterator[pl.DataFrame]:
         names = ", ".join(f'"{name}"' for name in columns)

@@ -79,8 +79,10 @@ def _encoder(file: IO[bytes], fingerprint: str) -> Iterator[Append]:
     def put(frame: pl.DataFrame | None) -> None:
         while not writing.done():
             with suppress(Full):
-                return frames.put(frame, timeout=0.1)
-        return None
+                frames.put(frame, timeout=0.1)
+                return
+        with suppress(Full):
+            frames.put_nowait(None)  # The write failed, and its source may still be waiting.
 
     def append(frame: pl.DataFrame) -> None:
         put(frame)
