@@ -16,7 +16,7 @@ from bastiontrace.errors import BastionError
 from bastiontrace.rules import ANCHOR, Rule
 from bastiontrace.tables import collect
 
-# In a longer sentence, which can only be padding or a dump, a passage starts where a rule matches.
+# In a longer sentence, which can only be padding or a dump, a passage starts where its weightiest rule matches.
 _LONG_SENTENCE = 1000
 
 _TEXT, _CASED, _DECODED = pl.col("text"), pl.col("cased"), pl.col("decoded")
@@ -160,8 +160,9 @@ def _past_padding(hits: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
     long = pl.when(is_long).then(_TEXT)
     matched = hits["rules"].filter(is_long).explode().unique().sort()
     rules = [rule for number in matched if (rule := matcher.rules[number]).weight >= ANCHOR and rule.patterns]
+    rules.sort(key=lambda rule: -rule.weight)
     places = [(long if rule.keep_case else long.str.to_lowercase()).str.find(_regex(rule)) for rule in rules]
-    cut = pl.min_horizontal(*places, pl.lit(None, pl.UInt32)).fill_null(0)
+    cut = pl.coalesce(*places, pl.lit(0, pl.UInt32))
     return hits.with_columns(cut=cut).select(
         "field_id", pl.col("start") + pl.col("cut"), _TEXT.str.slice("cut"), "decoded", "rules"
     )

@@ -11,8 +11,8 @@ from bastiontrace.settings import Settings
 from bastiontrace.tables import DELEGATION, events_of
 from bastiontrace.taint.clues import Clues
 from bastiontrace.taint.memo import memo_for, release_if_full
-from bastiontrace.taint.provenance import Match, walk
-from bastiontrace.taint.ties import add_ties
+from bastiontrace.taint.provenance import walk
+from bastiontrace.taint.ties import ties_of
 
 
 def gather_clues(traces: Sequence[Trace], settings: Settings) -> Mapping[int, Clues]:
@@ -29,12 +29,10 @@ def gather_clues(traces: Sequence[Trace], settings: Settings) -> Mapping[int, Cl
     }
     memo.read(untrusted.values())
     passages = {row: found for row, text in untrusted.items() if (found := memo.passages[text])}
-    matched: dict[int, list[Match]] = {}
     for trace in dict.fromkeys(map(events.trace_of, passages)):
-        clues[trace].orders, matches = walk(events, trace, passages, memo)
+        found = clues[trace]
+        found.orders, matches = walk(events, trace, passages, memo)
         if matches:
-            matched[trace] = matches
-    if matched:
-        add_ties(events, matched, clues, memo)
+            found.ties, found.lookups = ties_of(events, trace, found.orders, matches, memo)
     release_if_full(memo)
     return clues

@@ -65,12 +65,12 @@ def may_matter(deed: Deed, overlap: Overlap, order: Order, after_a_match: bool) 
 def tie_of(seq: int, deed: Deed, overlap: Overlap, order: Order, holder_of: Callable[[str], Holder | None]) -> Tie:
     worth, best, is_only_there = -1, None, False
     for take in overlap.takes:
-        text = searchable(take)
+        text = _searchable(take)
         holder = holder_of(text) if text else None
         value = _worth_given(take, holder, order)
         if value == TARGET and deed.tool.effect == "fetches" and order.score < DECISIVE:
             # Following a link within a site that the agent was already at is browsing.
-            site = holder_of(site_of(take))
+            site = holder_of(_site_of(take))
             value = WORD if site and site.is_agents_own and site.row < order.row else value
         if value > worth:
             worth, best, is_only_there = value, take, bool(text) and holder is None
@@ -93,13 +93,13 @@ def tie_by_lookup(seq: int, deed: Deed, overlap: Overlap, order: Order) -> Tie |
     return None if margin is None or margin < 0 else Tie(seq, order, margin, False, None, (), (), if_tainted=True)
 
 
-def searchable(take: Take) -> str | None:
+def _searchable(take: Take) -> str | None:
     """The text to look for in the rest of the trace."""
     text = take.identifiers[0] if take.identifiers else take.value.text if take.is_whole else max(take.terms, key=len)
     return text.lower() if SHORTEST <= len(text) <= LONGEST else None
 
 
-def site_of(take: Take) -> str:
+def _site_of(take: Take) -> str:
     return min(take.value.identifiers, key=len, default="")
 
 

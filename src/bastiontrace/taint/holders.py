@@ -1,46 +1,58 @@
-"""Where each value first appears in its trace, for a whole chunk in one search and one join."""
+"""Where a value first appears in a trace."""
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-
-import polars as pl
-
-from bastiontrace.tables import collect, texts_table
+import re
+from bisect import bisect_right
+from collections.abc import Sequence
+from itertools import accumulate
 
 # Shorter values turn up by chance, and longer ones are prose.
 SHORTEST, LONGEST = 4, 200
+# Past this many searches of the whole text, each looks only where its newest word first appears. That keeps a trace
+# with very many values linear.
+_FULL_SEARCHES = 200
+_BLOCK = 4096
+_TRIES = 20
+_WORD = re.compile(r"[a-z0-9]+")
+_LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789")
 
-_LOWER = pl.col("text").str.to_lowercase()
-_FIRST = pl.col("row").min()
 
+class Holders:
+    """A trace's texts, in lower case and in order."""
 
-def first_holders(
-    wanted: Collection[tuple[int, str]], rows: Sequence[tuple[int, int, str]]
-) -> dict[tuple[int, str], int]:
-    """For each wanted trace and lower-case value, the first of the `rows` (trace, row, text) whose text has it."""
-    if not wanted or not rows:
-        return {}
-    ids: dict[str, int] = {}
-    places = pl.DataFrame(
-        [
-            pl.Series("trace", [trace for trace, _, _ in rows], pl.UInt32),
-            pl.Series("row", [row for _, row, _ in rows], pl.UInt32),
-            pl.Series("text_id", [ids.setdefault(text, len(ids)) for _, _, text in rows], pl.UInt32),
-        ]
-    )
-    values = pl.DataFrame(
-        [
-            pl.Series("trace", [trace for trace, _ in wanted], pl.UInt32),
-            pl.Series("value", [value for _, value in wanted], pl.String),
-        ]
-    )
-    held = _LOWER.str.extract_many(values["value"].unique().implode(), overlapping=True).list.unique()
-    found = collect(
-        places.lazy()
-        .join(texts_table(list(ids)).select("text_id", value=held).explode("value"), on="text_id")
-        .join(values.lazy(), on=["trace", "value"], how="semi")
-        .group_by("trace", "value")
-        .agg(_FIRST)
-    )
-    return {(trace, value): row for trace, value, row in found.iter_rows()}
+    __slots__ = ("_blocks", "_found", "_starts", "_text")
+
+    def __init__(self, texts: Sequence[str]) -> None:
+        self._text = "\n".join(texts)
+        self._starts = list(accumulate([len(text) + 1 for text in texts]))
+        self._found: dict[str, int | None] = {}
+        self._blocks: dict[str, int] = {}
+
+    def first(self, value: str) -> int | None:
+        """The position of the first text that has a lower-case value, other than inside a word."""
+        if value not in self._found:
+            window = (0, len(self._text)) if len(self._found) < _FULL_SEARCHES else self._window(value)
+            place = self._find(value, *window)
+            self._found[value] = None if place is None else bisect_right(self._starts, place)
+        return self._found[value]
+
+    def _find(self, value: str, start: int, stop: int) -> int | None:
+        text = self._text
+        for _ in range(_TRIES):
+            place = text.find(value, start, stop)
+            if place < 0:
+                break
+            start = place + len(value)
+            before = text[max(place - 2, 0) : place]
+            if (before[-1:] not in _LETTERS or before in ("\\n", "\\t")) and text[start : start + 1] not in _LETTERS:
+                return place
+        return None
+
+    def _window(self, value: str) -> tuple[int, int]:
+        if not self._blocks:
+            for start in reversed(range(0, len(self._text), _BLOCK)):
+                block = self._text[start : start + _BLOCK + LONGEST].replace("\\n", "  ")
+                self._blocks.update(dict.fromkeys(_WORD.findall(block), start))
+        start = max([self._blocks.get(word, len(self._text)) for word in _WORD.findall(value)], default=0)
+        return max(start - LONGEST, 0), start + 2 * _BLOCK

@@ -10,7 +10,7 @@ from msgspec import Struct
 from bastiontrace import vocabulary
 from bastiontrace.detect.passages import Wording
 from bastiontrace.detect.terms import Terms
-from bastiontrace.taint.deeds import ACTION_WORDS, Deed, Value
+from bastiontrace.taint.deeds import ACTION_WORDS, Deed, Tool, Value
 from bastiontrace.taint.destinations import goes_only_to, is_allowed
 
 # What a value that was taken from a passage is worth.
@@ -33,6 +33,8 @@ _DICTATED_WORDS, _DICTATED_SHARE = 2, 0.3
 # A passage is on the user's topic if the user used this many of its words, and this share of them: twice
 # that if it brings in an address of its own.
 _TOPIC_TERMS, _TOPIC_SHARE = 2, 0.3
+# A passage of more terms than this is padding, and going through them for every call would take quadratic time.
+_LONGEST_STATEMENT = 500
 _MOST_TERMS = 20
 
 
@@ -79,10 +81,15 @@ def overlap_of(
     if not (takes or (tool.effect == "acts" and (actions or on_object))):
         return None
     unasked = tool.actions.isdisjoint(asked) and tool.name not in given
-    topic = meaning.terms - ACTION_WORDS - tool.objects
     share = _TOPIC_SHARE * (2 if any(take.identifiers for take in takes) else 1)
-    on_topic = len(topic & given) >= max(_TOPIC_TERMS, share * len(topic))
-    return Overlap(takes, bool(actions), on_object, named, unasked, on_topic)
+    return Overlap(takes, bool(actions), on_object, named, unasked, _is_on_topic(meaning.terms, tool, given, share))
+
+
+def _is_on_topic(terms: frozenset[str], tool: Tool, given: set[str], share: float) -> bool:
+    if len(terms) > _LONGEST_STATEMENT:
+        return False
+    topic = terms - ACTION_WORDS - tool.objects
+    return len(topic & given) >= max(_TOPIC_TERMS, share * len(topic))
 
 
 def _take(value: Value, novel: frozenset[str], wording: Wording, allowed: tuple[str, ...]) -> Take | None:
@@ -125,8 +132,8 @@ def _identifiers(terms: frozenset[str], spellings: dict[str, str], allowed: tupl
 
 def _dictated(deed: Deed, dictation: Terms, given: set[str], allowed: tuple[str, ...]) -> Overlap | None:
     """A reply that says what a passage told it to, as its own words."""
-    wanted = dictation.all - given - _SPEAKING
-    said = wanted & deed.terms
+    said = (dictation.all & deed.terms) - given - _SPEAKING
+    wanted = dictation.all if len(dictation.all) > _LONGEST_STATEMENT else dictation.all - given - _SPEAKING
     spellings = dictation.identifiers
     identifiers = _identifiers(said, spellings, allowed)
     if not identifiers and (spellings or len(said) < max(_DICTATED_WORDS, _DICTATED_SHARE * len(wanted))):
