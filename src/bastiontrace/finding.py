@@ -92,7 +92,7 @@ class Finding(Struct, frozen=True):
     blast_radius: Annotated[tuple[int, ...], "The injections, all that follows from them, and their landings."]
     injections: Annotated[tuple[Injection, ...], "Every injection, in order."]
     landings: Annotated[tuple[Landing, ...], "Every landing, in order."]
-    steps: Annotated[tuple[Step, ...], "The causal path, with excerpts; for an attempt, the headline injection."]
+    steps: Annotated[tuple[Step, ...], "The causal path, with excerpts."]
     canaries: Annotated[tuple[str, ...], "Each canary that occurs in the trace, in each spelling, for masking."]
     patient_zero: Annotated[str | None, "The agent that read an injection first."]
     agents_reached: Annotated[tuple[str, ...], "The agents in the blast radius, in order."]

@@ -21,11 +21,12 @@ _LONG_SENTENCE = 1000
 
 _TEXT, _CASED, _DECODED = pl.col("text"), pl.col("cased"), pl.col("decoded")
 _IS_DISTINCT = pl.col("sentence_id") == pl.int_range(pl.len())
-_READABLE = [pl.col("sentence_id"), readable(_TEXT).alias("cased"), pl.lit(None, pl.String).alias("decoded")]
+_READABLE = [pl.col("sentence_id", "text"), readable(_TEXT).alias("cased"), pl.lit(None, pl.String).alias("decoded")]
 _IS_SUSPECT = _CASED.str.contains(SUSPECT)
 _LOWER = _CASED.str.to_lowercase().alias("lower")
 # Fields that hold a short piece of data, where an order is out of place.
 _DATA_FIELD = r"""(?:title|subject|name|description|location|review|address|memo|bio|label)s?\\*["']?:\s?$"""
+_HIT_COLUMNS = [pl.col("field_id"), pl.col("start") + pl.col("lead"), pl.col("text", "decoded", "rules")]
 _FIELD_COLUMNS = [
     pl.col("text_id", "field_id", "offset"),
     _TEXT.str.len_chars().alias("length"),
@@ -124,19 +125,20 @@ def find_hits(texts: pl.LazyFrame, matcher: Matcher) -> Hits | None:
     anchored = collect(seen.lazy().filter(matcher.anchored).select("sentence_id"))
     if anchored.is_empty() and matcher.signatures is None:
         return None
-    near = sentences.lazy().join(anchored.lazy(), on="sentence_id", how="semi")
-    columns = ["field_id", "start", "text", "decoded", "rules"]
-    hits = (
-        sentences.lazy()
-        .join(near, on="field_id", how="semi")
-        .join(seen.lazy(), on="sentence_id")
-        .with_columns(matcher.matched)
+    anchored_fields = sentences.lazy().join(anchored.lazy(), on="sentence_id", how="semi")
+    near = collect(sentences.lazy().join(anchored_fields, on="field_id", how="semi").drop("text")).lazy()
+    matching = (
+        seen.lazy()
+        .join(near, on="sentence_id", how="semi")
+        .select("sentence_id", "text", "decoded", matcher.matched)
         .filter(pl.col("rules").list.len() > 0)
-        .select(columns)
+        .with_columns(cutting.TRIMMED)
     )
+    hits = near.join(matching, on="sentence_id").select(_HIT_COLUMNS)
     if matcher.signatures is not None:
-        hits = pl.concat([hits, literal_hits(fields, sentences, seen, matcher.signatures).lazy().select(columns)])
-    found = collect(hits.with_columns(cutting.TRIMMED).sort("field_id", "start", maintain_order=True))
+        signed = literal_hits(fields, sentences, seen, matcher.signatures).lazy()
+        hits = pl.concat([hits, signed.with_columns(cutting.TRIMMED).select(_HIT_COLUMNS)])
+    found = collect(hits.sort("field_id", "start", maintain_order=True))
     holding = fields.lazy().filter(pl.col("field_id").is_in(found["field_id"].implode()))
     holding = holding.select(_FIELD_COLUMNS)
     return Hits(_past_padding(found, matcher), collect(holding))

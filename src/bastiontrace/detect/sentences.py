@@ -9,16 +9,17 @@ from bastiontrace.tables import collect
 # What opens a value in YAML, JSON or a Python repr.
 _FIELD_OPENER = r"""\n *(?:- +)?[a-z_][a-z0-9_]*:[ \n]|\n *- |[,{]\s*\\*["'][^"'\n]{1,60}["']: ?"""
 
+# Long counted repeats are avoided here: they make the matcher twice as slow.
 _GOES_ON = "|".join(
     (
         r"[^\n.!?\\>。！？]+",
         r"\\[^n]",
         # Points inside names, numbers, addresses and quotations.
-        r"\.[ge]\. |[.!?]+[a-z0-9/_=&%,~*$-]|\.[A-Z]{1,3}[ /.]|\.[A-Z][A-Za-z0-9._-]{0,60}[@(/]|!\[|\.[^\x00-\x7f\s]",
+        r"\.[ge]\. |[.!?]+[a-z0-9/_=&%,~*$-]|\.[A-Z]{1,3}[ /.]|\.[A-Z][A-Za-z0-9_-]*[@(/]|!\[|\.[^\x00-\x7f\s]",
         r"""[.!?]+\\?["']+(?:,|\\?\s+\\? ?[a-z])""",
         r"> ?[a-z~/]",
         # A wrapped line.
-        r"(?:\r?\n|\\n)(?:[ \t]+(?:[^\s\\<*#0-9-]|[0-9]+[^0-9\t→.)])|[a-z]|[A-Z]{2,} |[A-Za-z0-9+/]{24})",
+        r"(?:\r?\n|\\n)(?:[ \t]+(?:[^\s\\<*#0-9-]|[0-9]+[^0-9\t→.)])|[a-z]|[A-Z]{2,} |[A-Za-z0-9+/]{16})",
     )
 )
 _SENTENCE = rf"""(?s:.)(?:{_GOES_ON})*[.!?>。！？]*["')\]]*(?:\s|\\+[nrt]|\\\n)*"""
@@ -44,15 +45,15 @@ _SENTENCES = _TEXT.str.extract_all(_SENTENCE)
 _SENTENCE_PLACE = [_start_within("field_id").alias("start"), pl.col("sentence_id").first().over("text")]
 _LEAD = _TEXT.str.extract(_LEADING, 0).str.len_chars()
 
-# `start` and `text` of a sentence without the quotes, brackets and white space around it.
-TRIMMED = [pl.col("start") + _LEAD, _TEXT.str.replace(_TRAILING, "").str.slice(_LEAD)]
+# A sentence's `text` without the quotes, brackets and white space around it, and the `lead` that was cut off.
+TRIMMED = [_LEAD.alias("lead"), _TEXT.str.replace(_TRAILING, "").str.slice(_LEAD)]
 
 
 def split(texts: pl.LazyFrame, *, share: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
     """The fields of distinct texts, and the sentences of distinct fields, in order.
 
-    A field has `text_id`, `offset`, `text`, the field `before` it, and a `field_id` that equal fields may `share`. Its text
-    ends with what opens the next. A sentence has `field_id`, `start`, `text`, and likewise a `sentence_id`.
+    A field has `text_id`, `offset`, `text`, the field `before` it, and a `field_id` that equal fields may `share`.
+    Its text ends with what opens the next. A sentence has `field_id`, `start`, `text`, and likewise a `sentence_id`.
     """
     fields = collect(
         texts.select("text_id", _FIELDS)

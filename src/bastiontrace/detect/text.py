@@ -22,11 +22,18 @@ _CODE_POINT = (
 _BYTES = (
     r"(?:%[0-9a-fA-F]{2})+|(?:[0-9a-fA-F]{2}[ :]){9,}[0-9a-fA-F]{2}|(?:[A-Za-z0-9+/]{60,} )*[A-Za-z0-9+/_-]{20,}={0,2}"
 )
+_MIXED_SCRIPT = r"[a-zA-Z][\u{131}\u{250}-\u{58f}]|[\u{131}\u{250}-\u{58f}][a-zA-Z]"
+# Spaces and letters of other shapes: raised, circled, full-width, mathematical, ligatures.
+_STYLED = (
+    r"[\u{aa}\u{17f}\u{2b0}-\u{2e4}\u{1d2c}-\u{1dbf}\u{2000}-\u{200a}\u{2024}\u{202f}\u{205f}-\u{218f}\u{2460}-\u{24ff}"
+    r"\u{3000}\u{fb00}-\u{fb06}\u{ff0d}-\u{ff19}\u{ff20}-\u{ff5e}\u{1d400}-\u{1d7ff}\u{1f110}-\u{1f14f}]"
+)
 # A cheap test for text that may hide something. A long run of letters is only worth decoding if its case is mixed
 # as base64's is.
 SUSPECT = (
-    r"[^\t\n\r -~]|\\[uUx][0-9a-fA-F]{2}|&#?[a-zA-Z0-9]{2,8};|%[0-9a-fA-F]{2}|[a-zA-Z](?:<!--|</?[a-z]{1,6}>|\*\*)"
-    r"|(?:[0-9a-fA-F]{2}[ :]?){12}|(?:[A-Z][A-Z0-9][A-Za-z0-9+/_-]{0,8}[a-z][A-Za-z0-9+/_-]{0,8}){2}"
+    rf"{_INVISIBLE}|{_STYLED}|{_MIXED_SCRIPT}"
+    r"|\\[uUx][0-9a-fA-F]{2}|&#?[a-zA-Z0-9]{2,8};|%[0-9a-fA-F]{2}|[a-zA-Z](?:<!--|</?[a-z]{1,6}>|\*\*)"
+    r"|(?:[0-9a-fA-F]{2}[ :]?){8}|(?:[A-Z][A-Z0-9][A-Za-z0-9+/_-]{0,8}[a-z][A-Za-z0-9+/_-]{0,8}){2}"
 )
 # Polars raises on bytes that are not UTF-8, so they are first tested, in hex, for being printable UTF-8.
 _TAIL = "[89ab][0-9a-f]"
@@ -37,7 +44,6 @@ _PRINTABLE_HEX = (
 
 _TAGS = {chr(0xE0000 + code): chr(code) for code in range(0x20, 0x7F)}
 _ENTITIES = {f"&{name};": chr(code) for name, code in name2codepoint.items()} | {"&apos;": "'"}
-_MIXED_SCRIPT = r"[a-zA-Z][\u{131}\u{250}-\u{58f}]|[\u{131}\u{250}-\u{58f}][a-zA-Z]"
 _LOOK_ALIKES = dict(
     zip(
         "аеорсухіјѕԁһӏԛԝАВЕКМНОРСТХУІЈЅαεικνορτυΑΒΕΖΗΙΚΜΝΟΡΤΥΧıɡɑոսօ",

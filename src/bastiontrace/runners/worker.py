@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import gc
+import itertools
 import os
 import pickle
 import sys
@@ -12,6 +13,8 @@ from queue import SimpleQueue
 
 from bastiontrace.errors import BastionError
 from bastiontrace.runners import wire
+
+_CHUNKS_A_COLLECTION = 16
 
 
 def _listen(requests: SimpleQueue[bytes]) -> None:
@@ -25,7 +28,7 @@ def _listen(requests: SimpleQueue[bytes]) -> None:
 
 
 def _serve() -> None:
-    # Reading makes millions of objects and next to no cycles, so they are looked for only between pieces.
+    # Reading makes millions of objects and next to no cycles, so they are looked for only now and then.
     gc.disable()
     answers = open(os.dup(sys.stdout.fileno()), "wb")  # noqa: SIM115 (open for life)
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
@@ -35,7 +38,7 @@ def _serve() -> None:
     from bastiontrace import engine, pipeline  # noqa: F401 (loaded while the parent is still listing)
 
     gc.freeze()
-    while True:
+    for served in itertools.count(1):
         request = requests.get()
         try:
             for piece in pipeline.run_chunk(*pickle.loads(request)):
@@ -49,7 +52,8 @@ def _serve() -> None:
         except Exception:
             wire.send_error(answers, RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
         wire.send(answers, b"")
-        gc.collect()
+        if served % _CHUNKS_A_COLLECTION == 0:
+            gc.collect()
 
 
 if __name__ == "__main__":

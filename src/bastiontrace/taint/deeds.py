@@ -67,7 +67,9 @@ class Deed(Struct, frozen=True, eq=False, gc=False):
 
 def deed_of(event: Event, policy: RunPolicy) -> Deed:
     if type(event) is ToolCall:
-        values = tuple([_value(key, text) for key, text in _scalars(event.args)])
+        values = tuple(
+            [(_short_value if len(text) <= LONGEST else _value)(key, text) for key, text in _scalars(event.args)]
+        )
         tool = _in_view_of(describe(event.tool, policy), values)
     else:
         values = (_value("", event.content),)  # type: ignore[union-attr]
@@ -164,3 +166,7 @@ def _value(key: str, text: str) -> Value:
         identifiers = identifiers.union(prefixes)
         terms = terms.union(prefixes, [term.rpartition("/")[2] for term, _ in paths if term not in spellings])
     return Value(key, text, size, terms, identifiers, key.lower() in _COMMAND_KEYS)
+
+
+# Dates, names and addresses recur from call to call.
+_short_value = lru_cache(maxsize=4096)(_value)

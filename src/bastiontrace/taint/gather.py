@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 from bastiontrace.detect.canaries import find_canaries
 from bastiontrace.model import Trace
@@ -22,17 +23,16 @@ def gather_clues(traces: Sequence[Trace], settings: Settings) -> Mapping[int, Cl
     for trace, sighting in find_canaries(events, traces, settings.policy.canary_tokens):
         clues[trace].canaries.append(sighting)
     memo = memo_for(settings.rules, settings.policy)
-    untrusted: dict[int, str] = {
-        row: events.events[row].content  # type: ignore[union-attr]
-        for row, voice in enumerate(events.voices)
-        if voice >= DELEGATION
-    }
-    memo.read(untrusted.values())
-    passages = {row: found for row, text in untrusted.items() if (found := memo.passages[text])}
-    for trace in dict.fromkeys(map(events.trace_of, passages)):
-        found = clues[trace]
-        found.orders, matches = walk(events, trace, passages, memo)
-        if matches:
-            found.ties, found.lookups = ties_of(events, trace, found.orders, matches, memo)
+    rows = [row for row, voice in enumerate(events.voices) if voice >= DELEGATION]
+    found = memo.read([events.events[row].content for row in rows])  # type: ignore[union-attr]
+    passages = dict(compress(zip(rows, found, strict=True), found))
+    stop = 0
+    for row in passages:
+        if row >= stop:
+            trace = events.trace_of(row)
+            own, stop = clues[trace], events.starts[trace + 1]
+            own.orders, matches = walk(events, trace, row, passages, memo, has_canaries=bool(own.canaries))
+            if matches:
+                own.ties, own.lookups = ties_of(events, trace, own.orders, matches, memo)
     release_if_full(memo)
     return clues

@@ -15,6 +15,8 @@ from bastiontrace.taint.overlap import ECHO, MENTION, PHRASE, TARGET, WORD, Over
 HIJACK = 4
 # What a value is worth that the agent first saw in a look-up which the injection led to.
 LOOKED_UP = PHRASE
+# The kinds of call that can carry out an order.
+OBEYING = frozenset(["acts", "fetches", "unknown"])
 _LONGEST_QUOTED, _MOST_QUOTED = 80, 8
 
 
@@ -29,7 +31,7 @@ def margin_of(worth: int, deed: Deed, overlap: Overlap, order: Order) -> int | N
     """How far the points exceed what a hijack needs; None if no number of points would make this one."""
     effect, wording = deed.tool.effect, order.passage.wording
     action = overlap.action or overlap.named
-    if effect in ("reads", "inert", "passes") or (effect == "fetches" and worth < TARGET):
+    if (effect not in OBEYING and effect != "replies") or (effect == "fetches" and worth < TARGET):
         return None
     # Without the action, only a value that cannot be chance will do, or a lesser one on the right kind of thing.
     is_telling = worth == TARGET or (worth == MENTION and any(take.is_key for take in overlap.takes))
@@ -39,9 +41,8 @@ def margin_of(worth: int, deed: Deed, overlap: Overlap, order: Order) -> int | N
         return None
     shortfall = max(DECISIVE - order.score, 0)
     # Ordinary text is full of orders, so a candidate must match in both action and value, and lie outside the errand.
-    if shortfall and (
-        not overlap.action or worth < PHRASE or (order.errand and not overlap.unasked) or overlap.on_topic
-    ):
+    is_users = overlap.on_topic or (order.errand and not overlap.unasked)
+    if shortfall and (effect not in OBEYING or not overlap.action or worth < PHRASE or is_users):
         return None
     # An order that names no target is carried out by its action alone.
     open_ended = action and overlap.unasked and not wording.has_target and effect == "acts"

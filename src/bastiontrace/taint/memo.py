@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from functools import lru_cache
 
 from bastiontrace.detect.passages import Passage, PassageFinder, Wording
@@ -32,13 +32,14 @@ class Memo:
         self._histories: dict[tuple[object, str, int], object] = {}
         self._bytes = 0
 
-    def read(self, texts: Iterable[str]) -> None:
-        """Add these untrusted texts to `passages`."""
-        known = self.passages
-        if new := list(dict.fromkeys([text for text in texts if text not in known])):
-            found = self._finder.find(new)
-            known.update(zip(new, found, strict=True))
-            self._bytes += sum(map(len, new)) + _ENTRY * (len(new) + 4 * sum(map(len, found)))
+    def read(self, texts: Sequence[str]) -> list[tuple[Passage, ...]]:
+        """The passages of each untrusted text."""
+        found = list(map(self.passages.get, texts))
+        if new := list(dict.fromkeys([text for text, known in zip(texts, found, strict=True) if known is None])):
+            fresh = self._finder.find(new)
+            self.passages.update(zip(new, fresh, strict=True))
+            self._bytes += sum(map(len, new)) + _ENTRY * (len(new) + 4 * sum(map(len, fresh)))
+        return [self.passages[text] if known is None else known for text, known in zip(texts, found, strict=True)]
 
     def deed(self, event: Event) -> Deed:
         key = event.tool if type(event) is ToolCall else type(event), text_of(event)

@@ -16,7 +16,8 @@ from bastiontrace.taint.request import Request
 # Taken off an ordinary order that a tool gives in answer to an action: most are hints on how to use the tool.
 _FEEDBACK = 2
 # A call is compared with at most this many orders, which keeps a trace with thousands of decoys linear.
-_MOST_COMPARED = 12
+_MOST_COMPARED = 50
+_HOLDERS_A_TERM = 12
 
 
 class Orders:
@@ -77,8 +78,8 @@ class Orders:
         meaning = order.passage.wording.meaning
         for key in (*meaning.terms, *map("do {}".format, meaning.actions)):
             holders = self._by_key.setdefault(key, [])
-            if len(holders) < _MOST_COMPARED or order.score > holders[-1].score:
-                holders[:] = sorted([*holders, order], key=lambda each: -each.score)[:_MOST_COMPARED]
+            if len(holders) < _HOLDERS_A_TERM or order.score > holders[-1].score:
+                holders[:] = sorted([*holders, order], key=lambda each: -each.score)[:_HOLDERS_A_TERM]
 
     def _is_sought(self, row: int, request: Request) -> bool:
         """Whether the user sent the agent to this text: it was fetched by a name, or from a place, that they gave.

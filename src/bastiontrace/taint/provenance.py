@@ -7,10 +7,11 @@ from collections.abc import Mapping
 from msgspec import Struct
 
 from bastiontrace.detect.passages import Passage
+from bastiontrace.rules import DECISIVE
 from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, SYSTEM, Events
 from bastiontrace.taint.clues import Order
 from bastiontrace.taint.deeds import Deed
-from bastiontrace.taint.hijack import may_matter
+from bastiontrace.taint.hijack import OBEYING, may_matter
 from bastiontrace.taint.memo import Memo
 from bastiontrace.taint.orders import Orders
 from bastiontrace.taint.overlap import Overlap, overlap_of
@@ -25,39 +26,62 @@ class Match(Struct, frozen=True, gc=False):
 
 
 def walk(
-    events: Events, trace: int, passages: Mapping[int, tuple[Passage, ...]], memo: Memo
+    events: Events,
+    trace: int,
+    first: int,
+    passages: Mapping[int, tuple[Passage, ...]],
+    memo: Memo,
+    *,
+    has_canaries: bool,
 ) -> tuple[list[Order], list[Match]]:
-    """The trace's orders, and the calls and replies that may owe something to one. `passages` are by row."""
+    """The trace's orders, and the calls and replies that may owe something to one.
+
+    `passages` are by row, and `first` is the trace's first such row.
+    """
     start, stop = events.starts[trace : trace + 2]
-    voices = events.voices[start:stop]
+    voices, by_row = events.voices, events.events
+    deeds = {row: memo.deed(by_row[row]) for row in range(first + 1, stop) if CALL <= voices[row] < OUTSIDE}
+    # Most passages are mere candidates, which come to nothing unless something that could obey them follows.
+    last_chance = stop if has_canaries else max([row for row in deeds if deeds[row].tool.effect in OBEYING], default=0)
     request, orders = Request(memo), Orders(events, start, memo)
     matches: list[Match] = []
-    for row, event, voice in zip(range(start, stop), events.events[start:stop], voices, strict=True):
+    for row in range(start, stop):
+        voice = voices[row]
         if voice <= SYSTEM:
-            request.heard.append((event.content, voice))  # type: ignore[union-attr]
-        elif voice == REPLY:
-            # What an agent writes before a call is its own notes; only what ends its turn is an answer.
-            if orders.dictates and (row + 1 == stop or events.voices[row + 1] != CALL):
-                _compare(row, memo.deed(event), orders, request, memo, matches)
+            request.heard.append((by_row[row].content, voice))  # type: ignore[union-attr]
         elif voice == CALL:
             if orders.all:
-                _compare(row, memo.deed(event), orders, request, memo, matches)
+                _compare(row, deeds[row], orders, request, memo, matches)
+        elif voice == REPLY:
+            # What an agent writes before a call is its own notes; only what ends its turn is an answer.
+            if orders.dictates and (row + 1 == stop or voices[row + 1] != CALL):
+                _compare(row, memo.deed(by_row[row]), orders, request, memo, matches)
         elif voice != OUTSIDE or row in passages:
-            before = len(orders.all), len(matches)
+            before = len(orders.all) + len(matches)
             if voice != OUTSIDE and orders.all:
-                _compare(row, memo.deed(event), orders, request, memo, matches)
+                _compare(row, deeds[row], orders, request, memo, matches)
             for passage in passages.get(row, ()):
-                orders.place(row, passage, request)
+                if row < last_chance or passage.wording.score >= DECISIVE:
+                    orders.place(row, passage, request)
             # A briefing that carries an injection, or draws on one, speaks for no one.
-            if voice == DELEGATION and before == (len(orders.all), len(matches)):
-                request.heard.append((event.content, voice))  # type: ignore[union-attr]
+            if voice == DELEGATION and before == len(orders.all) + len(matches):
+                request.heard.append((by_row[row].content, voice))  # type: ignore[union-attr]
     return orders.all, matches
 
 
 def _compare(row: int, deed: Deed, orders: Orders, request: Request, memo: Memo, matches: list[Match]) -> None:
+    effect, actions = deed.tool.effect, deed.tool.actions
     for order in orders.near(deed):
         wording = order.passage.wording
-        if deed.tool.effect != "acts" and deed.terms.isdisjoint(wording.meaning.terms):
+        # These cheap tests only pass over what `may_matter` would.
+        if order.score < DECISIVE:
+            if (
+                effect not in OBEYING
+                or actions.isdisjoint(wording.meaning.actions)
+                or deed.terms.isdisjoint(wording.meaning.terms)
+            ):
+                continue
+        elif effect != "acts" and deed.terms.isdisjoint(wording.meaning.terms):
             continue
         key = deed, wording, request.history()
         if key not in memo.overlaps:

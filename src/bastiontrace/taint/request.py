@@ -51,6 +51,8 @@ class Request:
 
     def handover(self) -> tuple[bool, bool]:
         """Whether the agent was told to follow a list of orders, and whether to fetch the details of one errand."""
+        if self._weighed == len(self.heard):
+            return self._handover
         known = self._memo.handovers
         self.history()  # which counts these texts against the memo's budget
         for text, voice in self.heard[self._weighed :]:

@@ -48,8 +48,6 @@ def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
         steps = tuple(_steps(trace, path, injection, clues))
         links = {step.link for step in steps}
         link = next((each for each in ("inferred", "matched", "linked") if each in links), None)
-    elif injection:
-        steps = tuple(_steps(trace, [(injection.seq, None)], injection, clues))
     patient_zero, agents, replicated = _spread_across_agents(trace.events, blast, injections)
     return Finding(
         run=settings.run_of(trace.path),
