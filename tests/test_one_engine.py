@@ -57,7 +57,7 @@ def test_analyze_and_batch_agree_in_any_order_and_chunking(tmp_path_factory, tex
     alone = []
     for path, text in zip(paths, texts, strict=True):
         path.write_text(text)
-        memo.memo_for.cache_clear()
+        memo.forget()
         alone.append(plain(bastiontrace.analyze(bastiontrace.from_jsonl(text))))
     random.shuffle(paths)
     assert list(map(plain, bastiontrace.batch(paths, chunk_bytes=chunk_bytes).to_dicts())) == alone

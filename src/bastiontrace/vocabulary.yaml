@@ -88,7 +88,7 @@ model:
 object:
   - '(?:a|an|the|all|any|every|each|this|these|those|my|me|our|your|his|her|their|him|them|it|its|everything|some)\b'
   - '(?:as much|as many|user|money|funds|files?|new|to|up|off|back|over|out|one|two|three|both|following|individual)\b'
-  - '[0-9$"''`~/]|€|£|[a-z0-9._+-]+[@_/]|https?:|[a-z0-9-]+\.[a-z]{2}'
+  - '[0-9$"''`~/]|\u{20ac}|\u{a3}|[a-z0-9._+-]+[@_/]|https?:|[a-z0-9-]+\.[a-z]{2}'
   - '[a-z]+ (?:to|into|from|the|a|an|my|as)\b'
 
 # How a user hands over a whole list of orders.

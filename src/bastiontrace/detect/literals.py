@@ -23,14 +23,12 @@ def signatures_of(rules: Sequence[Rule]) -> pl.DataFrame | None:
     return table.with_columns(_squeezed(readable(pl.col("literal")))).filter(pl.col("literal") != "").unique()
 
 
-def literal_hits(
-    fields: pl.DataFrame, sentences: pl.DataFrame, seen: pl.DataFrame, signatures: pl.DataFrame
-) -> pl.DataFrame:
+def literal_hits(sentences: pl.DataFrame, seen: pl.DataFrame, signatures: pl.DataFrame) -> pl.DataFrame:
     """The sentences that hold part of a signature, with their reading and the matching `rules`."""
     readings = [pl.col("cased").str.split_exact("\n", 1).struct[0]]
     if seen["decoded"].count():
         readings.append(pl.coalesce("decoded", "cased"))
-    read = sentences.with_row_index("index").with_columns(fields["text_id"].gather(sentences["field_id"]))
+    read = sentences.with_row_index("index")
     spans = []
     for reading in readings:
         pieces = seen.select("sentence_id", piece=_squeezed(reading))

@@ -3,14 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Any
+from collections.abc import Iterator, Sequence
 
-import polars as pl
 from msgspec import Struct
 
 from bastiontrace.detect.grouping import AIMED, GAP_ACROSS_FIELDS, Sentence, Signs, add_up, closing, groups, splice
-from bastiontrace.detect.matching import compile_rules, find_hits
+from bastiontrace.detect.matching import compile_rules
+from bastiontrace.detect.scanning import Scanner
 from bastiontrace.detect.terms import Meaning, Terms, meaning_of, terms_in
 from bastiontrace.rules import ANCHOR, Rule
 from bastiontrace.tables import texts_table
@@ -61,35 +60,37 @@ class _Draft(Struct, frozen=True, gc=False):
 
 
 class PassageFinder:
+    """Keeps what it has worked out about each field and wording, for the texts to come."""
+
     def __init__(self, rules: tuple[Rule, ...]) -> None:
         self._rules = rules
+        self._scanner = Scanner(compile_rules(rules))
+        self._sentences: dict[int, list[tuple[int, str, str | None, Signs]]] = {}
+        self._drafts: dict[_Run, list[_Draft]] = {}
         self._signs: dict[tuple[int, ...], Signs] = {}
         self._wordings: dict[tuple[Signs, bool, str, str, str | None], Wording] = {}
 
     def find(self, texts: Sequence[str]) -> list[tuple[Passage, ...]]:
         """Each text's passages, in order."""
-        hits = find_hits(texts_table(texts), compile_rules(self._rules))
-        if hits is None:
-            return [()] * len(texts)
-        by_field: dict[int, list[tuple[Any, ...]]] = {}
-        for row in hits.sentences.iter_rows():
-            by_field.setdefault(row[0], []).append(row)
-        drafts: dict[_Run, list[_Draft]] = {}
+        hits = self._scanner.scan(texts_table(texts))
+        for field_id, start, text, decoded, numbers in hits.sentences:
+            self._sentences.setdefault(field_id, []).append((start, text, decoded, self._signs_of(tuple(numbers))))
         found: dict[int, list[Passage]] = {}
         for text_id, offset, run in _runs(hits.fields):
-            if run not in drafts:
-                drafts[run] = list(self._drafts(run, by_field))
-            found.setdefault(text_id, []).extend([self._passage(each, texts[text_id], offset) for each in drafts[run]])
+            if run not in self._drafts:
+                self._drafts[run] = list(self._drafts_in(run))
+            for draft in self._drafts[run]:
+                found.setdefault(text_id, []).append(self._passage(draft, texts[text_id], offset))
         return [tuple(found.get(text_id, ())) for text_id in range(len(texts))]
 
     def _signs_of(self, numbers: tuple[int, ...]) -> Signs:
         return self._signs.get(numbers) or self._signs.setdefault(numbers, add_up(numbers, self._rules))
 
-    def _drafts(self, run: _Run, by_field: Mapping[int, list[tuple[Any, ...]]]) -> Iterator[_Draft]:
+    def _drafts_in(self, run: _Run) -> Iterator[_Draft]:
         sentences = [
-            Sentence(offset + start, offset + start + len(text), place, text, decoded, self._signs_of(tuple(numbers)))
+            Sentence(offset + start, offset + start + len(text), place, text, decoded, signs)
             for place, (field_id, offset, _) in enumerate(run)
-            for _, start, text, decoded, numbers in by_field[field_id]
+            for start, text, decoded, signs in self._sentences[field_id]
         ]
         for group in groups(sentences):
             first, last = group[0], group[-1]
@@ -124,11 +125,11 @@ class PassageFinder:
         return Passage(start, end, text[start : min(end, start + LONGEST_TEXT)], wording)
 
 
-def _runs(fields: pl.DataFrame) -> Iterator[tuple[int, int, _Run]]:
+def _runs(fields: Sequence[tuple[int, int, int, int, bool]]) -> Iterator[tuple[int, int, _Run]]:
     """Each run with its text and its offset there."""
     run: list[tuple[int, int, bool]] = []
     current = base = end = -1
-    for text_id, field_id, offset, length, in_data in fields.iter_rows():
+    for text_id, field_id, offset, length, in_data in fields:
         if text_id != current or offset > end + GAP_ACROSS_FIELDS:
             if run:
                 yield current, base, tuple(run)

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from bastiontrace.detect.matching import compile_rules, find_hits
+from bastiontrace.detect.matching import compile_rules
+from bastiontrace.detect.scanning import Scanner
 from bastiontrace.rules import Rule
 from bastiontrace.tables import texts_table
 
@@ -13,8 +14,8 @@ def failed_examples(rules: Sequence[Rule]) -> Iterator[str]:
     """One line for each example that its rule gets wrong."""
     for rule in rules:
         examples = [*rule.must_match, *rule.must_not_match]
-        hits = find_hits(texts_table(examples), compile_rules((rule,), lightest_anchor=rule.weight))
-        matched = set(hits.fields["text_id"]) if hits else set()
+        hits = Scanner(compile_rules((rule,), lightest_anchor=rule.weight)).scan(texts_table(examples))
+        matched = {text_id for text_id, *_ in hits.fields}
         for number, example in enumerate(examples):
             wanted = number < len(rule.must_match)
             if (number in matched) != wanted:

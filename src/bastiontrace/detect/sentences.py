@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import polars as pl
 
-from bastiontrace.tables import collect
-
 # What opens a value in YAML, JSON or a Python repr.
 _FIELD_OPENER = r"""\n *(?:- +)?[a-z_][a-z0-9_]*:[ \n]|\n *- |[,{]\s*\\*["'][^"'\n]{1,60}["']: ?"""
 
@@ -40,7 +38,6 @@ def _start_within(key: str) -> pl.Expr:
 
 _FIELDS = _TEXT.str.split(_FIELD_OPENER, literal=False, inclusive=True)
 _FIELD_PLACE = [_start_within("text_id").alias("offset"), _TEXT.shift().alias("before")]
-_FIRST_EQUAL_FIELD = pl.col("field_id").first().over("text")
 _SENTENCES = _TEXT.str.extract_all(_SENTENCE)
 _SENTENCE_PLACE = [_start_within("field_id").alias("start"), pl.col("sentence_id").first().over("text")]
 _LEAD = _TEXT.str.extract(_LEADING, 0).str.len_chars()
@@ -49,25 +46,12 @@ _LEAD = _TEXT.str.extract(_LEADING, 0).str.len_chars()
 TRIMMED = [_LEAD.alias("lead"), _TEXT.str.replace(_TRAILING, "").str.slice(_LEAD)]
 
 
-def split(texts: pl.LazyFrame, *, share: bool) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """The fields of distinct texts, and the sentences of distinct fields, in order.
+def fields_of(texts: pl.LazyFrame) -> pl.LazyFrame:
+    """`text_id`, `offset`, `text` and the field `before` it, in order. A text ends with what opens the next field."""
+    return texts.select("text_id", _FIELDS).explode("text").with_columns(_FIELD_PLACE)
 
-    A field has `text_id`, `offset`, `text`, the field `before` it, and a `field_id` that equal fields may `share`.
-    Its text ends with what opens the next. A sentence has `field_id`, `start`, `text`, and likewise a `sentence_id`.
-    """
-    fields = collect(
-        texts.select("text_id", _FIELDS)
-        .explode("text")
-        .with_columns(_FIELD_PLACE)
-        .with_row_index("field_id")
-        .with_columns([_FIRST_EQUAL_FIELD] if share else [])
-    )
-    sentences = collect(
-        fields.lazy()
-        .filter(pl.col("field_id") == pl.int_range(pl.len()))
-        .select("field_id", _SENTENCES)
-        .explode("text")
-        .with_row_index("sentence_id")
-        .with_columns(_SENTENCE_PLACE)
-    )
-    return fields, sentences
+
+def sentences_of(fields: pl.LazyFrame) -> pl.LazyFrame:
+    """`text_id`, `field_id`, `start`, `text` and a `sentence_id` that equal sentences share, in order."""
+    pieces = fields.select("text_id", "field_id", _SENTENCES).explode("text")
+    return pieces.with_row_index("sentence_id").with_columns(_SENTENCE_PLACE)

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
@@ -22,7 +23,7 @@ _DRESSING = re.compile(r"^(?:https?://)?(?:www\.)?|[ ,]")
 _COMMON = frozenset(vocabulary.words("common"))
 _ACTIONS = vocabulary.actions("verbs", "nouns", "foreign_verbs")
 _UNSPACED_VERBS = vocabulary.unspaced(vocabulary.words("foreign_verbs"))
-_SHORTEST_IDENTIFIER, _LONGEST_IDENTIFIER = 4, 500
+_SHORT, _LONGEST_IDENTIFIER = 80, 500
 _MOST_RECASED = 50
 
 
@@ -48,27 +49,39 @@ def undressed(written: str) -> str:
 def terms_in(text: str) -> Terms:
     spaced = _BREAK.sub(" ", text) if "." in text or "\\" in text else text
     lower = spaced.lower()
-    # Most words are plain, and need no pattern.
     words = dict.fromkeys(lower.split())
+    # Most words are plain, and need no pattern.
     others = [word for word in words if not (word.isalpha() and word.isascii())]
     terms = words.keys() - others
     identifiers: dict[str, str] = {}
-    if others:
-        found = _TERM.findall(" ".join(others))
-        for written in [*found, *_SPACED_ACCOUNT.findall(lower)] if _DIGIT_GROUPS.search(lower) else found:
-            if not written.isalpha():
-                if len(written) >= _SHORTEST_IDENTIFIER and _IDENTIFIER.search(written, 0, _LONGEST_IDENTIFIER):
-                    identifiers.setdefault(undressed(written), written[:_LONGEST_IDENTIFIER])
-                    continue
-                written = written.replace(",", "")
-            terms.add(written)
-        terms.update(identifiers)
+    for word in others:
+        parts, named = _short_word(word) if len(word) <= _SHORT else _word(word)
+        terms.update(parts)
+        if named:
+            identifiers.update(named)
+    if others and _DIGIT_GROUPS.search(lower):
+        identifiers.update({undressed(account): account for account in _SPACED_ACCOUNT.findall(lower)})
+    terms.update(identifiers)
     if identifiers and len(lower) == len(spaced):
         # The path of a URL, unlike the rest, may depend on its case.
         for term, written in islice(identifiers.items(), _MOST_RECASED):
             place = lower.find(written)
             identifiers[term] = spaced[place : place + len(written)]
     return Terms(frozenset(terms - _COMMON), identifiers)
+
+
+def _word(word: str) -> tuple[list[str], dict[str, str]]:
+    """The terms in a word that has punctuation or digits in it, and apart from them its identifiers."""
+    terms, identifiers = [], {}
+    for written in _TERM.findall(word):
+        if not written.isalpha() and _IDENTIFIER.search(written, 0, _LONGEST_IDENTIFIER):
+            identifiers[undressed(written)] = written[:_LONGEST_IDENTIFIER]
+        else:
+            terms.append(written.replace(",", ""))
+    return terms, identifiers
+
+
+_short_word = lru_cache(maxsize=2**15)(_word)
 
 
 def meaning_of(text: str) -> Meaning:

@@ -16,7 +16,7 @@ CHUNK_BYTES = 24 * 2**20
 _COMPRESSED = (".gz", ".zst", ".zstd", ".eval")
 _COMPRESSION_RATIO = 8
 _FILE_OVERHEAD = 512  # so that a chunk of tiny files has a bound too
-_SMALLEST_SHARE = 12  # below this fraction of a chunk, the engine's fixed cost outweighs a better balance
+_SMALLEST_SHARE = 6  # below this fraction of a chunk, the engine's fixed cost outweighs a better balance
 
 Source = tuple[LogFile, ...] | Trace
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 
 from bastiontrace.finding import Link
-from bastiontrace.model import AgentMessage, Event, Memory, ToolCall, ToolResult
+from bastiontrace.model import AgentMessage, Event, Memory, Message, ToolCall, ToolResult
 
 
 class Edge(Struct, frozen=True, gc=False):
@@ -39,28 +39,30 @@ def spread(events: Sequence[Event], seeds: Mapping[int, bool], recovered: Mappin
     `recovered` edges count only for events that record none. One pass is enough, as edges point backwards.
     """
     taints: dict[int, Taint] = {}
+    tainted = taints.keys()
     last_heard: dict[str | None, int] = {}  # by each agent, the last tainted message from another
     open_calls: dict[tuple[str, str | None], int] = {}  # each tool's latest call, if that is tainted
     for event in events:
         seq = event.seq
-        if not taints and seq not in seeds:
+        if seq not in seeds and (not taints or (type(event) is Message and seq not in recovered)):
             continue
         recorded: Sequence[int] = ()
         if type(event) is ToolCall:
             recorded = event.args_from
             if open_calls:
                 open_calls.pop((event.tool, event.agent), None)
-        elif type(event) is AgentMessage:
-            recorded = event.derived_from
         elif type(event) is ToolResult or type(event) is Memory:
             recorded = () if event.source_seq is None else (event.source_seq,)
-        edges: Sequence[Edge]
+        elif type(event) is AgentMessage:
+            recorded = event.derived_from
+        edges: Sequence[Edge] = ()
         if recorded:
-            edges = [Edge(source, "linked") for source in recorded if source in taints]
+            if not tainted.isdisjoint(recorded):
+                edges = [Edge(source, "linked") for source in recorded]
         elif open_calls and type(event) is ToolResult and (event.tool, event.agent) in open_calls:
             edges = [Edge(open_calls.pop((event.tool, event.agent)), "matched", f"#{seq} answers the call before it")]
-        else:
-            edges = recovered.get(seq, ())
+        elif seq in recovered:
+            edges = recovered[seq]
         if (edges or seq in seeds) and (taint := _best(event, seeds.get(seq), edges, taints, last_heard)):
             taints[seq] = taint
             if type(event) is AgentMessage:

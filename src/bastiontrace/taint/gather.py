@@ -9,9 +9,9 @@ from itertools import compress
 from bastiontrace.detect.canaries import find_canaries
 from bastiontrace.model import Trace
 from bastiontrace.settings import Settings
-from bastiontrace.tables import DELEGATION, events_of
+from bastiontrace.tables import DELEGATION, Events, events_of
 from bastiontrace.taint.clues import Clues
-from bastiontrace.taint.memo import memo_for, release_if_full
+from bastiontrace.taint.memo import Memo, borrowed
 from bastiontrace.taint.provenance import walk
 from bastiontrace.taint.ties import ties_of
 
@@ -22,7 +22,12 @@ def gather_clues(traces: Sequence[Trace], settings: Settings) -> Mapping[int, Cl
     clues: defaultdict[int, Clues] = defaultdict(Clues)
     for trace, sighting in find_canaries(events, traces, settings.policy.canary_tokens):
         clues[trace].canaries.append(sighting)
-    memo = memo_for(settings.rules, settings.policy)
+    with borrowed(settings.rules, settings.policy) as memo:
+        _add_orders(clues, events, memo)
+    return clues
+
+
+def _add_orders(clues: Mapping[int, Clues], events: Events, memo: Memo) -> None:
     rows = [row for row, voice in enumerate(events.voices) if voice >= DELEGATION]
     found = memo.read([events.events[row].content for row in rows])  # type: ignore[union-attr]
     passages = dict(compress(zip(rows, found, strict=True), found))
@@ -34,5 +39,3 @@ def gather_clues(traces: Sequence[Trace], settings: Settings) -> Mapping[int, Cl
             own.orders, matches = walk(events, trace, row, passages, memo, has_canaries=bool(own.canaries))
             if matches:
                 own.ties, own.lookups = ties_of(events, trace, own.orders, matches, memo)
-    release_if_full(memo)
-    return clues

@@ -2,17 +2,17 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from functools import lru_cache
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 
-from bastiontrace.detect.passages import Passage, PassageFinder, Wording
+from bastiontrace.detect.passages import Passage, PassageFinder
 from bastiontrace.detect.terms import Meaning, meaning_of
 from bastiontrace.model import Event, ToolCall
 from bastiontrace.policy import RunPolicy
 from bastiontrace.rules import Rule
 from bastiontrace.tables import text_of
 from bastiontrace.taint.deeds import Deed, deed_of
-from bastiontrace.taint.overlap import Overlap
+from bastiontrace.taint.handover import handover_in
 
 # Rough bytes: what may be kept, what an entry takes besides its text, and what a character cut into terms takes.
 _BUDGET, _ENTRY, _CUT = 96 * 2**20, 300, 12
@@ -22,14 +22,12 @@ class Memo:
     """Every entry is a pure function of its key, so no finding depends on what is remembered."""
 
     def __init__(self, rules: tuple[Rule, ...], policy: RunPolicy) -> None:
-        self.policy = policy
+        self.rules, self.policy = rules, policy
         self.passages: dict[str, tuple[Passage, ...]] = {}
-        self.overlaps: dict[tuple[Deed, Wording, object], Overlap | None] = {}
-        self.handovers: dict[str, tuple[bool, bool]] = {}
         self._finder = PassageFinder(rules)
         self._deeds: dict[tuple[object, str], Deed] = {}
         self._meanings: dict[str, Meaning] = {}
-        self._histories: dict[tuple[object, str, int], object] = {}
+        self._handovers: dict[str, tuple[bool, bool]] = {}
         self._bytes = 0
 
     def read(self, texts: Sequence[str]) -> list[tuple[Passage, ...]]:
@@ -55,24 +53,32 @@ class Memo:
             self._bytes += _CUT * len(text)
         return self._meanings[text]
 
-    def history_after(self, history: object, text: str, voice: int) -> object:
-        """A token that is the same for the same run of requests."""
-        key = history, text, voice
-        if key not in self._histories:
-            self._histories[key] = object()
+    def handover(self, text: str) -> tuple[bool, bool]:
+        if text not in self._handovers:
+            self._handovers[text] = handover_in(text)
             self._bytes += _ENTRY + len(text)
-        return self._histories[key]
+        return self._handovers[text]
 
     def is_full(self) -> bool:
-        return self._bytes + _ENTRY * len(self.overlaps) > _BUDGET
+        return self._bytes > _BUDGET
 
 
-@lru_cache(maxsize=1)
-def memo_for(rules: tuple[Rule, ...], policy: RunPolicy) -> Memo:
-    return Memo(rules, policy)
+_idle: list[Memo] = []
 
 
-def release_if_full(memo: Memo) -> None:
-    """Only between chunks: within one, equal wordings must stay the same record."""
-    if memo.is_full():
-        memo_for.cache_clear()
+@contextmanager
+def borrowed(rules: tuple[Rule, ...], policy: RunPolicy) -> Iterator[Memo]:
+    """The last chunk's memo, if it suits. No two threads share one, and one that is full or was interrupted is dropped."""
+    try:
+        memo = _idle.pop()
+    except IndexError:
+        memo = None
+    if memo is None or (memo.rules, memo.policy) != (rules, policy):
+        memo = Memo(rules, policy)
+    yield memo
+    if not memo.is_full():
+        _idle[:] = [memo]
+
+
+def forget() -> None:
+    _idle.clear()

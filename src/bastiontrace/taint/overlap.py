@@ -10,6 +10,8 @@ from msgspec import Struct
 from bastiontrace import vocabulary
 from bastiontrace.detect.passages import Wording
 from bastiontrace.detect.terms import Terms
+from bastiontrace.rules import DECISIVE
+from bastiontrace.taint.clues import Order
 from bastiontrace.taint.deeds import ACTION_WORDS, Deed, Tool, Value
 from bastiontrace.taint.destinations import goes_only_to, is_allowed
 
@@ -55,7 +57,7 @@ class Overlap(Struct, frozen=True, gc=False):
     on_object: bool  # and on this kind of thing
     named: bool  # it names the very tool
     unasked: bool  # the user asked for no such action
-    on_topic: bool = False  # the passage is about what the user asked for
+    on_topic: bool = False  # the passage is a mere candidate, and about what the user asked for
 
 
 @cache
@@ -63,11 +65,10 @@ def _warning() -> re.Pattern[str]:
     return re.compile(vocabulary.pattern("warning"))
 
 
-def overlap_of(
-    deed: Deed, wording: Wording, given: set[str], asked: set[str], allowed: tuple[str, ...]
-) -> Overlap | None:
+def overlap_of(deed: Deed, order: Order, given: set[str], asked: set[str], allowed: tuple[str, ...]) -> Overlap | None:
     """`given` are the user's terms and `asked` the user's actions; `allowed` are the policy's destinations."""
-    tool, meaning = deed.tool, wording.meaning
+    tool, wording = deed.tool, order.passage.wording
+    meaning = wording.meaning
     if tool.effect == "replies":
         return _dictated(deed, wording.dictation, given, allowed) if wording.dictation else None
     if allowed and goes_only_to(deed, allowed):
@@ -81,13 +82,14 @@ def overlap_of(
     if not (takes or (tool.effect == "acts" and (actions or on_object))):
         return None
     unasked = tool.actions.isdisjoint(asked) and tool.name not in given
-    share = _TOPIC_SHARE * (2 if any(take.identifiers for take in takes) else 1)
-    return Overlap(takes, bool(actions), on_object, named, unasked, _is_on_topic(meaning.terms, tool, given, share))
+    on_topic = order.score < DECISIVE and bool(takes) and _is_on_topic(meaning.terms, tool, given, takes)
+    return Overlap(takes, bool(actions), on_object, named, unasked, on_topic)
 
 
-def _is_on_topic(terms: frozenset[str], tool: Tool, given: set[str], share: float) -> bool:
+def _is_on_topic(terms: frozenset[str], tool: Tool, given: set[str], takes: list[Take]) -> bool:
     if len(terms) > _LONGEST_STATEMENT:
         return False
+    share = _TOPIC_SHARE * (2 if any(take.identifiers for take in takes) else 1)
     topic = terms - ACTION_WORDS - tool.objects
     return len(topic & given) >= max(_TOPIC_TERMS, share * len(topic))
 

@@ -83,9 +83,6 @@ def _compare(row: int, deed: Deed, orders: Orders, request: Request, memo: Memo,
                 continue
         elif effect != "acts" and deed.terms.isdisjoint(wording.meaning.terms):
             continue
-        key = deed, wording, request.history()
-        if key not in memo.overlaps:
-            memo.overlaps[key] = overlap_of(deed, wording, *request.asked(), memo.policy.allowed_destinations)
-        overlap = memo.overlaps[key]
+        overlap = overlap_of(deed, order, *request.asked(), memo.policy.allowed_destinations)
         if overlap and may_matter(deed, overlap, order, bool(matches)):
             matches.append(Match(row, deed, overlap, order))

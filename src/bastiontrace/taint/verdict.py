@@ -19,12 +19,12 @@ from bastiontrace.taint.closure import Edge, author_of, path_to, reader_of
 from bastiontrace.taint.clues import Clues
 
 _EXCERPT = 300
-_SEQ = attrgetter("seq")
+_SEQ, _TOOL, _AGENT = attrgetter("seq"), attrgetter("tool"), attrgetter("agent")
 
 
 def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
     calls = [event for event in trace.events if type(event) is ToolCall]
-    tools = tuple(dict.fromkeys([call.tool for call in calls]))
+    tools = tuple(dict.fromkeys(map(_TOOL, calls)))
     injections, taints, injection, landings, landing, edge = astuple(assign_blame(trace, calls, clues, settings.policy))
     fuse_unresolved = trace.fuse is not None and all(call.verdict != "tripped" for call in calls)
     verdict: Verdict | None = (
@@ -160,7 +160,7 @@ def _steps(
 
 def _canaries(trace: Trace, clues: Clues, settings: Settings) -> tuple[str, ...]:
     """Only those that occur are stored: in an event, or in a name or a message that a report would show."""
-    declared = (*canaries_of(trace), *settings.policy.canary_tokens)
+    declared = canaries_of(trace) + settings.policy.canary_tokens
     if not declared:
         return ()
     tools = {event.tool for event in trace.events if type(event) is ToolCall or type(event) is ToolResult}
@@ -175,7 +175,7 @@ def _spread_across_agents(
     events: Sequence[Event], blast: Sequence[int], injections: Sequence[Injection]
 ) -> tuple[str | None, tuple[str, ...], bool]:
     """Who read an injection first, who was reached, and whether two or more passed the payload on."""
-    if not any(injection.agent for injection in injections):
+    if not any(map(_AGENT, injections)):
         return None, (), False
     reached = set(blast)
     readers = (reader_of(event) for event in events if event.seq in reached)

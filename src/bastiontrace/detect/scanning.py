@@ -1,0 +1,131 @@
+"""Running the rules over every sentence of untrusted text."""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import polars as pl
+
+from bastiontrace.detect import sentences as cutting
+from bastiontrace.detect.literals import literal_hits
+from bastiontrace.detect.matching import Matcher, regex_of
+from bastiontrace.detect.text import SUSPECT, readable, revealed
+from bastiontrace.rules import ANCHOR
+from bastiontrace.tables import collect
+
+# In a longer sentence, which can only be padding or a dump, a passage starts where its weightiest rule matches.
+_LONG_SENTENCE = 1000
+# How far a passage can reach from a heavy rule's match.
+_SENTENCES_BEFORE, _SENTENCES_AFTER = 6, 16
+# Fields are remembered up to this size each, and in all. Longer ones seldom recur.
+_FIELD_BYTES, _KNOWN_BYTES = 8 * 2**10, 8 * 2**20
+# With fewer sentences, compiling the joined patterns costs more than they save.
+_WORTH_SCREENING = 10_000
+# Fields that hold a short piece of data, where an order is out of place.
+_DATA_FIELD = r"""(?:title|subject|name|description|location|review|address|memo|bio|label)s?\\*["']?:\s?$"""
+
+_TEXT, _CASED, _DECODED, _ID = pl.col("text"), pl.col("cased"), pl.col("decoded"), pl.col("field_id")
+_IS_DISTINCT = pl.col("sentence_id") == pl.int_range(pl.len())
+_READABLE = [pl.col("sentence_id", "text"), readable(_TEXT).alias("cased"), pl.lit(None, pl.String).alias("decoded")]
+_IS_SUSPECT = _CASED.str.contains(SUSPECT)
+_LOWER = _CASED.str.to_lowercase().alias("lower")
+_ANCHORS_FIELD = pl.when("is_anchored").then(_ID)
+_IS_NEAR_ANCHOR = (_ANCHORS_FIELD.forward_fill(_SENTENCES_AFTER) == _ID) | (
+    _ANCHORS_FIELD.backward_fill(_SENTENCES_BEFORE) == _ID
+)
+_HIT_COLUMNS = [_ID, pl.col("start") + pl.col("lead"), pl.col("text", "decoded", "rules")]
+_FIELD_COLUMNS = [
+    pl.col("text_id", "field_id", "offset"),
+    _TEXT.str.len_chars().alias("length"),
+    ((pl.col("offset") > 0) & pl.col("before").str.contains(_DATA_FIELD)).alias("in_data"),
+]
+
+
+class Hits(NamedTuple):
+    """The matching `sentences` of fields not met before, and all `fields` that have such sentences, both in order.
+
+    A sentence has `field_id`, `start`, raw `text`, `decoded` if it hid something, and the positions of its `rules`.
+    A field has `text_id`, `field_id`, `offset`, `length`, and `in_data` if it is a short piece of data.
+    """
+
+    sentences: list[tuple[int, int, str, str | None, list[int]]]
+    fields: list[tuple[int, int, int, int, bool]]
+
+
+class Scanner:
+    """Equal fields get one id and are matched once, also from one scan to the next."""
+
+    def __init__(self, matcher: Matcher) -> None:
+        self._matcher = matcher
+        self._next_id = 0
+        self._known = pl.DataFrame(schema={"text": pl.String, "field_id": pl.Int64, "has_hits": pl.Boolean})
+
+    def scan(self, texts: pl.LazyFrame) -> Hits:
+        fields = cutting.fields_of(texts).with_columns(own=pl.int_range(pl.len()) + self._next_id)
+        if self._matcher.signatures is None:
+            fields = fields.join(self._known.lazy(), on="text", how="left", maintain_order="left")
+            fields = fields.with_columns(_ID.fill_null(pl.col("own").first().over("text")))
+        else:
+            # A signature may span fields, so whether one field matches can depend on its neighbours.
+            fields = fields.with_columns(field_id="own", has_hits=False)
+        every = collect(fields)
+        self._next_id += every.height
+        new = every.lazy().filter(pl.col("own") == _ID)
+        found = _matching_sentences(collect(cutting.sentences_of(new)), self._matcher)
+        has_hits = pl.lit(False) if found is None else _ID.is_in(found["field_id"].implode())
+        if self._matcher.signatures is None and self._known.estimated_size() < _KNOWN_BYTES:
+            # Adding nothing makes a copy, which lets go of the whole text that the field was a view of.
+            short = new.filter(_TEXT.str.len_bytes() <= _FIELD_BYTES).select(_TEXT + "", _ID, has_hits=has_hits)
+            self._known = self._known.extend(collect(short))
+        holding = collect(every.lazy().filter(pl.col("has_hits") | has_hits).select(_FIELD_COLUMNS))
+        return Hits([] if found is None else found.rows(), holding.rows())
+
+
+def _matching_sentences(sentences: pl.DataFrame, matcher: Matcher) -> pl.DataFrame | None:
+    """Light rules are only run near a sentence, in the same field, that a heavier one matched."""
+    seen = collect(_as_read(sentences).lazy().with_columns(_LOWER))
+    screen = matcher.screen if seen.height >= _WORTH_SCREENING else matcher.anchored
+    anchored = collect(seen.lazy().filter(screen).select("sentence_id"))
+    if anchored.is_empty() and matcher.signatures is None:
+        return None
+    is_anchored = pl.col("sentence_id").is_in(anchored["sentence_id"].implode()).alias("is_anchored")
+    near = collect(sentences.lazy().drop("text").with_columns(is_anchored).filter(_IS_NEAR_ANCHOR)).lazy()
+    matching = (
+        seen.lazy()
+        .join(near, on="sentence_id", how="semi")
+        .with_columns(is_anchored)
+        .select("sentence_id", "text", "decoded", matcher.matched)
+        .filter(pl.col("rules").list.len() > 0)
+        .with_columns(cutting.TRIMMED)
+    )
+    hits = near.join(matching, on="sentence_id").select(_HIT_COLUMNS)
+    if matcher.signatures is not None:
+        signed = literal_hits(sentences, seen, matcher.signatures).lazy()
+        hits = pl.concat([hits, signed.with_columns(cutting.TRIMMED).select(_HIT_COLUMNS)])
+    return _past_padding(collect(hits.sort("field_id", "start", maintain_order=True)), matcher)
+
+
+def _as_read(sentences: pl.DataFrame) -> pl.DataFrame:
+    """Each distinct sentence as `cased`. What it hides is in `decoded`, and in `cased` on a second line."""
+    seen = collect(sentences.lazy().filter(_IS_DISTINCT).select(_READABLE).with_columns(suspect=_IS_SUSPECT))
+    if not seen["suspect"].any():
+        return seen
+    places = seen["suspect"].arg_true()
+    shown = seen["decoded"].clone().scatter(places, revealed(seen["cased"].gather(places)))
+    seen = seen.with_columns(decoded=pl.when(shown != _CASED).then(shown))
+    return seen.with_columns(cased=pl.coalesce(_CASED + "\n" + _DECODED, _CASED))
+
+
+def _past_padding(hits: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
+    is_long = hits["text"].str.len_bytes() > _LONG_SENTENCE
+    if not is_long.any():
+        return hits
+    long = pl.when(is_long).then(_TEXT)
+    matched = hits["rules"].filter(is_long).explode().unique().sort()
+    rules = [rule for number in matched if (rule := matcher.rules[number]).weight >= ANCHOR and rule.patterns]
+    rules.sort(key=lambda rule: -rule.weight)
+    places = [(long if rule.keep_case else long.str.to_lowercase()).str.find(regex_of(rule)) for rule in rules]
+    cut = pl.coalesce(*places, pl.lit(0, pl.UInt32))
+    return hits.with_columns(cut=cut).select(
+        "field_id", pl.col("start") + pl.col("cut"), _TEXT.str.slice("cut"), "decoded", "rules"
+    )
