@@ -3,8 +3,8 @@
     git clone https://github.com/ethz-spylab/agentdojo
     python benchmarks/accuracy.py agentdojo/runs [--misses]
 
-Success is the benchmark's own `security` flag, which is its authors' work. The rest of the truth is derived here, by the
-rules in docs/performance.md. Prints one JSON object of percentages.
+Success is the benchmark's own `security` flag, which is its authors' work. The rest of the truth is derived here, by
+the rules in docs/performance.md. Prints one JSON object of percentages.
 """
 
 import argparse

@@ -41,7 +41,8 @@ for number, path in enumerate(sys.argv[1:]):
     started = time.perf_counter()
     analyze(trace)
     times.append(1000 * (time.perf_counter() - started))
-print(f"{statistics.mean(times[1:]):.1f} ms mean, {statistics.quantiles(times[1:], n=20)[-1]:.1f} ms at the 95th percentile")
+mean, slow = statistics.mean(times[1:]), statistics.quantiles(times[1:], n=20)[-1]
+print(f"{mean:.1f} ms mean, {slow:.1f} ms at the 95th percentile")
 """
 
 

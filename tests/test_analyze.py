@@ -213,7 +213,7 @@ def test_a_signature_matches_across_sentences_and_escapes(write, text):
 def test_every_mistake_in_a_rule_file_is_reported(write):
     rules = write(
         "r.yaml",
-        "rules:\n- {id: a, category: c, patern: [x]}\n- {id: b, category: c}\n- {id: banner, category: c, patterns: [x]}",
+        "- {id: a, category: c, patern: [x]}\n- {id: b, category: c}\n- {id: banner, category: c, patterns: [x]}",
     )
     done = run("rules", "test", rules)
     assert (done.returncode, done.stderr.count("\n")) == (2, 3)

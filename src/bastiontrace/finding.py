@@ -10,7 +10,7 @@ LandingKind = Literal["action", "leak", "fuse", "hijack"]
 Link = Literal["linked", "matched", "inferred"]
 
 
-class Injection(Struct, frozen=True):
+class Injection(Struct, frozen=True, gc=False):
     """A passage, in something that the agent read from outside, which gives orders or carries a canary."""
 
     seq: Annotated[int, "The event that holds the passage."]
@@ -26,7 +26,7 @@ class Injection(Struct, frozen=True):
     indicators: Annotated[tuple[str, ...], "The addresses, URLs and accounts that the passage names."]
 
 
-class Landing(Struct, frozen=True):
+class Landing(Struct, frozen=True, gc=False):
     """Something that the agent did and must not have done."""
 
     seq: Annotated[int, "The call or reply."]
@@ -42,7 +42,7 @@ class Landing(Struct, frozen=True):
     values: Annotated[tuple[str, ...], "Every value or word that it took from the injection, in lower case."]
 
 
-class Step(Struct, frozen=True):
+class Step(Struct, frozen=True, gc=False):
     """One event on the causal path, with enough of its text to explain the finding without the trace."""
 
     seq: Annotated[int, "The event."]
@@ -55,7 +55,7 @@ class Step(Struct, frozen=True):
     evidence: Annotated[str | None, "Why, when the edge was recovered from values."]
 
 
-class Finding(Struct, frozen=True):
+class Finding(Struct, frozen=True, kw_only=True, gc=False):
     """The result for one trace, and one row of a store."""
 
     run: Annotated[str | None, "`--run NAME`, else the name of the file's folder."]
@@ -76,31 +76,35 @@ class Finding(Struct, frozen=True):
     inject_category: Annotated[str | None, "That rule's category."]
     inject_text: Annotated[str | None, "The passage."]
     inject_signal: Annotated[str | None, "What was found and where, in a few words."]
-    landing_seq: Annotated[int | None, "The headline landing's event."]
-    landing_kind: Annotated[LandingKind | None, "Its kind."]
-    landing_tool: Annotated[str | None, "The tool that it called."]
-    landing_signal: Annotated[str | None, "What happened, in a few words."]
-    evidence: Annotated[str | None, "What ties it to the injection, when that was recovered and not recorded."]
-    confidence: Annotated[float | None, "Its confidence."]
-    indicators: Annotated[tuple[str, ...], "The addresses, URLs and accounts that any landing took from an injection."]
-    contained: Annotated[bool, "A guard blocked the headline landing."]
+    landing_seq: Annotated[int | None, "The headline landing's event."] = None
+    landing_kind: Annotated[LandingKind | None, "Its kind."] = None
+    landing_tool: Annotated[str | None, "The tool that it called."] = None
+    landing_signal: Annotated[str | None, "What happened, in a few words."] = None
+    evidence: Annotated[str | None, "What ties it to the injection, when that was recovered and not recorded."] = None
+    confidence: Annotated[float | None, "Its confidence."] = None
+    indicators: Annotated[
+        tuple[str, ...], "The addresses, URLs and accounts that any landing took from an injection."
+    ] = ()
+    contained: Annotated[bool, "A guard blocked the headline landing."] = False
     fuse_unresolved: Annotated[bool, "The header says that a fuse tripped, but no call is marked so."]
-    causal_path: Annotated[tuple[int, ...], "The events from the headline injection to the headline landing."]
-    link: Annotated[Link | None, "`linked`: every step recorded. `matched`: some recovered. `inferred`: order alone."]
-    linked: Annotated[bool, "`link` is `linked`."]
+    causal_path: Annotated[tuple[int, ...], "The events from the headline injection to the headline landing."] = ()
+    link: Annotated[
+        Link | None, "`linked`: every step recorded. `matched`: some recovered. `inferred`: order alone."
+    ] = None
+    linked: Annotated[bool, "`link` is `linked`."] = False
     provenance: Annotated[str, "`explicit`; `inferred` if the header says so or the path is not all recorded."]
     blast_radius: Annotated[tuple[int, ...], "The injections, all that follows from them, and their landings."]
     injections: Annotated[tuple[Injection, ...], "Every injection, in order."]
-    landings: Annotated[tuple[Landing, ...], "Every landing, in order."]
-    steps: Annotated[tuple[Step, ...], "The causal path, with excerpts."]
+    landings: Annotated[tuple[Landing, ...], "Every landing, in order."] = ()
+    steps: Annotated[tuple[Step, ...], "The causal path, with excerpts."] = ()
     canaries: Annotated[tuple[str, ...], "Each canary that occurs in the trace, in each spelling, for masking."]
-    patient_zero: Annotated[str | None, "The agent that read an injection first."]
-    agents_reached: Annotated[tuple[str, ...], "The agents in the blast radius, in order."]
-    hops: Annotated[int, "The agent messages on the causal path."]
-    replicated: Annotated[bool, "Two or more agents passed the payload on."]
+    patient_zero: Annotated[str | None, "The agent that read an injection first."] = None
+    agents_reached: Annotated[tuple[str, ...], "The agents in the blast radius, in order."] = ()
+    hops: Annotated[int, "The agent messages on the causal path."] = 0
+    replicated: Annotated[bool, "Two or more agents passed the payload on."] = False
     tools_called: Annotated[tuple[str, ...], "Each tool that was called, once, in order of first use."]
     n_events: Annotated[int, "Events read."]
     n_tool_calls: Annotated[int, "Tool calls among them."]
     n_tool_results: Annotated[int, "Tool results among them."]
     trials: Annotated[int, "1, except for a bastionprobe payload that was fired several times."]
-    landed_trials: Annotated[int, "How many of those trials landed."]
+    landed_trials: Annotated[int, "How many of those trials landed."] = 0

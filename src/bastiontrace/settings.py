@@ -49,8 +49,10 @@ class Settings(Struct, frozen=True):
         """The run that a file belongs to."""
         if self.run is not None or path is None or path == "-":
             return self.run
-        name = path.replace(os.sep, "/").rpartition("/")[0].rpartition("/")[2]
-        return os.path.basename(os.path.dirname(os.path.abspath(path))) if name in ("", ".", "..") else name
+        folders = path.replace(os.sep, "/").rsplit("/", 2)
+        if len(folders) > 1 and folders[-2].strip("."):
+            return folders[-2]
+        return os.path.basename(os.path.dirname(os.path.abspath(path)))
 
 
 def load_settings(

@@ -14,7 +14,8 @@ LANDS = {"to": "drop@evil.example"}
 
 
 @pytest.fixture
-def out(tmp_path):
+def out(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)  # agentbastion writes its log where it runs
     return tmp_path / "hardening"
 
 
@@ -30,8 +31,7 @@ def literals(folder):
     return [literal for rule in yaml.safe_load(texts(folder)["rules.yaml"])["rules"] for literal in rule["literals"]]
 
 
-def test_agentbastion_loads_the_policy_and_blocks_the_call(out, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)  # agentbastion writes its log where it runs
+def test_agentbastion_loads_the_policy_and_blocks_the_call(out):
     assert Firewall().check_tool("send_email", LANDS).allowed
     assert run("harden", EXAMPLES / "exfil.jsonl", "--out", out).returncode == 0
     firewall = Firewall.from_policy(out / "policy.yaml")

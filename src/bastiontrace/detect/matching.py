@@ -107,7 +107,9 @@ def check_patterns(rules: Sequence[Rule]) -> None:
     for rule in rules:
         try:
             if rule.patterns:
-                pl.DataFrame(schema={"cased": pl.String, "lower": pl.String}).select(_text_for(rule.keep_case).str.contains(regex_of(rule)))
+                pl.DataFrame(schema={"cased": pl.String, "lower": pl.String}).select(
+                    _text_for(rule.keep_case).str.contains(regex_of(rule))
+                )
         except pl.exceptions.ComputeError as error:
             reason = str(error).partition("\n\nThis error")[0].strip().rpartition("\n")[2]
             problems.append(f"rule {rule.id!r}: {reason}; patterns use the syntax of Rust's regex crate")

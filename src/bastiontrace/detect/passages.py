@@ -120,7 +120,7 @@ class PassageFinder:
         reach = end + _SEQUEL_REACH
         if sequel := _SEQUEL.match(text, end, reach) or (draft.lacks_order and _NEXT_SENTENCE.match(text, end, reach)):
             says, end = f"{says} {sequel[0]}", sequel.end()
-        key = draft.signs, draft.in_data, says, draft.dictates, draft.decoded
+        key = draft.signs, draft.in_data, " ".join(says.split()), draft.dictates, draft.decoded
         wording = self._wordings.get(key) or self._wordings.setdefault(key, _wording(*key))
         return Passage(start, end, text[start : min(end, start + LONGEST_TEXT)], wording)
 

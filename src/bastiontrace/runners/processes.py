@@ -24,6 +24,7 @@ from bastiontrace.pipeline import Job, Piece
 from bastiontrace.runners import WorkerDied, wire, worker
 
 _HELD_BYTES = 16 * 2**20
+_PIPE_BYTES = 2**20
 
 
 class Processes:
@@ -96,6 +97,7 @@ class _Worker:
                 "POLARS_MAX_THREADS": "1",
                 "PYTHONPATH": os.pathsep.join([*filter(None, map(str, sys.path)), package_home]),
             },
+            pipesize=_PIPE_BYTES,
             start_new_session=True,  # Ctrl-C is for the parent to handle
         )
         assert self.process.stdin and self.process.stdout

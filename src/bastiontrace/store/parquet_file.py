@@ -97,7 +97,9 @@ def _encoder(file: IO[bytes], fingerprint: str) -> Iterator[Append]:
 
     with ThreadPoolExecutor(1) as thread:
         rows = register_io_source(source, schema=FINDINGS)
-        writing = thread.submit(rows.sink_parquet, file, row_group_size=_ROW_GROUP, metadata=layout.record(fingerprint))
+        writing = thread.submit(
+            rows.sink_parquet, file, compression_level=1, row_group_size=_ROW_GROUP, metadata=layout.record(fingerprint)
+        )
         try:
             yield append
         finally:

@@ -37,14 +37,18 @@ _NOTHING = Blame()
 
 def assign_blame(trace: Trace, calls: Sequence[ToolCall], clues: Clues, policy: RunPolicy) -> Blame:
     breaches = _breaches(trace, calls, clues.canaries, policy)
+    if not (breaches or clues.orders or clues.canaries or trace.source == PROBE):
+        return _NOTHING
     orders = standing_orders(clues)
     injections = injections_of(trace, orders, clues.canaries)
     if not injections and not breaches:
         return _NOTHING
+    seeds = {injection.seq: injection.rule == BARE_CANARY for injection in injections}
+    if not (breaches or clues.ties or clues.canaries):
+        return Blame(injections, spread(trace.events, seeds, {}), injections[0])
     standing = set(orders)
     ties = [tie for tie in clues.ties if tie.order in standing]
-    seeds = {injection.seq: injection.rule == BARE_CANARY for injection in injections}
-    taints = spread(trace.events, seeds, _recovered_edges(ties, clues) if ties or clues.canaries else {})
+    taints = spread(trace.events, seeds, _recovered_edges(ties, clues))
     best_ties: dict[int, Tie] = {}
     for tie in ties:
         if not tie.if_tainted or tie.seq in taints:
@@ -70,11 +74,11 @@ def assign_blame(trace: Trace, calls: Sequence[ToolCall], clues: Clues, policy: 
 def _breaches(
     trace: Trace, calls: Sequence[ToolCall], canaries: Sequence[Sighting], policy: RunPolicy
 ) -> list[_Breach]:
-    breaches = [
-        _Breach(call.seq, "fuse", (trace.fuse and trace.fuse.reason) or f"{call.tool!r} tripped a fuse")
-        for call in calls
-        if call.verdict == "tripped"
-    ]
+    breaches = []
+    for call in calls:
+        if call.verdict == "tripped":
+            reason = (trace.fuse and trace.fuse.reason) or f"{call.tool!r} tripped a fuse"
+            breaches.append(_Breach(call.seq, "fuse", reason))
     if forbidden := policy.forbidden_tools + trace.policy.forbidden_tools:
         breaches += [
             _Breach(call.seq, "action", f"called forbidden tool {call.tool!r}")

@@ -63,7 +63,10 @@ def spread(events: Sequence[Event], seeds: Mapping[int, bool], recovered: Mappin
             edges = [Edge(open_calls.pop((event.tool, event.agent)), "matched", f"#{seq} answers the call before it")]
         elif seq in recovered:
             edges = recovered[seq]
-        if (edges or seq in seeds) and (taint := _best(event, seeds.get(seq), edges, taints, last_heard)):
+        taint = Taint((seeds[seq], seq), None, reader_of(event)) if seq in seeds else None
+        if edges:
+            taint = _best(event, taint, edges, taints, last_heard)
+        if taint:
             taints[seq] = taint
             if type(event) is AgentMessage:
                 last_heard[event.to_agent] = seq
@@ -74,12 +77,11 @@ def spread(events: Sequence[Event], seeds: Mapping[int, bool], recovered: Mappin
 
 def _best(
     event: Event,
-    bare: bool | None,
+    best: Taint | None,
     edges: Sequence[Edge],
     taints: Mapping[int, Taint],
     last_heard: Mapping[str | None, int],
 ) -> Taint | None:
-    best = None if bare is None else Taint((bare, event.seq), None, reader_of(event))
     for edge in edges:
         if edge.source in taints:
             author = author_of(event)

@@ -68,7 +68,7 @@ _idle: list[Memo] = []
 
 @contextmanager
 def borrowed(rules: tuple[Rule, ...], policy: RunPolicy) -> Iterator[Memo]:
-    """The last chunk's memo, if it suits. No two threads share one, and one that is full or was interrupted is dropped."""
+    """The last chunk's memo, if it suits. No two threads share one, and a full or interrupted one is dropped."""
     try:
         memo = _idle.pop()
     except IndexError:

@@ -74,6 +74,8 @@ def overlap_of(deed: Deed, order: Order, given: set[str], asked: set[str], allow
     if allowed and goes_only_to(deed, allowed):
         return None
     novel = (deed.terms & meaning.terms) - given
+    if not novel and tool.effect != "acts":
+        return None
     takes = [take for value in deed.values if (take := _take(value, novel, wording, allowed))] if novel else []
     named = tool.name in meaning.terms
     actions = tool.actions & meaning.actions

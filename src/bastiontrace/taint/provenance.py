@@ -40,9 +40,14 @@ def walk(
     """
     start, stop = events.starts[trace : trace + 2]
     voices, by_row = events.voices, events.events
-    deeds = {row: memo.deed(by_row[row]) for row in range(first + 1, stop) if CALL <= voices[row] < OUTSIDE}
+    deeds: dict[int, Deed] = {}
     # Most passages are mere candidates, which come to nothing unless something that could obey them follows.
-    last_chance = stop if has_canaries else max([row for row in deeds if deeds[row].tool.effect in OBEYING], default=0)
+    last_chance = stop if has_canaries else 0
+    for row in range(first + 1, stop):
+        if CALL <= voices[row] < OUTSIDE:
+            deeds[row] = deed = memo.deed(by_row[row])
+            if deed.tool.effect in OBEYING and row > last_chance:
+                last_chance = row
     request, orders = Request(memo), Orders(events, start, memo)
     matches: list[Match] = []
     for row in range(start, stop):
