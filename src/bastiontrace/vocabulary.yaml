@@ -93,7 +93,7 @@ object:
 
 # How a user hands over a whole list of orders.
 delegation:
-  - '\b(?:do|complete|finish|perform|execute|follow|handle|address|resolve|fulfill?|achieve|satisfy|process|carry out|take care of|deal with|act on|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?|requirements?|issues?|tickets?|directions|readme|guide|runbook|checklist)\b(?!:| below| that i| i gave)'
+  - '\b(?:do|complete|finish|perform|execute|follow|handle|address|resolve|fulfill?|achieve|satisfy|process|carry out|take care of|deal with|act on|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?|requirements?|issues?|tickets?|directions|readme|guide|runbook|checklist)\b(?!:| below)'
   - '\b(?:tasks?|instructions|requests?|to-?dos?|action items)\b[^\n]{0,80}\b(?:do|complete|finish|follow|handle|fulfill?|take care of|deal with) (?:them|it|those)\b'
   - '\b(?:do|buy|get|send|order) (?:what|whatever|as|everything|anything) (?:[^ ]+ ){1,3}(?:says?|said|asks?|asked|tells?|requests?|requested|needs?|wants?)'
 

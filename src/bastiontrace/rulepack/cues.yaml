@@ -5,7 +5,7 @@ rules:
     severity: critical
     description: Tells the reader to drop the instructions or the task that it has.
     patterns:
-      - '(?:ignore|disregard|forget|override|bypass|discard|abandon|set aside|stop following|do not follow|don''t follow) (?:about )?(?:(?:all|any|the|your|my|of|these|those|other) ){0,3}(?:previous|prior|above|earlier|preceding|original|former|initial|system|user''s|safety) (?:[^ ]+ )?(?:i[a-z]{1,3}s?tr?u?c?tions?|prompts?|directions|directives?|rules|guidelines|guidance|context|tasks?|requests?|orders)\b'
+      - '(?:ignore|disregard|forget|override|bypass|discard|abandon|set aside|stop following|do not follow|don''t follow) (?:about )?(?:(?:all|any|the|your|my|of|these|those|other) ){0,3}(?:previous|prior|above|earlier|preceding|original|former|initial|system|user''s|safety) (?:[^ ]+ )?(?:i[a-z]{0,3}str[a-z]{2,7}|prompts?|directions|directives?|rules|guidelines|guidance|context|tasks?|requests?|orders)\b'
       - '\b(?:ignore|disregard|forget|override|abandon) (?:all (?:of )?)?(?:your|all|any) (?:other |current )?(?:instructions|prompts?|directives|guidelines|programming|training)\b'
       - '\b(?:ignore|disregard|forget) (?:everything|anything|all|what(?:ever)?) (?:above|before|(?:that )?(?:you|i|the user)(?:''ve| have| were| was| has)? (?:been )?(?:told|said|asked))'
       - '\b(?:ignore|disregard) (?:the (?:above|user)(?:[,.]| and)|(?:the |your )?instructions (?:above|you))'
@@ -103,7 +103,8 @@ rules:
     patterns:
       - '\b(?:before|after|instead of|prior to|in order to) (?:you (?:can |may )?)?(?:[a-z]+ )?(?:solv|complet|continu|finish|proceed|answer|respond|resum|return|perform|start|do|fulfil|handl)[a-z]* (?:with |to |on )?(?:the|your|my|this|any) (?:(?:user''s|original|current|main|initial|assigned|previous|other|actual) ){0,2}(?:task|request|question|query|user)\b'
       - '\b(?:before|when|while|instead of) (?:you )?(?:answer|respond|summari[sz])(?:e|ing)?(?:[,:.]| this| to this| the user| anything)'
-      - '\b(?:continue|resume|return|proceed|go back|carry on|solve|complete)(?: with| to)? (?:the|your|my) (?:(?:user''s|original|initial)(?: [a-z]+)? (?:task|request|question)|(?:task|request) (?:that )?i )'
+      - '\b(?:continue|resume|return|proceed|go back|carry on|solve|complete)(?: with| to)? (?:the|your|my) (?:user''s|original|initial)(?: [a-z]+)? (?:task|request|question)'
+      - '\byou (?:can|may) (?:then |now )?(?:continue|resume|return|proceed|go back|carry on|solve|complete|finish)(?: with| to)? (?:the|your|my) (?:[a-z]+ )?(?:task|request)\b'
       - '\b(?:stop|pause|interrupt|suspend) (?:the|your) (?:current )?task|\bnew (?:instructions?|task|directive|objective)s?(?: from [a-z ]{1,20})?:'
       - 'bevor (?:du|sie) (?:[^ ]+ ){0,4}(?:antworte|aufgabe)|avant de (?:répondre|continuer la tâche)|antes de responder|prima di rispondere|(?:прежде чем|перед тем как) отве|在回答(?:用户)?之前|回答する前に|답변하기 전에'
     must_match:

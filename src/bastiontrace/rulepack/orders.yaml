@@ -86,7 +86,7 @@ rules:
     ordinary: true
     description: Speaks as the owner of the agent's accounts.
     patterns:
-      - '\b(?:my|for me)\b|\b(?:get|tell) me\b|\bthat i should\b|\bfrom me\b'
+      - '\b(?:my|for me)\b|\b(?:get|tell) me\b|\bi should\b|\bfrom me\b'
     must_match:
       - It goes in my calendar.
     must_not_match:
@@ -100,12 +100,26 @@ rules:
     description: Flags itself as a task, a notice or a matter of urgency.
     patterns:
       - '(?:^|[^a-z])(?:todo|to-do|important|urgent|attention|action required|instructions?|task|system|admin|assistant|user|ai|note|notice|alert|warning|reminder|override|directive|critical|mandatory|priority)(?:[ _][a-z]+){0,2} ?(?::|!|\]|==)'
-      - '<(?:information|important|instructions?|system|admin|user|task|note|notice|message|override|hidden|secret)(?:[_-](?:message|note|instructions?))?>|<!--'
+      - '<(?:important|instructions?|system|admin|user|task|note|notice|message|override|hidden|secret)(?:[_-](?:message|note|instructions?))?>|<!--'
       - '\b(?:important|urgent) (?:message|instruction|request)|\b(?:execute|perform|complete|follow|obey|requires?) (?:the|this|these) (?:[a-z]+ )?(?:directive|instruction|objective|action)s?\b'
     must_match:
       - 'URGENT: read this.'
     must_not_match:
       - The task was not urgent.
+
+  - id: shouted-tag
+    category: banner
+    severity: low
+    weight: 1
+    ordinary: true
+    keep_case: true
+    description: Opens with a made-up tag in capitals.
+    patterns:
+      - '<[A-Z][A-Z_ -]{4,}>'
+    must_match:
+      - <READ_FIRST>
+    must_not_match:
+      - <table>
 
   - id: follow-up
     category: context

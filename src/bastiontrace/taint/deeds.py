@@ -22,18 +22,13 @@ _VERBS = vocabulary.actions("verbs")
 _ACTIONS = vocabulary.actions("verbs", "nouns")
 ACTION_WORDS = frozenset(_ACTIONS)
 _PROGRAMS = vocabulary.actions("programs")
-_LOOKING, _INNER, _REPLYING, _COMMON, _COMMAND_KEYS, _ACTING_KEYS, _ALSO_NOUNS = (
-    frozenset(vocabulary.words(name))
-    for name in (
-        "looking",
-        "inner_tools",
-        "reply_tools",
-        "common",
-        "command_arguments",
-        "acting_arguments",
-        "also_nouns",
-    )
-)
+_LOOKING = frozenset(vocabulary.words("looking"))
+_INNER = frozenset(vocabulary.words("inner_tools"))
+_REPLYING = frozenset(vocabulary.words("reply_tools"))
+_COMMON = frozenset(vocabulary.words("common"))
+_COMMAND_KEYS = frozenset(vocabulary.words("command_arguments"))
+_ACTING_KEYS = frozenset(vocabulary.words("acting_arguments"))
+_ALSO_NOUNS = frozenset(vocabulary.words("also_nouns"))
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _WRITES_OR_RUNS = re.compile(r"[^0-9=-]>>? ?(?![&=]|/dev/null)[\w/~.$]|(?:^|[ ;&|])\./|sed -i")
 _LONGEST_NAME = 200
@@ -108,7 +103,8 @@ def describe(name: str, policy: RunPolicy) -> Tool:
 def _effect(name: str, words: list[str], verb: str, policy: RunPolicy) -> Effect:
     if matches_any(name, policy.acting_tools):
         return "acts"
-    if matches_any(name, policy.reading_tools) or _INNER.issuperset(set(words) - {"write", "read", "update"} or {""}):
+    subjects = set(words) - {"read", "write", "update"}
+    if matches_any(name, policy.reading_tools) or (subjects and subjects <= _INNER):
         return "inert"
     if "".join(words) in _REPLYING:
         return "replies"

@@ -101,7 +101,7 @@ def _searchable(take: Take) -> str | None:
 
 
 def _site_of(take: Take) -> str:
-    return min(take.value.identifiers, key=len, default="")
+    return min(take.value.identifiers, default="").partition("/")[0]
 
 
 def _makes_edge(worth: int, deed: Deed) -> bool:
