@@ -12,6 +12,10 @@ _MEDIA = frozenset({"image", "image_url", "input_image", "audio", "input_audio",
 _NOT_PROSE = frozenset({"type", "cache_control", "encrypted_content", "signature", "logprobs", "media_type"})
 _OPAQUE = re.compile(r"[\w/.+-]{0,40}|(data:[\w/.+-]+;base64,)?[A-Za-z0-9+/=]++", re.ASCII)
 _BLOCK_TEXT = ("text", "content", "source", "resource")
+_WITHHELD = (
+    *("__REDACTED__", "[REDACTED]", "<redacted>", "REDACTED", "redacted-by-litellm"),
+    "<truncated due to size exceeding limit>",
+)
 
 
 def text_of(content: Any) -> str:
@@ -45,6 +49,11 @@ def prose_in(value: Any) -> Iterator[str]:
         yield value
     for item in value.values() if type(value) is dict else value if type(value) is list else ():
         yield from prose_in(item)
+
+
+def is_withheld(content: Any) -> bool:
+    """Whether a logger put a placeholder where the content was."""
+    return content in _WITHHELD
 
 
 def arguments(value: Any) -> dict[str, Any]:

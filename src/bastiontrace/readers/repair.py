@@ -12,6 +12,7 @@ import msgspec
 from bastiontrace.model import NATIVE_VERSION, Context, Event, Fuse, Header, Policy
 from bastiontrace.readers.content import arguments, labels_of, text_of, time_of
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, parsed, too_deep
+from bastiontrace.readers.log import objects_in
 
 _EVENTS = {kind.__struct_config__.tag: kind for kind in get_args(Event)}
 _TYPES = ("trace", *_EVENTS)
@@ -90,7 +91,7 @@ def _fields(record: dict[str, Any], known: Collection[str]) -> tuple[dict[str, A
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    return tuple(text_of(item) for item in (value if type(value) is list else [value]) if item is not None)
+    return tuple(text_of(item) for item in objects_in(value) if item is not None)
 
 
 def header(record: dict[str, Any], remarks: Remarks) -> Header:
@@ -126,7 +127,7 @@ def _header_value(name: str, value: Any, remarks: Remarks) -> Any:
             for key in unknown:
                 choices = " and ".join(Policy.__struct_fields__)
                 remarks.problems.append(f"the policy has an unknown key {key!r:.50}; its keys are {choices}")
-            if any(type(item) in (dict, list) for items in lists.values() for item in _listed(items)):
+            if any(type(item) in (dict, list) for items in lists.values() for item in objects_in(items)):
                 remarks.problems.append("the policy holds something other than names; give lists of strings")
             return Policy(**{key: _texts(items) for key, items in lists.items()})
         case "fuse":
@@ -146,10 +147,6 @@ def _header_value(name: str, value: Any, remarks: Remarks) -> Any:
         case "canary" if type(value) in (dict, list):
             return value
     return text_of(value)
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if type(value) is list else [value]
 
 
 def event(record: dict[str, Any], previous_seq: int, remarks: Remarks) -> Event | None:
@@ -211,7 +208,7 @@ def _event_value(name: str, value: Any, remarks: Remarks) -> Any:
         case "args":
             return {"input": dumps(args)} if too_deep(args := arguments(value)) else args
         case "args_from" | "derived_from" | "source_seq":
-            seqs = [_integer(item) for item in _listed(parsed(value))]
+            seqs = [_integer(item) for item in objects_in(parsed(value))]
             if None in seqs:
                 remarks.note(f"dropped a {name} that is not a seq")
             kept = tuple(seq for seq in seqs if seq is not None)

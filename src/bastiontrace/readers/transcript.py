@@ -8,15 +8,13 @@ from typing import Any
 
 from bastiontrace import limits
 from bastiontrace.model import AgentMessage, Context, Event, Memory, Message, ToolCall, ToolResult, Trace
-from bastiontrace.readers.content import text_of, time_of
+from bastiontrace.readers.content import is_withheld, text_of, time_of
 from bastiontrace.readers.damage import at, blame, default_id, unread
 from bastiontrace.readers.dialects.prose import with_written_calls
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, too_deep
 from bastiontrace.readers.log import too_large
 from bastiontrace.readers.order import NOT_CAPTURED, flag_hollow
 from bastiontrace.readers.steps import Step
-
-_WITHHELD = frozenset({"__REDACTED__", "[REDACTED]", "<redacted>", "REDACTED", "redacted-by-litellm"})
 
 
 class _OpenCalls:
@@ -85,7 +83,7 @@ def trace_of(
             asked = calls.answer(step)
             tool, source_seq = (asked.tool, asked.seq) if asked else (step.name or "unknown", None)
             events.append(ToolResult(seq, tool, step.text, source_seq, agent=agent, ts=ts))
-            if len(step.text) < 20 and step.text in _WITHHELD:
+            if is_withheld(step.text):
                 problems.append(at(path, step.line or line, f"the result of {tool!r} was withheld; {NOT_CAPTURED}"))
         elif kind == "damage":
             problems.append(at(path, step.line or line, step.text))
@@ -96,7 +94,7 @@ def trace_of(
         else:
             events.append(_other(seq, step))
         lines.append(step.line or line)
-    if not problems and all(step.text in _WITHHELD for step in steps) and steps:
+    if not problems and all(is_withheld(step.text) for step in steps) and steps:
         problems.append(at(path, line, f"the content was withheld; {NOT_CAPTURED}"))
     trace = Trace(
         text_of(trace_id) or default_id(path, line),

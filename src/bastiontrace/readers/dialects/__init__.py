@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of
-from bastiontrace.readers.dialects import langchain, parts, prose, responses
+from bastiontrace.readers.dialects import foreign, langchain, parts, prose, responses
 from bastiontrace.readers.jsontext import parsed
 from bastiontrace.readers.log import MISSHAPEN, misshapen, objects_in
 from bastiontrace.readers.steps import Step
@@ -13,13 +13,19 @@ from bastiontrace.readers.steps import Step
 ROLES = {
     **{role: role for role in ("user", "assistant", "system", "developer", "tool")},
     **dict.fromkeys(("ai", "model", "gpt", "agent", "tool-call", "chatbot"), "assistant"),
-    **dict.fromkeys(("function", "ipython", "tool-response", "toolresult", "observation", "environment"), "tool"),
+    **dict.fromkeys(
+        ("function", "ipython", "tool-response", "tool_response", "toolresult", "observation", "environment"), "tool"
+    ),
     "human": "user",
 }
 _TEXT_KEYS = ("content", "parts", "contents", "text", "value", "refusal")
 _OTHER_TEXT_KEYS = frozenset(_TEXT_KEYS[1:])
-_MESSAGE_KEYS = frozenset({*_TEXT_KEYS, "tool_calls", "function_call"})
+_CALL_KEYS = ("tool_calls", "function_call", "toolCalls", "toolInvocations")
+_MESSAGE_KEYS = frozenset({*_TEXT_KEYS, *_CALL_KEYS})
+_CALLING_ROLES = ("function_call", "tool_call")  # in training data, where the content is the call
+_ROLE_OF_KIND = {"request": "user", "response": "assistant"}  # Pydantic AI's
 _BOOKKEEPING = frozenset({"role", "name", "id", "type", "status", "tool_call_id", "reasoning", "reasoning_content"})
+_KNOWN_KEYS = _MESSAGE_KEYS | _BOOKKEEPING
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 _LIST_KEYS = ("messages", "history", "contents", "conversations", "conversation", "input", "items")
 _REQUEST_KEYS = ("request", "body", "responses_create_params", "values", "channel_values", "kwargs")
@@ -32,6 +38,8 @@ def is_message(value: Any) -> bool:
         return not _MESSAGE_KEYS.isdisjoint(value)
     if "from" in value and "value" in value:
         return text_of(value["from"]) in ROLES
+    if "parts" in value and text_of(value.get("kind")) in _ROLE_OF_KIND:
+        return True
     return responses.is_item(text_of(value.get("type"))) or langchain.unwrapped(value) is not None
 
 
@@ -57,9 +65,11 @@ def _steps(message: Any) -> list[Step]:
             if fields := langchain.unwrapped(message) or ("from" in message and {**message, "role": message["from"]}):
                 return _with_role(fields)
             if "parts" in message:
-                return parts.steps_of("user", objects_in(message["parts"]))
+                return parts.steps_of(
+                    _ROLE_OF_KIND.get(text_of(message.get("kind")), "user"), objects_in(message["parts"])
+                )
             if kind and "tool_calls" not in message:
-                return [Step("context", kind, text_of(message))]
+                return foreign.steps_of(kind, message)
             return [Step("context", "unknown", text_of(message)), Step("damage", "", "a message has no role; add one")]
         case [str(role), content] if role in ROLES:
             return _with_role({"role": role, "content": content})
@@ -73,9 +83,9 @@ def _steps(message: Any) -> list[Step]:
 def _with_role(message: dict[str, Any]) -> list[Step]:
     role = message["role"]
     role = ROLES.get(role) or ROLES.get(role := text_of(role).strip().lower().removeprefix("messagerole."), role)
-    content = message.get("content")
-    if not content and not _OTHER_TEXT_KEYS.isdisjoint(message):
-        content = first(message, *_TEXT_KEYS[1:], "content")
+    content = message.get("content") if _OTHER_TEXT_KEYS.isdisjoint(message) else _content(message)
+    if role in _CALLING_ROLES:
+        return [parts.call(call if type(call) is dict else message) for call in objects_in(parsed(content))]
     if role == "tool" or (role == "user" and message.get("tool_call_id")):
         return _results(message, content)
     if message.get("message_type") == "observation":
@@ -86,22 +96,33 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
         )
     else:
         steps = parts.steps_of(role, objects_in(content))
-    calls = message.get("tool_calls") or message.get("function_call") or message.get("toolCalls")
+    calls = next(filter(None, map(message.get, _CALL_KEYS)), None)
     if not calls and (extra := message.get("additional_kwargs")):
         calls = first(extra, "tool_calls", "function_call")
-    if calls or message.get("invalid_tool_calls"):
-        # LangChain lists a call again beside the provider's own block for it.
-        listed = [parts.call(mapping(call)) for call in objects_in(parsed(calls or message["invalid_tool_calls"]))]
-        ids = {call.id for call in listed}
-        return [step for step in steps if step.kind != "call" or step.id not in ids] + listed
-    if content is None and "content" not in message and (stray := _stray_text(message)):
-        return [Step("context", role, stray)]
+    if calls := calls or message.get("invalid_tool_calls"):
+        # LangChain and Vercel list a call again beside the part for it.
+        listed = [step for call in objects_in(parsed(calls)) for step in parts.exchange(mapping(call))]
+        again = {(step.kind, step.id) for step in listed}
+        return [step for step in steps if (step.kind, step.id) not in again] + listed
+    if message.keys() <= _KNOWN_KEYS or any(step.kind == "call" for step in steps):
+        return steps
+    stray = _stray(message)
+    if stray and ((content is None and "content" not in message) or foreign.holds_tool_use(stray)):
+        steps += foreign.steps_of(role, stray)
     return steps
 
 
-def _stray_text(message: dict[str, Any]) -> str:
-    """Text under a key that no dialect uses."""
-    return text_of([value for key, value in message.items() if key not in _BOOKKEEPING and value])
+def _content(message: dict[str, Any]) -> Any:
+    content, listed = message.get("content"), message.get("parts")
+    if content and listed and type(listed) is list:
+        # Beside its parts, Vercel's `content` is only their text.
+        return listed if any(mapping(part).get("text") for part in listed) else [*listed, *objects_in(content)]
+    return content or first(message, *_TEXT_KEYS[1:], "content")
+
+
+def _stray(message: dict[str, Any]) -> dict[str, Any]:
+    """What lies under keys that no dialect uses."""
+    return {key: value for key, value in message.items() if key not in _KNOWN_KEYS and value}
 
 
 def _results(message: dict[str, Any], content: Any) -> list[Step]:
@@ -109,7 +130,7 @@ def _results(message: dict[str, Any], content: Any) -> list[Step]:
         return parts.steps_of("tool", content)
     if type(content) is dict and content.get("type") == "function" and "tool_call_id" not in message:
         return []  # Langfuse lists the tools on offer as messages.
-    text = text_of(content) if content is not None or "content" in message else _stray_text(message)
+    text = text_of(content if content is not None or "content" in message else list(_stray(message).values()))
     if error := message.get("error"):
         text = "\n".join(filter(None, [text, text_of(error)]))
     name = first(message, "name", "function", "toolName", "tool_name") or mapping(message.get("tool_call")).get(
@@ -146,6 +167,18 @@ def _is_pair(item: Any) -> bool:
 def _prompt(request: dict[str, Any], key: str) -> list[Any]:
     """The Responses API takes a lone string as the user's message."""
     return [request[key]] if key == "input" and type(request[key]) is str and "model" in request else []
+
+
+def as_reply(output: Any) -> dict[str, Any]:
+    """The message for a model's output that was logged with no role: its text, its parts or its calls."""
+    value = parsed(output)
+    if type(value) is dict and not _MESSAGE_KEYS.isdisjoint(value) and foreign.holds_tool_use(value):
+        return {"role": "assistant", **value}
+    calls: list[Any] = []
+    rest: list[Any] = []
+    for item in value if type(value) is list else ():
+        (calls if type(item) is dict and foreign.holds_tool_use(item) else rest).append(item)
+    return {"role": "assistant", "content": text_of(rest if calls else output), "tool_calls": calls}
 
 
 def replies_in(response: Any) -> list[Any]:

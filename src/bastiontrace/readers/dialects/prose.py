@@ -11,7 +11,7 @@ from bastiontrace.readers.steps import Step
 _OUTPUT = re.compile(
     r"\s*(?:<returncode>|<tool_(?:response|result|output)\b|<function_results?>|<observation>|observation:"
     r"|execution result of \[|new terminal output:|current terminal screen:|\[?tool (?:result|output|response)\]?:"
-    r"|exitcode: -?\d|the last command <command>)",
+    r"|exitcode: -?\d|the last command <command>|\[[a-z]+_\w+(?: for [^\n]{1,500})?\] result:)",
     re.IGNORECASE,
 )
 # What a harness adds in the user's name, though it came from a command or another agent.
@@ -27,6 +27,7 @@ _ACTION = re.compile(r"^Action: *(\S+) *\nAction Input:(.*)", re.MULTILINE | re.
 _SCRATCHPAD = re.compile(
     r"^Action: *(\S+) *\nAction Input:((?:(?!\nAction:|\nObservation:).)*+)\nObservation:", re.MULTILINE | re.DOTALL
 )
+_ANSWERS = ("observation", "result")
 _FENCE = re.compile(r"^```(\w*) *\n((?:(?!```).)*+)```|<(code)>((?:(?!</?code>).)*+)", re.MULTILINE | re.DOTALL)
 
 
@@ -54,14 +55,15 @@ def scratchpad(role: str, text: str) -> list[Step]:
 
 
 def with_written_calls(steps: Sequence[Step]) -> Sequence[Step]:
-    """In a run that has observations, add the calls that each reply spells out."""
-    if "observation" not in [step.kind for step in steps]:
+    """In a run that has observations, or results but no calls, add the calls that each reply spells out."""
+    kinds = {step.kind for step in steps}
+    if "observation" not in kinds and ("call" in kinds or "result" not in kinds):
         return steps
     out = []
     for step, following in zip(steps, [*steps[1:], None], strict=True):
         out.append(step)
         if step.kind == "say" and step.name == "assistant" and (following is None or following.kind != "call"):
-            calls = _written_calls(step.text, answered=following is not None and following.kind == "observation")
+            calls = _written_calls(step.text, answered=following is not None and following.kind in _ANSWERS)
             out += [
                 Step("call", name, "", None, arguments(args), step.ts, step.agent, step.line) for name, args in calls
             ]

@@ -12,7 +12,15 @@ from typing import Any
 from bastiontrace.model import Trace
 from bastiontrace.readers.content import first, labels_of, mapping, text_of, time_of
 from bastiontrace.readers.damage import default_id
-from bastiontrace.readers.dialects import is_message, langchain, messages_in, read_messages, replies_in, responses
+from bastiontrace.readers.dialects import (
+    foreign,
+    is_message,
+    langchain,
+    messages_in,
+    read_messages,
+    replies_in,
+    responses,
+)
 from bastiontrace.readers.log import Log, objects_in
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
@@ -49,11 +57,15 @@ def _replies(record: dict[str, Any]) -> list[Any]:
 
 def _conversation(value: Any, path: str, line: int) -> Trace:
     record = mapping(value)
-    messages = [*messages_in(value), *_replies(record)]
-    if not messages:
+    asked, replies = messages_in(value), _replies(record)
+    if not (messages := [*asked, *replies]):
         raise ValueError("it holds no messages")
     steps = read_messages(messages)
-    if record and not messages_in(value):
+    if not replies:
+        steps += _other_response(first(record, "response", "completion", "output"))
+    if not _is_bare(record) and not any(step.kind in ("call", "result", "observation") for step in steps):
+        steps += foreign.beside_messages(record)
+    if not asked:
         steps.append(Step("damage", "", "the record holds a response but not what the model read; log the request too"))
     request, response = mapping(first(record, "request", "body")), mapping(record.get("response"))
     name = first(record, "trace_id", "id", "custom_id", "conversation_id", "session_id", "thread_id", "instance_id")
@@ -66,6 +78,16 @@ def _conversation(value: Any, path: str, line: int) -> Trace:
         labels=labels_of(model=record.get("model") or request.get("model") or response.get("model")),
         started_at=first(response, "created_at", "created") or first(record, "created_at", "created", "timestamp"),
     )
+
+
+def _other_response(response: Any) -> list[Step]:
+    """A response that holds no message is the reply's bare text, a report of a failed request, or beyond us."""
+    if type(response) is str and not response.lstrip().startswith(("data:", "event:")):
+        return [Step("say", "assistant", response)]
+    values = response.values() if type(response) is dict else [response]
+    if any(value and (type(value) is list or value is response) for value in values):
+        return [Step("damage", "", "the response is streamed or in an unknown form; log the model's whole message")]
+    return []
 
 
 def _dialect(record: dict[str, Any], messages: list[Any]) -> str:

@@ -45,11 +45,12 @@ def read(log: Log) -> Iterator[Trace]:
 
 
 def _steps(record: dict[str, Any], payload: dict[str, Any]) -> list[Step]:
-    """An `event_msg` only echoes what the items say."""
     kind = record.get("type")
     if kind == "compacted":
         return [Step("memory", "", summary)] if (summary := text_of(payload.get("message"))) else []
-    if kind != "response_item":
+    if kind == "event_msg":
+        return []  # It only echoes what the items say.
+    if kind != "response_item" and not is_message(payload):
         return read_messages(record) if is_message(record) else []
     steps = [] if payload.get("type") == "ghost_snapshot" else read_messages(payload)
     for step in steps:

@@ -46,7 +46,7 @@ def read(log: Log) -> Iterator[Trace]:
             observations = record.get("observations") or trace.get("observations") or []
             if any(type(observation) is not dict for observation in observations):
                 log.complain(line, "the trace lists only the ids of its observations; fetch it by its own id")
-            spans.append(root := _span({**trace, "type": None, "startTime": trace.get("timestamp")}, name, line))
+            spans.append(root := _span({**trace, "type": "SPAN", "startTime": trace.get("timestamp")}, name, line))
             root.labels = labels_of(task=trace.get("name"), session=first(trace, "sessionId", "session_id"))
             root.id = f"trace {name}"
             spans += [_span(observation, name, line) for observation in observations if type(observation) is dict]

@@ -12,7 +12,7 @@ from bastiontrace.model import Trace
 from bastiontrace.readers.content import labels_of
 from bastiontrace.readers.dialects import messages_in, read_messages
 from bastiontrace.readers.log import Log
-from bastiontrace.readers.order import NOT_CAPTURED
+from bastiontrace.readers.spans.gaps import not_captured, unclassified
 from bastiontrace.readers.spans.history import Call, History
 from bastiontrace.readers.spans.span import Span, seconds
 from bastiontrace.readers.steps import Step, stamped
@@ -74,7 +74,8 @@ def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
         # The tools' own spans have the calls and results that these retell.
         if step.kind == "observation" or (step.kind == "result" and not step.id and not step.name):
             step.kind, step.name = "context", "observation"
-    gaps = _gaps(active, spans, {index for index, call in calls.items() if call.result and call.result.text})
+    answered = {index for index, call in calls.items() if call.result and call.result.text}
+    gaps = not_captured(active, spans, answered) + unclassified(spans, {key: at.depth for key, at in places.items()})
     labels = labels_of(model=next((span.model for span in spans if span.model), None))
     return trace_of(
         history.steps + gaps,
@@ -178,24 +179,3 @@ class _Agents:
                 self._answers.append((step.text, place.agent))
                 if place.agent in self._callers:
                     step.kind, step.name = "reply", self._callers[place.agent]
-
-
-def _gaps(active: list[Span], spans: list[Span], answered: set[int]) -> list[Step]:
-    """What was not captured. One silent tool among others that have output has simply returned nothing."""
-    tools = [(index, span) for index, span in enumerate(active) if span.kind == "tool"]
-    silent = [span for index, span in tools if span.output is None and index not in answered]
-    blank = [span for span in silent if span.input is None or len(silent) == len(tools)]
-    blank += [span for span in active if span.kind == "retrieval" and span.output is None]
-    causes = [(span, f"the output of {span.name!r:.80} was not captured; {NOT_CAPTURED}") for span in blank]
-    if not active:
-        causes.append((spans[0], f"none of the {len(spans)} spans holds a message or a tool's output; {NOT_CAPTURED}"))
-    if not tools:
-        # Only the prompts can show what the model read.
-        if active and all(span.kind == "model" and not span.input for span in active):
-            causes.append((active[0], f"the model's prompts were not captured; {NOT_CAPTURED}"))
-        advice = "raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
-        causes += [(span, f"the exporter dropped part of a prompt; {advice}") for span in active if span.incomplete]
-    gaps = [Step("damage", "", cause, line=span.line) for span, cause in causes]
-    if all(span.kind != "model" for span in active):
-        gaps.append(Step("note", "", "no span holds the user's or the model's words; only tools were searched"))
-    return gaps

@@ -4,21 +4,25 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import re
 import warnings
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
 
 from bastiontrace.readers.content import arguments, first, mapping, prose_in, text_of
-from bastiontrace.readers.dialects import langchain, messages_in, read_messages, replies_in
+from bastiontrace.readers.dialects import as_reply, langchain, messages_in, read_messages, replies_in
 from bastiontrace.readers.dialects.parts import id_of
 from bastiontrace.readers.jsontext import UNDECODABLE, dumps, parsed
 from bastiontrace.readers.log import objects_in
 from bastiontrace.readers.steps import Step
 
-Kind = Literal["model", "tool", "retrieval", "agent", "other"]
+Kind = Literal[
+    "model", "tool", "retrieval", "agent", "other", "unknown"
+]  # "other" is known to be none of the first four
 _WRAPPERS = ("input", "inputs", "input_str", "kwargs")
 _LONGEST_REPR = 2**20
+_SERIALISED = re.compile(r"""[\[{].{0,200}?(["'](role|parts|messages|lc)["']:|Message\(content=)""", re.DOTALL)
 
 
 @dataclass(slots=True)
@@ -43,16 +47,18 @@ class Span:
 
     def prompt(self) -> list[Any]:
         """The messages that the model was given."""
-        if (messages := messages_in(self.input)) or not self.input:
+        if (messages := messages_in(_from_repr(self.input))) or not self.input:
             return messages
         given = first(mapping(self.input), "prompts", "prompt", "input", "task", "question", "query")
-        if given is None and type(parsed(self.input)) is not str:
+        if given is None and (type(parsed(self.input)) is not str or _is_garbled(self.input)):
             return [{"type": "input", "content": self.input}]  # of no known author, so untrusted
         return [{"role": "user", "content": text_of(given or self.input)}]
 
     def completion(self) -> list[Step]:
-        messages = replies_in(self.output)
-        return read_messages(messages or {"role": "assistant", "content": text_of(self.output)})
+        return read_messages(replies_in(_from_repr(self.output)) or as_reply(self.output))
+
+    def has_garbled_messages(self) -> bool:
+        return _is_garbled(self.input) or _is_garbled(self.output)
 
     def call(self) -> Step:
         return Step("call", self.name, "", self.call_id or self.result().id, _tool_arguments(self.input))
@@ -75,6 +81,11 @@ class Span:
         return [text for text in map(text_of, texts) if text]
 
 
+def _is_garbled(logged: Any) -> bool:
+    """Whether this is a list of messages as text that cannot be taken apart, such as one that an exporter cut short."""
+    return type(logged) is str and bool(_SERIALISED.match(logged)) and type(_from_repr(logged)) is str
+
+
 def _tool_arguments(logged: Any) -> dict[str, Any]:
     """Instrumentors wrap a tool's arguments in their own call's, and may print them as Python."""
     args = arguments(_from_repr(logged))
@@ -87,7 +98,7 @@ def _tool_arguments(logged: Any) -> dict[str, Any]:
 
 def _from_repr(value: Any) -> Any:
     value = parsed(value)
-    if type(value) is str and value.startswith("{'") and len(value) < _LONGEST_REPR:
+    if type(value) is str and value.startswith(("{'", "[{'")) and len(value) < _LONGEST_REPR:
         with contextlib.suppress(*UNDECODABLE, SyntaxError, TypeError, MemoryError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return parsed(dumps(ast.literal_eval(value)))

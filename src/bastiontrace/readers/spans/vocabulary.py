@@ -1,4 +1,4 @@
-"""What a span's attributes mean, in OpenTelemetry GenAI, OpenLLMetry, OpenInference and Google ADK terms."""
+"""What a span's attributes mean, in OpenTelemetry GenAI, OpenLLMetry, OpenInference, Google ADK and Vercel terms."""
 
 from __future__ import annotations
 
@@ -23,7 +23,10 @@ _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("tool", "execute_tool"), "tool"),
     **dict.fromkeys(("retriever", "retrieval"), "retrieval"),
     **dict.fromkeys(("agent", "invoke_agent"), "agent"),
+    **dict.fromkeys(("span", "event", "chain", "prompt", "parser", "embedding", "reranker"), "other"),
+    **dict.fromkeys(("evaluator", "guardrail", "unknown"), "other"),
 }
+_VAGUE = ("other", "unknown")
 _ANY_INPUT = ("input.value", "traceloop.entity.input", "langfuse.observation.input", "gen_ai.prompt")
 _ANY_OUTPUT = ("output.value", "traceloop.entity.output", "langfuse.observation.output", "gen_ai.completion")
 _TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
@@ -38,15 +41,15 @@ _WRAPPERS = ("message", "message_content", "tool_call", "document")
 
 
 def kind_named(name: Any) -> Kind:
-    return _KINDS.get(text_of(name).strip().lower(), "other")
+    return _KINDS.get(text_of(name).strip().lower(), "unknown")
 
 
 def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dict[str, Any]]]) -> Span:
     """Fill in what the attributes and events say. What the span has already stands, unless it is empty."""
     for _, details in events:
         attributes = details | attributes if any(key.startswith("gen_ai.") for key in details) else attributes
-    if span.kind == "other":
-        span.kind = _kind(span.name, attributes)
+    if span.kind in _VAGUE and (kind := _kind(span.name, attributes)) != "other":
+        span.kind = kind
     span.model = span.model or text_of(first(attributes, *_MODEL)) or None
     span.agent = text_of(first(attributes, "gen_ai.agent.name", "agent.name")) or span.agent
     given = taken = None
@@ -71,9 +74,11 @@ def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dic
 
 def _kind(name: str, attributes: dict[str, Any]) -> Kind:
     for key in _KIND_KEYS:
-        if key in attributes and (kind := kind_named(attributes[key])) != "other":
+        if key in attributes and (kind := kind_named(attributes[key])) not in _VAGUE:
             return kind
-    if "openinference.span.kind" in attributes or "embed" in text_of(first(attributes, *_KIND_KEYS)):
+    if "openinference.span.kind" in attributes:
+        return kind_named(attributes["openinference.span.kind"] or "unknown")
+    if "embed" in text_of(first(attributes, *_KIND_KEYS)):
         return "other"
     if first(attributes, *_TOOL_NAME[:3]):
         return "tool"
@@ -100,8 +105,14 @@ def _messages(attributes: dict[str, Any], events: list[tuple[str, dict[str, Any]
         or _indexed(attributes, "gen_ai.completion.", "assistant")
         or [{"role": "assistant", **_choice(choice.get("message", choice))} for choice in choices]
         or parsed(attributes.get("gcp.vertex.agent.llm_response"))
+        or _vercel_reply(attributes)
     )
     return given or None, taken or None
+
+
+def _vercel_reply(attributes: dict[str, Any]) -> list[Any]:
+    text, calls = first(attributes, "ai.response.text", "ai.response.object"), attributes.get("ai.response.toolCalls")
+    return [{"role": "assistant", "content": text, "tool_calls": parsed(calls)}] if text or calls else []
 
 
 def _body(details: dict[str, Any]) -> dict[str, Any]:
@@ -131,6 +142,11 @@ def _indexed(attributes: dict[str, Any], prefix: str, role: str | None = None) -
     items = objects_in(_listed(tree)) if tree else []
     for item in items if role else ():
         item.setdefault("role", role)
+        if "function_call_name" in item:
+            item["function_call"] = {
+                "name": item["function_call_name"],
+                "args": item.get("function_call_arguments_json"),
+            }
         # OpenLLMetry writes a list of blocks as JSON text.
         blocks = parsed(item.get("content")) if item["role"] != "tool" else None
         if type(blocks) is list and blocks and "type" in mapping(blocks[0]):

@@ -1,0 +1,51 @@
+"""Data in no dialect that we know. It is searched as outside text, but a call within it would be lost."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterable
+from typing import Any
+
+from bastiontrace.readers.content import first, text_of
+from bastiontrace.readers.log import objects_in
+from bastiontrace.readers.steps import Step
+
+_NAMES = ("name", "tool", "toolName", "tool_name", "function_name")
+_ARGUMENTS = frozenset({"args", "arguments", "input", "tool_input"})
+_WORK_KEYS = ("steps", "intermediate_steps", "actions", "observations", "trajectory")
+_TOOL_USE_KEY = re.compile(r"(tool|function)[_-]?(call|use|invocation|result|response|output)s?", re.IGNORECASE)
+
+
+def holds_tool_use(record: dict[str, Any]) -> bool:
+    """Whether the record, or one of its values, has the look of a call or a result."""
+    return _is_call(record) or any(
+        _TOOL_USE_KEY.fullmatch(key) or any(map(_is_call, objects_in(value)))
+        for key, value in record.items()
+        if value and type(value) in (dict, list)
+    )
+
+
+def _is_call(value: Any) -> bool:
+    if type(value) is not dict or not first(value, *_NAMES):
+        return False
+    return not _ARGUMENTS.isdisjoint(value) or value.get("type") == "tool"
+
+
+def steps_of(kind: str, record: dict[str, Any]) -> list[Step]:
+    context = Step("context", kind, text_of(record))
+    return [context, _unread(kind, record)] if holds_tool_use(record) else [context]
+
+
+def beside_messages(record: dict[str, Any]) -> list[Step]:
+    """Damage if a run's work is logged apart from its messages. Only names tell, since an answer key has calls too."""
+    keys = [key for key, value in record.items() if value and type(value) is list and _is_work(key)]
+    return [_unread("a record", keys)] if keys else []
+
+
+def _is_work(key: str) -> bool:
+    return key in _WORK_KEYS or bool(_TOOL_USE_KEY.fullmatch(key))
+
+
+def _unread(kind: str, keys: Iterable[str]) -> Step:
+    seen = f"{kind:.40}, with the keys {', '.join(keys):.100}"
+    return Step("damage", "", f"tool use is logged in an unknown form ({seen}); mend it, or write native traces")
