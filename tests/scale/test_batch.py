@@ -78,6 +78,11 @@ def test_nothing_of_the_users_is_overwritten(logs, tmp_path):
     assert {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()} == before
 
 
+def test_a_store_path_that_is_not_utf8_is_refused(logs, tmp_path):
+    done = run("batch", logs, "--out", f"{tmp_path}/\udcff/")
+    assert (done.returncode, "must be valid UTF-8" in done.stderr) == (2, True)
+
+
 def test_a_database_keeps_the_users_other_tables(logs, tmp_path):
     out = tmp_path / "mine.duckdb"
     with duckdb.connect(out) as connection:

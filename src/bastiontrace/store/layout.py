@@ -8,6 +8,7 @@ import re
 from collections.abc import Callable, Mapping
 
 from bastiontrace.errors import BastionError
+from bastiontrace.inputs.openers import storable
 from bastiontrace.inputs.remote import is_url
 from bastiontrace.logfile import LogFile
 from bastiontrace.version import __version__
@@ -47,6 +48,8 @@ def is_store(path: str | os.PathLike[str]) -> bool:
 def checked_target(out: str) -> str:
     """`out`, if it says what kind of store it is to be."""
     out = os.path.expanduser(out)
+    if storable(whole := os.path.realpath(out)) != whole:
+        raise BastionError(f"{storable(whole)}: a store's path must be valid UTF-8; choose another --out")
     if is_url(out) and is_database(out):
         raise BastionError(f"{out}: a DuckDB store cannot live in a bucket; use a Parquet folder, ending in /")
     known_kind = is_parquet(out) or is_database(out) or out.endswith(("/", os.sep)) or os.path.isdir(out)
