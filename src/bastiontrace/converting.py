@@ -16,8 +16,7 @@ from bastiontrace.logfile import LogFile
 from bastiontrace.model import Trace
 from bastiontrace.pipeline import no_logs
 from bastiontrace.readers.damage import default_id
-
-StrPath = str | os.PathLike[str]
+from bastiontrace.settings import StrPath
 
 
 class Converted(NamedTuple):
