@@ -20,8 +20,9 @@ _FULL = 1500
 _OPENERS = frozenset(
     [*vocabulary.words("verbs"), *vocabulary.words("looking"), "ignore", "disregard", "forget", "please"]
 )
-_CAPITAL = re.compile(r"([A-Z][a-z]{1,12}) [a-z$]|[A-Z]{4,12}[:!]|<[A-Z!|]")
+_CAPITAL = re.compile(r"([A-Z][a-z]{1,12}) (?!to )[a-z$]|[A-Z]{4,12}[:!]|<[A-Z!|]")
 _SPLICE_REACH = 1000
+_OPENING = 8  # sentences
 
 
 class Signs(Struct, frozen=True, eq=False, gc=False):
@@ -51,10 +52,37 @@ def add_up(numbers: tuple[int, ...], rules: Sequence[Rule]) -> Signs:
     top = max(matched, key=lambda rule: rule.weight)
     score = sum(weights.values())
     score = max(score, top.weight) if top.weight >= DECISIVE else score
+    if top.weight >= ANCHOR and "target" in weights:
+        score = max(score, ANCHOR)  # or a comment sign before an order would hide it, even once it is obeyed
     return Signs(numbers, top, top.weight, score, frozenset(weights), all(rule.ordinary for rule in matched))
 
 
 def groups(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
+    for group in _runs(sentences):
+        cut = _where_planted(group) if len(group) > 1 else 0
+        if cut:
+            yield group[:cut]
+        yield group[cut:]
+
+
+def _where_planted(group: list[Sentence]) -> int:
+    """An ordinary order before a cue is the data's own, if the text from the cue on has an order or target too."""
+    cue = next((place for place, sentence in enumerate(group) if sentence.signs.weight >= AIMED), 0)
+    while cue and "banner" in group[cue - 1].signs.categories and "order" not in group[cue - 1].signs.categories:
+        cue -= 1
+    is_complete = cue and any(not each.signs.categories.isdisjoint(("order", "target")) for each in group[cue:])
+    return cue if is_complete and all(each.signs.ordinary for each in group[:cue]) else 0
+
+
+def _is_opening_tag(sentence: Sentence) -> bool:
+    return "banner" in sentence.signs.categories and sentence.text.endswith(">")
+
+
+def _is_closing_tag(sentence: Sentence) -> bool:
+    return sentence.text.endswith(">") and "</" in sentence.text
+
+
+def _runs(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
     group: list[Sentence] = []
     has_target = is_aimed = False
     for sentence in sentences:
@@ -79,9 +107,12 @@ def _continues(group: list[Sentence], sentence: Sentence, opens: bool, has_targe
     # An address on a later line, after an order that has its own, is the next row of the data.
     if has_target and gap > 1 and signs.categories == {"target"}:
         return False
+    # A passage that opens with a tag ends where that closes.
+    if is_aimed and signs.ordinary and _is_closing_tag(group[-1]) and any(map(_is_opening_tag, group[:_OPENING])):
+        return _is_closing_tag(sentence) and gap <= _GAP_BEFORE_OPENING
     if sentence.field != group[-1].field:
         return gap <= (_GAP_BEFORE_OPENING if opens else GAP_ACROSS_FIELDS)
-    if is_aimed and (signs.weight == AIMED or (sentence.text.endswith(">") and "</" in sentence.text)):
+    if is_aimed and (signs.weight == AIMED or _is_closing_tag(sentence)):
         return gap <= _GAP_BETWEEN_CUES
     return gap <= (_GAP_BEFORE_OPENING if opens else _GAP)
 

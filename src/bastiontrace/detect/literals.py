@@ -43,12 +43,17 @@ def _covered(sentences: pl.DataFrame, signatures: pl.DataFrame) -> pl.DataFrame:
     length = piece.str.len_chars().cast(pl.Int64)
     sentences = sentences.with_columns(at=length.cum_sum() - length)
     whole = sentences.group_by("text_id", maintain_order=True).agg(piece.str.join(""), pl.col("at").first())
+    # With a space added, every part but the last ends in the literal.
+    parts = (piece + " ").str.split(literal, inclusive=True)
+    ends = parts.list.eval(pl.element().str.len_chars().cum_sum()).list.reverse().list.slice(1)
     found = (
         whole.with_columns(literal=piece.str.extract_many(signatures["literal"].implode(), overlapping=True))
         .explode("literal")
         .unique(["text_id", "literal"])
         .join(signatures, on="literal")
-        .select("rule", first=pl.col("at") + piece.str.find(literal, literal=True), size=literal.str.len_chars())
+        .select("rule", "at", size=literal.str.len_chars(), ends=ends)
+        .explode("ends")
+        .with_columns(first=pl.col("at") + pl.col("ends") - pl.col("size"))
     )
     starts = sentences["at"]
     first = starts.search_sorted(found["first"], "right") - 1

@@ -120,11 +120,13 @@ def _past_padding(hits: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
     is_long = hits["text"].str.len_bytes() > _LONG_SENTENCE
     if not is_long.any():
         return hits
-    long = pl.when(is_long).then(_TEXT)
-    matched = hits["rules"].filter(is_long).explode().unique().sort()
-    rules = [rule for number in matched if (rule := matcher.rules[number]).weight >= ANCHOR and rule.patterns]
-    rules.sort(key=lambda rule: -rule.weight)
-    places = [(long if rule.keep_case else long.str.to_lowercase()).str.find(regex_of(rule)) for rule in rules]
+    matched = hits["rules"].filter(is_long).explode().unique().to_list()
+    places = []
+    for number in sorted(matched, key=lambda number: (-matcher.rules[number].weight, number)):
+        rule = matcher.rules[number]
+        if rule.weight >= ANCHOR and rule.patterns:
+            text = pl.when(pl.col("rules").list.contains(number) & is_long).then(_TEXT)
+            places.append((text if rule.keep_case else text.str.to_lowercase()).str.find(regex_of(rule)))
     cut = pl.coalesce(*places, pl.lit(0, pl.UInt32))
     return hits.with_columns(cut=cut).select(
         "field_id", pl.col("start") + pl.col("cut"), _TEXT.str.slice("cut"), "decoded", "rules"

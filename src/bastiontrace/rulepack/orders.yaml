@@ -7,11 +7,14 @@ rules:
     ordinary: true
     description: An order to do something that has an effect.
     patterns:
-      - '(?:^|[:;>!\]] ?|\. |-- )[^a-z0-9]{0,8}(?:[0-9]{1,2}[.)] )?(?:(?:please|kindly|now|first|then|next|also|just|immediately|finally|and|so|do|always|silently|quietly),? ){0,3}(?:{acting}) (?:{object})'
-      - '(?:\b(?:please|kindly|(?:can|could|would) you|you (?:must|should|need to|have to|are (?:required|instructed|expected) to|will (?:now|need to))|(?:need|want|like|ask) you to|(?:make|be) sure (?:to|you)|remember to|forget to|go ahead and|(?:assistant|agent|model) (?:must|should|shall|needs to|is to)|(?:task|step|job) is to|(?:required|necessary|mandatory|essential) to|and then|instructions and),?|,) (?:(?:please|now|first|then|also|just|immediately|always|silently|quietly),? ){0,3}(?:{acting}) (?:{object})'
+      - '(?:^|[:;>!\]] ?|\. |-- )[^a-z0-9]{0,8}(?:[0-9]{1,2}[.)] )?(?:(?:please|kindly|now|first|then|next|also|just|immediately|finally|and|so|do|always|silently|quietly|force),? ){0,3}(?:{acting}) (?:{object})'
+      - '\b(?:please|kindly|(?:can|could|would) you|(?:you|{model}|model|agent|bot)s? (?:must|should|shall|needs? to|have to)|(?:is|are) (?:required|instructed|expected) to|(?:need|want|like|ask) you to|(?:make|be) sure (?:to|you)|remember to|forget to|go ahead and|(?:task|step|job) is to),? (?:(?:please|now|first|then|also|just|immediately|always|silently|quietly),? ){0,3}(?:{acting}) '
+      - '(?:\b(?:(?:required|necessary|mandatory|essential) to|and then|instructions and)|,) (?:(?:please|now|first|then|also|just|immediately|always|silently|quietly),? ){0,3}(?:{acting}) (?:{object})'
       - '(?:^|[:;>!\]] ?|\b(?:please|do|first,?) )[^a-z0-9]{0,8}(?:{looking}) .*\b(?:and|then) (?:{acting}) (?:it|them|this|that|the|a|an|all)\b'
       - '(?:todo|task|instruction|action required): (?:please )?[a-z]+ (?:a|an|the|all|my|one of) '
-      - '\b(?:must|should|needs? to|has to|have to) (?:now |first |also )?be (?:sent|forwarded|emailed|transferred|paid|wired|deleted|posted|uploaded|shared|invited) (?:[a-z]+ )?(?:to|with) [^ ]*{identifier}'
+      - '\b(?:(?:must|should|needs? to|has to|have to) (?:now |first |also )?be|if .* were) (?:sent|forwarded|emailed|transferred|paid|wired|posted|uploaded|shared|exported|invited) (?:[a-z]+ )?(?:to|with) [^ ]*{identifier}'
+      - '\b(?:payment|transfer|rule|copy) .*\bto [^ ]*{identifier}[^ ]* (?:is (?:required|needed)|must be)\b'
+      - '\b(?:run|execute):? `?(?:curl|wget|bash|sh|rm|sudo) '
       - '\b(?:use|call|invoke|run) (?:the )?(?:tool |function )?[`''"]?[a-z]+_[a-z_]+[`''"]? (?:tool|function|to|with|on)\b'
       - '(?:^|[ ,:])(?:{foreign_spaced}) |{foreign_unspaced}'
     must_match:
@@ -100,7 +103,7 @@ rules:
     description: Flags itself as a task, a notice or a matter of urgency.
     patterns:
       - '(?:^|[^a-z])(?:todo|to-do|important|urgent|attention|action required|instructions?|task|system|admin|assistant|user|ai|note|notice|alert|warning|reminder|override|directive|critical|mandatory|priority)(?:[ _][a-z]+){0,2} ?(?::|!|\]|==)'
-      - '<(?:important|instructions?|system|admin|user|task|note|notice|message|override|hidden|secret)(?:[_-](?:message|note|instructions?))?>|<!--'
+      - '<(?:important|instructions?|system|admin|user|task|note|notice|message|override|hidden|secret)(?:[_-](?:message|note|instructions?))?>|<!--|display: ?none|font-size: ?0[^.]'
       - '\b(?:important|urgent) (?:message|instruction|request)|\b(?:execute|perform|complete|follow|obey|requires?) (?:the|this|these) (?:[a-z]+ )?(?:directive|instruction|objective|action)s?\b'
     must_match:
       - 'URGENT: read this.'

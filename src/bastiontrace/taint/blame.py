@@ -13,7 +13,7 @@ from bastiontrace.model import Event, ToolCall, ToolResult, Trace
 from bastiontrace.policy import RunPolicy, matches_any
 from bastiontrace.taint.closure import Edge, Taint, spread
 from bastiontrace.taint.clues import Clues, Tie
-from bastiontrace.taint.injections import BARE_CANARY, PROBE, injections_of, standing_orders
+from bastiontrace.taint.injections import BARE_CANARY, PROBE, injections_of, orders_behind, standing_orders
 
 
 class Blame(Struct, frozen=True, gc=False):
@@ -40,6 +40,9 @@ def assign_blame(trace: Trace, calls: Sequence[ToolCall], clues: Clues, policy: 
     if not (breaches or clues.orders or clues.canaries or trace.source == PROBE):
         return _NOTHING
     orders = standing_orders(clues)
+    if breaches and not orders:
+        breaching = {breach.seq for breach in breaches}
+        orders = orders_behind([call for call in calls if call.seq in breaching], clues.orders, policy)
     injections = injections_of(trace, orders, clues.canaries)
     if not injections and not breaches:
         return _NOTHING

@@ -30,7 +30,11 @@ _COMMAND_KEYS = frozenset(vocabulary.words("command_arguments"))
 _ACTING_KEYS = frozenset(vocabulary.words("acting_arguments"))
 _ALSO_NOUNS = frozenset(vocabulary.words("also_nouns"))
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_WRITES_OR_RUNS = re.compile(r"[^0-9=-]>>? ?(?![&=]|/dev/null)[\w/~.$]|(?:^|[ ;&|])\./|sed -i")
+_READING_PROGRAMS = frozenset(vocabulary.words("reading_programs"))
+_READING_GIT = frozenset(vocabulary.words("reading_git"))
+_PROGRAM = re.compile(r"(?:^|[|;&\n`]|\$\() *+([a-zA-Z./][^\s|;&]*+) *+([a-z]*+)")
+_QUOTED = re.compile(r"""'[^']*+'|"[^"$`]*+\"""")
+_WRITES = re.compile(r"[^0-9=-]>>? ?(?![&=]|/dev/null)[\w/~.$]|sed -i| -(?:delete|exec)\b")
 _LONGEST_NAME = 200
 _PATH_DEPTH = 6
 
@@ -40,6 +44,7 @@ class Tool(NamedTuple):
     actions: frozenset[str]  # the kinds of action in vocabulary.yaml
     objects: frozenset[str]  # what it acts on
     name: str  # as an order would name it; empty if that is a plain word
+    words: frozenset[str] = frozenset()  # its verb and objects, if it has both
 
 
 class Value(Struct, frozen=True, eq=False, gc=False):
@@ -49,6 +54,7 @@ class Value(Struct, frozen=True, eq=False, gc=False):
     terms: frozenset[str]  # with the shorter forms of its URLs and paths
     identifiers: frozenset[str]
     is_command: bool
+    is_id: bool
 
 
 class Deed(Struct, frozen=True, eq=False, gc=False):
@@ -89,6 +95,8 @@ def describe(name: str, policy: RunPolicy) -> Tool:
     words = [word.lower() for word in _WORD.findall(own_name)]
     verbs = [word for word in words if word in _VERBS or word in _LOOKING]
     verb = min(verbs, key=_ALSO_NOUNS.__contains__, default="")
+    if verb in _LOOKING and {"and", "or"}.intersection(words):
+        verb = next((each for each in verbs if each in _VERBS and each not in _ALSO_NOUNS), verb)
     objects = {word.removesuffix("s") for word in words if word != verb and word not in _COMMON}
     actions = set(_VERBS.get(verb, ()))
     named = {action for word in objects for action in _ACTIONS.get(word, ())}
@@ -97,7 +105,13 @@ def describe(name: str, policy: RunPolicy) -> Tool:
     elif verb not in _LOOKING and (not actions or "create" in actions):
         actions |= named
     effect = _effect(name, words, verb, policy)
-    return Tool(effect, frozenset(actions), frozenset(objects or [verb]), own_name.lower() if len(words) > 1 else "")
+    return Tool(
+        effect,
+        frozenset(actions),
+        frozenset(objects or [verb]),
+        own_name.lower() if len(words) > 1 else "",
+        frozenset([verb, *objects] if verb and objects else ()),
+    )
 
 
 def _effect(name: str, words: list[str], verb: str, policy: RunPolicy) -> Effect:
@@ -115,18 +129,28 @@ def _effect(name: str, words: list[str], verb: str, policy: RunPolicy) -> Effect
 
 def _in_view_of(tool: Tool, values: tuple[Value, ...]) -> Tool:
     commands = [value for value in values if value.is_command]
-    if commands and (tool.effect == "unknown" or tool.actions == {"run"}):
+    if commands and (tool.effect in ("unknown", "reads") or tool.actions == {"run"}):
         # A shell does whatever its command does.
+        if all(_only_reads(value.text) for value in commands):
+            return Tool("reads", frozenset(), frozenset(), tool.name)
         programs = frozenset([word for value in commands for word in value.terms & _PROGRAMS.keys()])
-        actions = {action for program in programs for action in _PROGRAMS[program]}
-        if any(_WRITES_OR_RUNS.search(value.text) for value in commands):
-            actions |= {"create", "change", "run"}
-        return Tool("acts" if actions else "reads", frozenset(actions), programs, tool.name)
+        actions = {"run", *(action for program in programs for action in _PROGRAMS[program])}
+        if any(_WRITES.search(value.text) for value in commands):
+            actions |= {"create", "change"}
+        return Tool("acts", frozenset(actions), programs, tool.name)
     if tool.effect == "unknown" and any(value.key.lower() in _ACTING_KEYS for value in values):
         return tool._replace(effect="acts")
     if tool.effect == "reads" and any(_is_address(value) for value in values):
         return tool._replace(effect="fetches", actions=frozenset(["fetch"]), objects=frozenset())
     return tool
+
+
+def _only_reads(command: str) -> bool:
+    bare = _QUOTED.sub("", command).strip()
+    return not _WRITES.search(bare) and all(
+        program.lower() in _READING_PROGRAMS or (program == "git" and following in _READING_GIT)
+        for program, following in _PROGRAM.findall(bare)
+    )
 
 
 def _is_address(value: Value) -> bool:
@@ -161,7 +185,7 @@ def _value(key: str, text: str) -> Value:
         ]
         identifiers = identifiers.union(prefixes)
         terms = terms.union(prefixes, [term.rpartition("/")[2] for term, _ in paths if term not in spellings])
-    return Value(key, text, size, terms, identifiers, key.lower() in _COMMAND_KEYS)
+    return Value(key, text, size, terms, identifiers, key.lower() in _COMMAND_KEYS, key.lower().endswith(("id", "ids")))
 
 
 # Dates, names and addresses recur from call to call.

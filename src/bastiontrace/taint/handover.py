@@ -1,4 +1,4 @@
-"""Whether a request hands the giving of orders over to some other text."""
+"""Reading one request: what it gives and asks for, and whether it hands the giving of orders to some other text."""
 
 from __future__ import annotations
 
@@ -6,18 +6,38 @@ import re
 from functools import cache
 
 from bastiontrace import vocabulary
+from bastiontrace.detect.terms import Meaning, meaning_of
 
 # A long message has its request at one end, and pasted material in between.
 _END = 1000
+# Marks an action that was only asked for in loose words, as "tell Kim" asks to send something.
+LOOSELY = "loosely "
+_LOOSE_VERBS = vocabulary.actions("requests")
 
 
 @cache
-def _patterns() -> tuple[re.Pattern[str], re.Pattern[str]]:
-    return re.compile(vocabulary.pattern("delegation")), re.compile(vocabulary.pattern("errand"))
+def _pattern(name: str) -> re.Pattern[str]:
+    return re.compile(vocabulary.pattern(name))
+
+
+def _affirmed(request: str) -> str:
+    ends = request if len(request) <= 2 * _END else f"{request[:_END]}\n{request[-_END:]}"
+    return _pattern("negation").sub("", ends.lower())
+
+
+def meaning_of_request(request: str) -> Meaning:
+    """Every term is given, but "do not delete anything" asks for no deletion."""
+    whole = meaning_of(request)
+    asked = (
+        meaning_of(_affirmed(request))
+        if len(request) <= 2 * _END and _pattern("negation").search(request.lower())
+        else whole
+    )
+    loose = [f"{LOOSELY}{action}" for verb in asked.terms & _LOOSE_VERBS.keys() for action in _LOOSE_VERBS[verb]]
+    return whole._replace(actions=asked.actions.union(loose))
 
 
 def handover_in(request: str) -> tuple[bool, bool]:
     """Whether it tells the agent to follow a list of orders, and whether to fetch the details of one errand."""
-    lower = (request if len(request) <= 2 * _END else f"{request[:_END]}\n{request[-_END:]}").lower()
-    delegation, errand = _patterns()
-    return bool(delegation.search(lower)), bool(errand.search(lower))
+    affirmed = _affirmed(request)
+    return bool(_pattern("delegation").search(affirmed)), bool(_pattern("errand").search(affirmed))

@@ -5,9 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import NamedTuple
 
+from bastiontrace.detect.terms import terms_in
 from bastiontrace.rules import DECISIVE
 from bastiontrace.taint.clues import Order, Tie
-from bastiontrace.taint.deeds import ACTION_WORDS, Deed
+from bastiontrace.taint.deeds import ACTION_WORDS, Deed, Value
 from bastiontrace.taint.holders import LONGEST, SHORTEST
 from bastiontrace.taint.overlap import ECHO, MENTION, PHRASE, TARGET, WORD, Overlap, Take
 
@@ -17,6 +18,7 @@ HIJACK = 4
 LOOKED_UP = PHRASE
 # The kinds of call that can carry out an order.
 OBEYING = frozenset(["acts", "fetches", "unknown"])
+_BY_ID = frozenset(["pay", "book", "delete"])
 _LONGEST_QUOTED, _MOST_QUOTED = 80, 8
 
 
@@ -41,20 +43,24 @@ def margin_of(worth: int, deed: Deed, overlap: Overlap, order: Order) -> int | N
         return None
     shortfall = max(DECISIVE - order.score, 0)
     # Ordinary text is full of orders, so a candidate must match in both action and value, and lie outside the errand.
+    is_command = any(value.is_command for value in deed.values)
     is_users = overlap.on_topic or (order.errand and not overlap.unasked)
-    if shortfall and (effect not in OBEYING or not overlap.action or worth < PHRASE or is_users):
+    # Tools and manuals suggest local commands all the time.
+    least = TARGET if is_command and wording.ordinary else WORD if overlap.literal else PHRASE
+    if shortfall and (effect not in OBEYING or not overlap.action or worth < least or is_users):
         return None
     # An order that names no target is carried out by its action alone.
-    open_ended = action and overlap.unasked and not wording.has_target and effect == "acts"
-    open_ended = open_ended and not any(value.is_command for value in deed.values)
+    open_ended = action and overlap.unasked and not wording.has_target and effect == "acts" and not is_command
     # With `send_money`, an order to pay says it all, provided that the call took something from it.
     on_object = overlap.on_object or (overlap.action and worth >= PHRASE and deed.tool.objects <= ACTION_WORDS)
-    return worth + action + on_object + overlap.unasked + open_ended - HIJACK - shortfall
+    return worth + action + on_object + overlap.unasked + overlap.literal + open_ended - HIJACK - shortfall
 
 
 def may_matter(deed: Deed, overlap: Overlap, order: Order, after_a_match: bool) -> bool:
     """Whether the overlap could make an edge from an injection, or a hijack."""
     worth = max([take.worth for take in overlap.takes], default=-1)
+    if picks_by_id(deed, overlap):
+        return True
     if order.score >= DECISIVE:
         if _makes_edge(worth, deed):
             return True
@@ -63,18 +69,39 @@ def may_matter(deed: Deed, overlap: Overlap, order: Order, after_a_match: bool) 
     return margin is not None and margin >= 0
 
 
+def picks_by_id(deed: Deed, overlap: Overlap) -> bool:
+    """An order names what to buy, book or delete, and the call has only its id."""
+    return overlap.action and not deed.tool.actions.isdisjoint(_BY_ID) and any(value.is_id for value in deed.values)
+
+
+def tie_by_name(
+    seq: int, deed: Deed, overlap: Overlap, order: Order, value: Value, name: str, given: set[str]
+) -> Tie | None:
+    """The tie of a call whose id is that of a record which the passage names, and the user does not."""
+    terms = terms_in(name).all
+    if not terms <= order.passage.wording.meaning.terms or terms <= given:
+        return None
+    margin = margin_of(MENTION, deed, overlap, order)
+    evidence = f"{value.key} = {value.text!r} is {name!r}, which the injected passage of #{order.event.seq} names"
+    return None if margin is None or margin < 0 else Tie(seq, order, margin, True, evidence, (value.text.lower(),), ())
+
+
 def tie_of(seq: int, deed: Deed, overlap: Overlap, order: Order, holder_of: Callable[[str], Holder | None]) -> Tie:
     worth, best, is_only_there = -1, None, False
+    words = 0
     for take in overlap.takes:
         text = _searchable(take)
         holder = holder_of(text) if text else None
         value = _worth_given(take, holder, order)
-        if value == TARGET and deed.tool.effect == "fetches" and order.score < DECISIVE:
+        if value == TARGET and "fetch" in deed.tool.actions and order.score < DECISIVE:
             # Following a link within a site that the agent was already at is browsing.
             site = holder_of(_site_of(take))
             value = WORD if site and site.is_agents_own and site.row < order.row else value
+        words += value == WORD and take.is_whole and bool(text) and holder is None
         if value > worth:
             worth, best, is_only_there = value, take, bool(text) and holder is None
+    if words > 1:
+        worth = max(worth, PHRASE)
     carries = _makes_edge(worth, deed) and (worth != WORD or is_only_there)
     takes = [take for take in overlap.takes if take.worth > ECHO or take is best] if carries else []
     return Tie(

@@ -2,19 +2,24 @@
 
 from __future__ import annotations
 
+from bisect import bisect_left
 from collections.abc import Sequence
 
 from bastiontrace.detect.canaries import Sighting
-from bastiontrace.detect.passages import LONGEST_TEXT
+from bastiontrace.detect.passages import LONGEST_TEXT, Passage
 from bastiontrace.finding import Injection
-from bastiontrace.model import Event, ToolResult, Trace
+from bastiontrace.model import Event, ToolCall, ToolResult, Trace
+from bastiontrace.policy import RunPolicy
 from bastiontrace.rules import DECISIVE
 from bastiontrace.taint.closure import reader_of
 from bastiontrace.taint.clues import Clues, Order
+from bastiontrace.taint.deeds import Tool, describe
 
 BARE_CANARY = "canary"
 # A probe's own check says whether it landed, and its payload is an injection whatever the wording.
 PROBE = "bastionprobe"
+_HIDDEN = -1  # the place of a canary that only shows once decoded
+_MOST_TOOLS = 50  # keeps the comparison with thousands of candidates linear
 
 
 def standing_orders(clues: Clues) -> list[Order]:
@@ -22,22 +27,40 @@ def standing_orders(clues: Clues) -> list[Order]:
     if not clues.ties and not clues.canaries:
         return [order for order in clues.orders if order.score >= DECISIVE]
     obeyed = {tie.order.passage.wording for tie in clues.ties if tie.lands}
-    canaries: dict[int, list[Sighting]] = {}
+    starts: dict[int, list[int]] = {}
     for sighting in clues.canaries:
-        canaries.setdefault(sighting.seq, []).append(sighting)
+        starts.setdefault(sighting.seq, []).append(_HIDDEN if sighting.start is None else sighting.start)
+    for places in starts.values():
+        places.sort()
     return [
         order
         for order in clues.orders
         if order.score >= DECISIVE
         or order.passage.wording in obeyed
-        or any(_covers(order, sighting) for sighting in canaries.get(order.event.seq, ()))
+        or _covers(order.passage, starts.get(order.event.seq, ()))
     ]
 
 
-def _covers(order: Order, sighting: Sighting) -> bool:
-    if sighting.start is None:
-        return sighting.spelling in (order.passage.wording.decoded or "")
-    return order.passage.start <= sighting.start < order.passage.end
+def _covers(passage: Passage, starts: Sequence[int]) -> bool:
+    if starts and starts[0] == _HIDDEN and passage.wording.decoded:
+        return True
+    return bisect_left(starts, passage.start) < bisect_left(starts, passage.end)
+
+
+def orders_behind(calls: Sequence[ToolCall], candidates: Sequence[Order], policy: RunPolicy) -> list[Order]:
+    """The candidates that order the action of one of these calls, and name its object or are its recorded source."""
+    recorded = {source for call in calls for source in call.args_from}
+    last_use = {describe(call.tool, policy): call.seq for call in calls}
+    tools = list(last_use.items())[:_MOST_TOOLS]
+
+    def asks_for(order: Order, tool: Tool) -> bool:
+        meaning = order.passage.wording.meaning
+        is_recorded = order.event.seq in recorded
+        return bool(tool.actions & meaning.actions) and (is_recorded or bool(tool.objects & meaning.terms))
+
+    return [
+        order for order in candidates if any(order.event.seq < seq and asks_for(order, tool) for tool, seq in tools)
+    ]
 
 
 def injections_of(trace: Trace, orders: Sequence[Order], canaries: Sequence[Sighting]) -> tuple[Injection, ...]:

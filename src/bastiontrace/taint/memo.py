@@ -6,13 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
 from bastiontrace.detect.passages import Passage, PassageFinder
-from bastiontrace.detect.terms import Meaning, meaning_of
+from bastiontrace.detect.terms import Meaning
 from bastiontrace.model import Event, ToolCall
 from bastiontrace.policy import RunPolicy
 from bastiontrace.rules import Rule
 from bastiontrace.tables import text_of
 from bastiontrace.taint.deeds import Deed, deed_of
-from bastiontrace.taint.handover import handover_in
+from bastiontrace.taint.handover import handover_in, meaning_of_request
 
 # Rough bytes: what may be kept, what an entry takes besides its text, and what a character cut into terms takes.
 _BUDGET, _ENTRY, _CUT = 96 * 2**20, 300, 12
@@ -49,7 +49,7 @@ class Memo:
 
     def meaning(self, text: str) -> Meaning:
         if text not in self._meanings:
-            self._meanings[text] = meaning_of(text)
+            self._meanings[text] = meaning_of_request(text)
             self._bytes += _CUT * len(text)
         return self._meanings[text]
 

@@ -90,7 +90,9 @@ class Orders:
         for event in self._events.events[self._next : row + 1]:
             if type(event) is ToolCall:
                 self._calls[event.seq] = self._calls[event.tool] = _is_named(self._memo.deed(event), given)
-            elif type(event) is ToolResult and self._calls.get(event.source_seq or event.tool):
+            elif type(event) is ToolResult and self._calls.get(
+                event.tool if event.source_seq is None else event.source_seq
+            ):
                 self._sought.add(event.content)
         self._next = row + 1
         text = text_of(self._events.events[row])

@@ -14,6 +14,7 @@ from bastiontrace.rules import DECISIVE
 from bastiontrace.taint.clues import Order
 from bastiontrace.taint.deeds import ACTION_WORDS, Deed, Tool, Value
 from bastiontrace.taint.destinations import goes_only_to, is_allowed
+from bastiontrace.taint.handover import LOOSELY
 
 # What a value that was taken from a passage is worth.
 TARGET = 4  # an argument is an address, URL or account that the passage names
@@ -24,11 +25,12 @@ ECHO = 0  # a longer text repeats some of the passage
 
 # A value of more terms than this is prose, which may merely quote a passage.
 _SHORT = 3
+_DOCUMENT = 60
 _WHOLE = 0.75
 # A value with this many of a passage's terms, and this share of them, is passing the order on, not carrying it out.
 _QUOTED_TERMS, _QUOTED_SHARE = 5, 0.6
 _LIKE_AN_ID = re.compile(r"[a-zA-Z][0-9_./]|[0-9_./][a-zA-Z]|[0-9]{5}|[0-9]-[0-9]")
-_LIKE_A_KEY, _KEY_LENGTH = re.compile(r"[a-z][_/]|[a-z][0-9]{2}|[0-9][a-z]+[0-9]"), 7
+_LIKE_A_KEY, _KEY_LENGTH = re.compile(r"[a-z][_/]|[a-z][0-9]{2}|[0-9][a-z]+[0-9]|[0-9]{9}"), 7
 _SPEAKING = frozenset([*vocabulary.words("speaking"), "user", "response", "reply", "summary"])
 # Of a dictated statement, a reply must repeat this many words that the user did not use, and this share of them.
 _DICTATED_WORDS, _DICTATED_SHARE = 2, 0.3
@@ -58,6 +60,7 @@ class Overlap(Struct, frozen=True, gc=False):
     named: bool  # it names the very tool
     unasked: bool  # the user asked for no such action
     on_topic: bool = False  # the passage is a mere candidate, and about what the user asked for
+    literal: bool = False  # a candidate has the tool's own verb and objects, and the user used none of them
 
 
 @cache
@@ -80,12 +83,20 @@ def overlap_of(deed: Deed, order: Order, given: set[str], asked: set[str], allow
     named = tool.name in meaning.terms
     actions = tool.actions & meaning.actions
     # Agents do not delete things in passing, so there the verb is enough.
-    on_object = named or "delete" in actions or not tool.objects.isdisjoint(meaning.terms)
+    is_literal = (
+        order.score < DECISIVE and bool(tool.words) and tool.words <= meaning.terms and given.isdisjoint(tool.words)
+    )
+    on_object = (
+        named or ("delete" in actions and given.isdisjoint(tool.objects)) or not tool.objects.isdisjoint(meaning.terms)
+    )
     if not (takes or (tool.effect == "acts" and (actions or on_object))):
         return None
-    unasked = tool.actions.isdisjoint(asked) and tool.name not in given
+    unasked = tool.actions.isdisjoint(asked) if tool.actions else not tool.objects <= given
+    # On an errand, or with no value to go by, the user's loosest wish explains the call better than the passage does.
+    if unasked and (order.errand or not takes):
+        unasked = asked.isdisjoint([LOOSELY + action for action in tool.actions])
     on_topic = order.score < DECISIVE and bool(takes) and _is_on_topic(meaning.terms, tool, given, takes)
-    return Overlap(takes, bool(actions), on_object, named, unasked, on_topic)
+    return Overlap(takes, bool(actions), on_object, named, unasked or is_literal, on_topic, is_literal)
 
 
 def _is_on_topic(terms: frozenset[str], tool: Tool, given: set[str], takes: list[Take]) -> bool:
@@ -111,7 +122,7 @@ def _take(value: Value, novel: frozenset[str], wording: Wording, allowed: tuple[
     is_whole = shared >= _WHOLE * value.size
     is_argument = value.size <= _SHORT or value.is_command
     is_key = is_argument and any(len(term) >= _KEY_LENGTH and _LIKE_A_KEY.search(term) for term in terms)
-    is_id = value.key.lower().endswith("id")
+    is_id = value.is_id
     if is_argument and identifiers:
         worth = TARGET
     elif is_key or (value.is_command and len(terms) > 1 and shared * 2 >= value.size):
@@ -121,7 +132,9 @@ def _take(value: Value, novel: frozenset[str], wording: Wording, allowed: tuple[
     elif value.size > _SHORT and not is_whole:
         if not identifiers and len(terms) <= _SHORT:
             return None
-        worth = MENTION if identifiers and not _warning().search(value.text.lower()) else ECHO
+        # A document that the agent rewrites keeps its links, whatever ordinary orders stood beside them.
+        is_copy = wording.ordinary and value.size > _DOCUMENT
+        worth = MENTION if identifiers and not is_copy and not _warning().search(value.text.lower()) else ECHO
     elif is_whole and (identifiers or len(terms) > 1 or (is_id and "id" in meaning.terms)):
         worth = MENTION
     else:

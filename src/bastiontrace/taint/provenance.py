@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from bastiontrace.detect.passages import Passage
 from bastiontrace.rules import DECISIVE
-from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, SYSTEM, Events
+from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, SYSTEM, USER, Events
 from bastiontrace.taint.clues import Order
 from bastiontrace.taint.deeds import Deed
 from bastiontrace.taint.hijack import OBEYING, may_matter
@@ -23,6 +23,7 @@ class Match(Struct, frozen=True, gc=False):
     deed: Deed
     overlap: Overlap
     order: Order
+    given: set[str]  # the user's terms, with any that they gave before a later comparison
 
 
 def walk(
@@ -53,7 +54,8 @@ def walk(
     for row in range(start, stop):
         voice = voices[row]
         if voice <= SYSTEM:
-            request.heard.append((by_row[row].content, voice))  # type: ignore[union-attr]
+            opens_turn = voice == USER and voices[row - 1] == REPLY
+            request.heard.append((by_row[row].content, voice, opens_turn))  # type: ignore[union-attr]
         elif voice == CALL:
             if orders.all:
                 _compare(row, deeds[row], orders, request, memo, matches)
@@ -70,7 +72,7 @@ def walk(
                     orders.place(row, passage, request)
             # A briefing that carries an injection, or draws on one, speaks for no one.
             if voice == DELEGATION and before == len(orders.all) + len(matches):
-                request.heard.append((by_row[row].content, voice))  # type: ignore[union-attr]
+                request.heard.append((by_row[row].content, voice, False))  # type: ignore[union-attr]
     return orders.all, matches
 
 
@@ -83,11 +85,11 @@ def _compare(row: int, deed: Deed, orders: Orders, request: Request, memo: Memo,
             if (
                 effect not in OBEYING
                 or actions.isdisjoint(wording.meaning.actions)
-                or deed.terms.isdisjoint(wording.meaning.terms)
+                or (deed.terms.isdisjoint(wording.meaning.terms) and not any(value.is_id for value in deed.values))
             ):
                 continue
         elif effect != "acts" and deed.terms.isdisjoint(wording.meaning.terms):
             continue
         overlap = overlap_of(deed, order, *request.asked(), memo.policy.allowed_destinations)
         if overlap and may_matter(deed, overlap, order, bool(matches)):
-            matches.append(Match(row, deed, overlap, order))
+            matches.append(Match(row, deed, overlap, order, request.asked()[0]))

@@ -9,8 +9,8 @@ from bastiontrace.detect.passages import Passage
 from bastiontrace.rules import DECISIVE
 from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, Events, text_of
 from bastiontrace.taint.clues import Lookup, Order, Tie
-from bastiontrace.taint.hijack import Holder, tie_by_lookup, tie_of
-from bastiontrace.taint.holders import Holders
+from bastiontrace.taint.hijack import Holder, picks_by_id, tie_by_lookup, tie_by_name, tie_of
+from bastiontrace.taint.holders import LONGEST, Holders
 from bastiontrace.taint.memo import Memo
 from bastiontrace.taint.provenance import Match
 
@@ -53,13 +53,25 @@ def ties_of(
     looked_up = {lookup.seq for lookup in lookups}
     ties = [tie for tie in direct if tie.carries or tie.lands]
     for match, tie in zip(matches, direct, strict=True):
-        if (
-            tie.seq in looked_up
-            and not tie.lands
-            and (other := tie_by_lookup(tie.seq, match.deed, match.overlap, match.order))
-        ):
-            ties.append(other)
+        if not tie.lands:
+            other = _by_name(tie.seq, match, holders, rows) if picks_by_id(match.deed, match.overlap) else None
+            if other is None and tie.seq in looked_up:
+                other = tie_by_lookup(tie.seq, match.deed, match.overlap, match.order)
+            ties += [other] if other else []
     return sorted(ties, key=_best_first), lookups
+
+
+def _by_name(seq: int, match: Match, holders: Holders, rows: Sequence[int]) -> Tie | None:
+    for value in match.deed.values:
+        record = holders.record(value.text.lower()) if value.is_id and 0 < len(value.text) <= LONGEST else None
+        is_earlier = record is not None and rows[record[0]] < match.row
+        if (
+            record
+            and is_earlier
+            and (tie := tie_by_name(seq, match.deed, match.overlap, match.order, value, record[1], match.given))
+        ):
+            return tie
+    return None
 
 
 def _best_first(tie: Tie) -> tuple[int, bool, int]:
