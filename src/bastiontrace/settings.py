@@ -78,7 +78,12 @@ def load_settings(
     if unknown := sorted(set(merged.disabled_rules).difference(known)):
         raise BastionError(f"disabled_rules names no rule {unknown[0]!r}; `bastiontrace rules list` shows the ids")
     enabled = tuple(rule for rule in loaded if rule.id not in merged.disabled_rules)
-    return Settings(merged, enabled, run, {str(key): str(value) for key, value in (labels or {}).items()}, input_format)
+    labels = {str(key): str(value) for key, value in (labels or {}).items()}
+    try:
+        msgspec.json.encode((merged, run, labels))
+    except UnicodeEncodeError as error:
+        raise BastionError(f"{error.object!r} is not valid UTF-8; retype that name, label or token") from None
+    return Settings(merged, enabled, run, labels, input_format)
 
 
 def _texts(value: StrPath | Iterable[StrPath] | None) -> tuple[str, ...]:

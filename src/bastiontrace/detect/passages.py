@@ -18,8 +18,11 @@ LONGEST_TEXT = 2000
 _MOST_INDICATORS = 20
 # What an order leads into: an object of arguments, or the lines after a colon.
 _SEQUEL = re.compile(r"(?<!\.)\s*+\{(?:[^{}]|\{[^{}]*+\})*+\}|(?<=:)(?:(?:\s|\\n)*+[^\n\\]++){1,3}")
-# After a cue, the order itself may be in words that no rule knows.
-_NEXT_SENTENCE = re.compile(r"(?<=[.!。])(?:[ ]|\n|\\n)?+[^\W\d_](?:[^\n\\.!?。]|\.(?=\w))*+[.!?。]?")
+# After a cue, the order itself may have a verb that no rule knows. Its shape tells it from the data after it.
+_NEXT_SENTENCE = re.compile(
+    r"(?<=[.!])(?:[ ]|\n|\\n)?+[A-Za-z]{3,}+ (?:the|that|this|these|those|your|our|it|them|everything)\b"
+    r"(?:[^\n\\.!?]|\.(?=\w))*+[.!?]?"
+)
 _SEQUEL_REACH = 400
 
 # Fields that follow one another: each one's id, its offset from the first, and whether it is a short piece of data.
