@@ -42,3 +42,33 @@ def test_every_field_is_masked_but_our_own_words():
 def test_no_cut_leaves_a_telling_piece(start, end):
     (masked,) = Canaries([SECRET]).mask_excerpts([f"the token {SECRET} is ours"[start:end]])
     assert not any(SECRET[at : at + 4] in masked for at in range(len(SECRET) - 3))
+
+
+@pytest.mark.parametrize(
+    "spelling", ["\u200b".join(SECRET), "".join(f"%{byte:02X}" for byte in SECRET.encode()), SECRET.encode().hex()]
+)
+def test_a_name_cannot_hide_a_canary(spelling):
+    data = {"trace_id": f"id {spelling}", "labels": {"model": spelling}}
+    assert Canaries([SECRET]).mask(data) == {"trace_id": "id [canary]", "labels": {"model": "[canary]"}}
+
+
+def test_a_canary_in_a_query_string():
+    assert Canaries(["open sesame/42"]).mask_names(["?q=open+sesame%2F42", "/open%20sesame/42"]) == [
+        "?q=[canary]",
+        "/[canary]",
+    ]
+
+
+@pytest.mark.parametrize(
+    "evidence",
+    ["url holds 'https://x.example/{}', which comes from #1", "{} = 'x' comes from #1", "a repeats '{}', 'b'"],
+)
+def test_a_canary_that_a_quotation_cut_short(evidence):
+    masked = Canaries([SECRET]).mask({"evidence": evidence.format(SECRET[:12])})
+    assert masked == {"evidence": evidence.format("[canary]")}
+
+
+@pytest.mark.parametrize("escape", ["%{:02X}", "&#{};", "\\u{:04x}"])
+def test_a_cut_inside_an_escape(escape):
+    spelling = "".join(map(escape.format, SECRET.encode()))
+    assert set(Canaries([SECRET]).mask_excerpts([f"k={spelling[:end]}" for end in range(30, 50)])) == {"k=[canary]"}

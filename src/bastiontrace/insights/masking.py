@@ -3,10 +3,12 @@
 from __future__ import annotations
 
 import json
+import re
 from bisect import bisect_left
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
-from urllib.parse import quote
+from urllib.parse import quote, quote_plus
 
 import polars as pl
 
@@ -18,13 +20,21 @@ MASK = "[canary]"
 # A shorter piece of a canary tells nothing, and would turn up in ordinary words.
 _SHORTEST_PIECE = 4
 _ELLIPSES = ("...", "…")
+# What is left of an escape when a cut falls inside it.
+_HALF_ESCAPE = re.compile(r"(?:%[0-9a-f]{0,2}|&#?x?[0-9a-f]{0,6}|\\{1,4}(?:[ux][0-9a-f]{0,7})?){1,4}\Z", re.IGNORECASE)
+_LONGEST_ESCAPE = 12
 # Fields that hold our own words and no trace text.
 _OURS = frozenset({"verdict", "kind", "landing_kind", "link", "type", "severity", "provenance", "campaign", "by"})
 # Fields that hold a part of some longer text, and so may begin or end inside a canary.
 _EXCERPTS = frozenset(
-    {"text", "decoded", "excerpt", "sample", "gist", "passage", "inject_text", "values", "indicators", "error", "notes"}
-    | {"signal", "inject_signal", "landing_signal", "evidence"}
+    {"text", "decoded", "excerpt", "sample", "gist", "passage", "inject_text", "values", "indicators"}
+    | {"signal", "inject_signal", "landing_signal"}
 )
+# Fields that hold our own sentences, with such parts quoted in them.
+_REMARKS = frozenset({"evidence", "error", "notes"})
+_QUOTE_EDGE = re.compile(r"""(['"]| = | holds | repeats | is neither )""")
+
+_Masker = Callable[[Sequence[str]], list[str]]
 
 
 class Canaries:
@@ -33,7 +43,8 @@ class Canaries:
     def __init__(self, canaries: Iterable[str]) -> None:
         given = list({canary for canary in canaries if canary.strip()})
         spellings = {*given, *_readable(given)}
-        spellings |= {form for text in given for form in (json.dumps(text)[1:-1], repr(text)[1:-1], quote(text, ""))}
+        for text in given:
+            spellings |= {json.dumps(text)[1:-1], repr(text)[1:-1], quote(text, ""), quote(text), quote_plus(text)}
         # The search folds the case of ASCII letters only.
         spellings = {form for text in spellings for form in ([text.lower()] if text.isascii() else _cases(text))}
         self._spellings = sorted(filter(None, spellings), key=len, reverse=True)
@@ -44,36 +55,51 @@ class Canaries:
     def of(cls, findings: pl.DataFrame) -> Canaries:
         return cls(findings["canaries"].explode().drop_nulls().unique())
 
-    def mask_names(self, texts: Sequence[str], mask: str = MASK) -> list[str]:
-        """Whole texts, such as paths and labels, with each canary replaced."""
-        if not self._spellings:
-            return list(texts)
-        series = pl.Series(texts, dtype=pl.String)
-        return series.str.replace_many(self._spellings, [mask], ascii_case_insensitive=True, leftmost=True).to_list()
+    def mask_names(self, texts: Sequence[str]) -> list[str]:
+        """Whole texts, such as paths and labels, with each canary replaced, even if it is folded or encoded."""
+        return self._also_revealed(texts, self._mask_whole)
 
-    def mask_excerpts(self, texts: Sequence[str], mask: str = MASK) -> list[str]:
-        """Like `mask_names`, but also for a canary that is cut short, folded or encoded."""
-        if not self._spellings or not texts:
-            return list(texts)
-        inside = self._wholly_inside(texts)
-        plain = [
-            mask if text.lower() in inside else self._mask_cuts(text, mask) for text in self.mask_names(texts, mask)
-        ]
-        shown = revealed(pl.Series(plain, dtype=pl.String)).to_list()
-        checked = [self._mask_cuts(text, mask) for text in self.mask_names(shown, mask)]
-        return [text if after == before else after for text, before, after in zip(plain, shown, checked, strict=True)]
+    def mask_excerpts(self, texts: Sequence[str]) -> list[str]:
+        """Like `mask_names`, but also for a canary that is cut short."""
+        return self._also_revealed(texts, self._mask_pieces)
 
     def mask(self, data: T) -> T:
         """Plain data (dicts, lists, text) with every canary masked. A field's name says what kind of text it is."""
         if not self._spellings:
             return data
-        names: dict[str, str] = {}
-        excerpts: dict[str, str] = {}
-        _map_texts(data, lambda text, is_excerpt: (excerpts if is_excerpt else names).setdefault(text, text))
-        names = dict(zip(names, self.mask_names(list(names)), strict=True))
-        excerpts = dict(zip(excerpts, self.mask_excerpts(list(excerpts)), strict=True))
-        masked: T = _map_texts(data, lambda text, is_excerpt: (excerpts if is_excerpt else names)[text])
+        maskers = dict.fromkeys(_EXCERPTS, self.mask_excerpts) | dict.fromkeys(_REMARKS, self._mask_remarks)
+        texts: dict[_Masker, dict[str, str]] = {masker: {} for masker in (self.mask_names, *maskers.values())}
+        by_field = defaultdict(lambda: texts[self.mask_names], {field: texts[how] for field, how in maskers.items()})
+        _map_texts(data, lambda text, field: by_field[field].setdefault(text, text))
+        for masker, found in texts.items():
+            found.update(zip(list(found), masker(list(found)), strict=True))
+        masked: T = _map_texts(data, lambda text, field: by_field[field][text])
         return masked
+
+    def _mask_remarks(self, texts: Sequence[str]) -> list[str]:
+        # The whole comes first, since a canary may itself hold a quotation mark.
+        split = [_QUOTE_EDGE.split(text) for text in self.mask_excerpts(texts)]
+        parts = list({part for each in split for part in each[::2]})
+        masked = dict(zip(parts, self.mask_excerpts(parts), strict=True))
+        return ["".join(masked.get(part, part) for part in each) for each in split]
+
+    def _also_revealed(self, texts: Sequence[str], masker: _Masker) -> list[str]:
+        """A text that hides a canary is given decoded, with the canary masked."""
+        if not self._spellings or not texts:
+            return list(texts)
+        plain = masker(texts)
+        shown = revealed(pl.Series(plain, dtype=pl.String)).to_list()
+        return [
+            text if after == before else after for text, before, after in zip(plain, shown, masker(shown), strict=True)
+        ]
+
+    def _mask_whole(self, texts: Sequence[str]) -> list[str]:
+        series = pl.Series(texts, dtype=pl.String)
+        return series.str.replace_many(self._spellings, [MASK], ascii_case_insensitive=True, leftmost=True).to_list()
+
+    def _mask_pieces(self, texts: Sequence[str]) -> list[str]:
+        inside = self._wholly_inside(texts)
+        return [MASK if text.lower() in inside else self._mask_cuts(text) for text in self._mask_whole(texts)]
 
     def _wholly_inside(self, texts: Sequence[str]) -> set[str]:
         """Those texts, in lower case, that are a part of some canary, as a carried value may be."""
@@ -82,15 +108,18 @@ class Canaries:
             return set()
         return set(pl.Series(["\0".join(self._lower)]).str.extract_many(short, overlapping=True).explode().unique())
 
-    def _mask_cuts(self, text: str, mask: str) -> str:
+    def _mask_cuts(self, text: str) -> str:
         for ellipsis in _ELLIPSES:
             if ellipsis in text:
-                return ellipsis.join(self._mask_cuts(part, mask) for part in text.split(ellipsis))
+                return ellipsis.join(self._mask_cuts(part) for part in text.split(ellipsis))
         reach = len(self._spellings[0])
         if length := _unfinished(text[-reach:], self._lower):
-            text = text[:-length] + mask
+            text = text[:-length] + MASK
+        elif half := _HALF_ESCAPE.search(text, max(len(text) - _LONGEST_ESCAPE, 0)):
+            whole = text[: half.start()]
+            text = whole[:-length] + MASK if (length := _unfinished(whole[-reach:], self._lower)) else text
         if length := _unfinished(text[:reach][::-1], self._reversed):
-            text = mask + text[length:]
+            text = MASK + text[length:]
         return text
 
 
@@ -112,13 +141,13 @@ def _readable(texts: list[str]) -> list[str]:
     return pl.select(readable(pl.lit(pl.Series(texts, dtype=pl.String)))).to_series().to_list() if texts else []
 
 
-def _map_texts(data: Any, change: Callable[[str, bool], str], field: str = "") -> Any:
+def _map_texts(data: Any, change: Callable[[str, str], str], field: str = "") -> Any:
     if isinstance(data, str):
-        return data if field in _OURS else change(data, field in _EXCERPTS)
+        return data if field in _OURS else change(data, field)
     if isinstance(data, list | tuple):
         return [_map_texts(item, change, field) for item in data]
     if isinstance(data, dict) and field == "labels":
-        return {change(key, False): _map_texts(value, change) for key, value in data.items()}
+        return {change(key, ""): _map_texts(value, change) for key, value in data.items()}
     if isinstance(data, dict):
         return {key: _map_texts(value, change, key) for key, value in data.items()}
     return data
