@@ -46,19 +46,41 @@ def sightings(findings: pl.DataFrame) -> pl.DataFrame:
             raw=pl.coalesce(found.field("decoded"), found.field("text")),
         )
         .filter(pl.col("rule") != "canary")
-    )
-    landings = (
-        rows.select("row", "landings")
-        .explode("landings")
-        .unnest("landings")
-        .group_by("row", seq="inject_seq")
-        .agg(landing_tools=pl.col("tool").drop_nulls(), carried=pl.col("indicators").explode().drop_nulls())
+        .with_row_index("sighting")
     )
     return (
         injections.join(_payloads(injections, Canaries.of(findings)), on="raw", maintain_order="left")
-        .join(landings, on=["row", "seq"], how="left", maintain_order="left")
+        .join(_blamed(rows, injections), on="sighting", how="left", maintain_order="left")
         .with_columns(landed=pl.col("landing_tools").is_not_null())
-        .drop("raw")
+        .drop("raw", "sighting")
+    )
+
+
+def _blamed(rows: pl.DataFrame, injections: pl.DataFrame) -> pl.DataFrame:
+    """`landing_tools` and `carried` for each `sighting` that landed.
+
+    A landing names an event, which may hold several passages. It goes to those from which it took the most values.
+    """
+    pairs = (
+        rows.select("row", "landings")
+        .explode("landings")
+        .unnest("landings")
+        .select("row", "tool", "indicators", "values", seq="inject_seq")
+        .with_row_index("landing")
+        .join(injections.select("row", "seq", "sighting", "raw"), on=["row", "seq"])
+    )
+    rivals = (
+        pairs.filter(pl.col("landing").is_duplicated())
+        .select("landing", "sighting", "values", said=readable(pl.col("raw")).str.to_lowercase())
+        .explode("values")
+        .group_by("landing", "sighting")
+        .agg(taken=pl.col("said").str.contains(pl.col("values"), literal=True).sum())
+    )
+    outdone = rivals.filter(pl.col("taken") < pl.col("taken").max().over("landing"))
+    return (
+        pairs.join(outdone, on=["landing", "sighting"], how="anti")
+        .group_by("sighting")
+        .agg(landing_tools=pl.col("tool").drop_nulls(), carried=pl.col("indicators").explode().drop_nulls())
     )
 
 
