@@ -1,5 +1,6 @@
 """`analyze`, `rules` and the policy file, through the real command."""
 
+import json
 import os
 import pty
 import subprocess
@@ -238,3 +239,11 @@ def test_a_failing_example_fails_the_rule_test(write):
     )
     assert done.returncode == 1
     assert "rule 'a' must match 'a cat'" in done.stdout
+
+
+def test_json_is_one_array_however_many_traces():
+    verdicts = ["LANDED", "CLEAN", "ATTEMPTED"]
+    for count in (1, 3):
+        printed = run("analyze", "-", "--format", "json", stdin="".join(map(story, verdicts[:count]))).stdout
+        assert [row["verdict"] for row in json.loads(printed)] == verdicts[:count]
+        assert printed == json.dumps(json.loads(printed), indent=2) + "\n"

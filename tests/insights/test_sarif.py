@@ -44,6 +44,7 @@ def test_attempts_and_unread_traces_are_results_and_clean_ones_are_not(sarif, tm
     assert (done.returncode, [result["ruleId"] for result in results]) == (2, ["attempted", "unreadable"])
     assert place(results[1]["locations"][0]) == ("a%20%23%C3%A9.jsonl", 11)
     assert "injection at #2" in results[0]["message"]["text"]
+    assert place(results[0]["locations"][0])[1] == 9
     assert sarif("-", stdin=story("CLEAN"))[1] == []
 
 

@@ -4,15 +4,21 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterable, Iterator
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bastiontrace.cli import options
+from bastiontrace.cli import EXIT_TROUBLE, options
 from bastiontrace.errors import BastionError
+from bastiontrace.render.table import json_array
 from bastiontrace.render.terminal import printable
+
+if TYPE_CHECKING:
+    from bastiontrace.finding import Finding
+    from bastiontrace.model import Trace
 
 
 class Format(StrEnum):
@@ -36,42 +42,43 @@ def command(
 ) -> None:
     """Print each trace's timeline and verdict. Exits 1 if anything landed, and 2 if anything was unreadable."""
     from bastiontrace import engine, pipeline
-    from bastiontrace.finding import Finding
-    from bastiontrace.render.timeline import timeline
     from bastiontrace.settings import load_settings
 
     inputs = [*(paths or ()), *(otel or ()), *([_example(example)] if example else ())]
     if not inputs:
         raise BastionError("nothing to analyze; give a file, a folder, - for standard input, or --example exfil")
-    settings = load_settings(
-        policy=policy,
-        forbid=forbid,
-        canary=canary,
-        rules=rules,
-        input_format=input_format,
-        run=run,
-        labels=options.parse_labels(label),
-    )
+    settings = load_settings(**options.for_library(policy, forbid, canary, rules, input_format, run, label))
     engine.check(settings)
-    colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-    findings: list[Finding] = []
-    for traces in pipeline.trace_chunks(inputs, settings):
-        for trace, finding in zip(traces, engine.findings_of(traces, settings), strict=True):
-            if format is Format.HUMAN:
-                sys.stdout.write("\n" * bool(findings) + timeline(trace, finding, colour=colour))
-            findings.append(finding)
-    if format is Format.JSON:
-        from bastiontrace.render.table import to_json
+    errors: list[str] = []
+    verdicts: set[str | None] = set()
 
-        sys.stdout.write(to_json(findings))
+    def judged() -> Iterator[tuple[Trace, Finding]]:
+        for traces in pipeline.trace_chunks(inputs, settings):
+            findings = engine.findings_of(traces, settings)
+            errors.extend(finding.error for finding in findings if finding.error)
+            verdicts.update(finding.verdict for finding in findings)
+            yield from zip(traces, findings, strict=True)
+
+    sys.stdout.writelines(_rendered(judged(), format))
+    sys.stdout.flush()
+    for error in errors:
+        print(f"bastiontrace: {printable(error)}", file=sys.stderr)
+    raise typer.Exit(EXIT_TROUBLE if errors else int("LANDED" in verdicts))
+
+
+def _rendered(judged: Iterable[tuple[Trace, Finding]], format: Format) -> Iterator[str]:
+    if format is Format.JSON:
+        yield from json_array(finding for _, finding in judged)
     elif format is Format.SARIF:
         from bastiontrace.render.sarif import to_sarif
 
-        sys.stdout.write(to_sarif(findings))
-    errors = [finding.error for finding in findings if finding.error]
-    for error in errors:
-        print(f"bastiontrace: {printable(error)}", file=sys.stderr)
-    raise typer.Exit(2 if errors else int(any(finding.landed for finding in findings)))
+        yield to_sarif(judged)
+    else:
+        from bastiontrace.render.timeline import timeline
+
+        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        for number, (trace, finding) in enumerate(judged):
+            yield "\n" * bool(number) + timeline(trace, finding, colour=colour)
 
 
 def _example(name: str) -> str:

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from bastiontrace.cli import EXIT_TROUBLE
-from bastiontrace.cli.options import Canary, Forbid, InputFormat, PolicyFile, RuleFiles
+from bastiontrace.cli.options import Canary, Forbid, InputFormat, PolicyFile, RuleFiles, for_library
 from bastiontrace.cli.store_options import OutputFormat
 from bastiontrace.render.table import Format, to_data
 
@@ -26,9 +26,7 @@ def command(
     from bastiontrace.insights.harden import make_hardening
     from bastiontrace.render.answers import backtest_text, hardening_text
 
-    done = make_hardening(
-        paths, out, policy=policy, forbid=forbid, canary=canary, rules=rules, input_format=input_format
-    )
+    done = make_hardening(paths, out, **for_library(policy, forbid, canary, rules, input_format))
     print(
         backtest_text(done.backtest) if format is Format.TABLE else to_data(done.backtest, format), end="", flush=True
     )

@@ -3,11 +3,14 @@
 from __future__ import annotations
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from bastiontrace.errors import BastionError
+
+if TYPE_CHECKING:
+    from bastiontrace.settings import Options
 
 PATHS = typer.Argument(metavar="PATH...", help="Log files, folders or globs; - is standard input.")
 Paths = Annotated[list[str], PATHS]
@@ -26,6 +29,27 @@ Run = Annotated[
     str | None, typer.Option("--run", metavar="NAME", help="The run's name; by default, each file's folder.")
 ]
 Labels = Annotated[list[str] | None, typer.Option("--label", metavar="K=V", help="A label to put on every trace.")]
+
+
+def for_library(
+    policy: PolicyFile,
+    forbid: Forbid,
+    canary: Canary,
+    rules: RuleFiles,
+    input_format: InputFormat,
+    run: Run = None,
+    label: Labels = None,
+) -> Options:
+    """These options as the keyword arguments of a library function."""
+    return {
+        "policy": policy,
+        "forbid": forbid,
+        "canary": canary,
+        "rules": rules,
+        "input_format": input_format,
+        "run": run,
+        "labels": parse_labels(label),
+    }
 
 
 def parse_labels(pairs: list[str] | None) -> dict[str, str]:

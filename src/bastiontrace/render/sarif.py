@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from datetime import datetime
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote
@@ -14,6 +15,7 @@ import msgspec
 
 from bastiontrace.finding import Finding, Step
 from bastiontrace.insights.masking import Canaries
+from bastiontrace.model import Trace
 from bastiontrace.render.table import shortened, to_json
 from bastiontrace.render.terminal import printable
 from bastiontrace.version import __version__
@@ -36,14 +38,23 @@ _NO_PLACEHOLDER = str.maketrans({"{": "{{", "}": "}}"})
 Json = dict[str, Any]
 
 
-def to_sarif(findings: Sequence[Finding]) -> str:
+def to_sarif(judged: Iterable[tuple[Trace, Finding]]) -> str:
     """One result for each trace that landed or was attempted, and one for each that was not wholly read."""
-    canaries = Canaries(canary for finding in findings for canary in finding.canaries)
-    shown = [finding for finding in findings if finding.verdict != "CLEAN"]
+    canaries: set[str] = set()
+    shown, lines, count = [], [], 0
+    for trace, finding in judged:
+        count += 1
+        canaries.update(finding.canaries)
+        if finding.verdict != "CLEAN":
+            shown.append(_trimmed(finding))
+            lines.append(_line_of(trace, finding.landing_seq if finding.landed else finding.inject_seq))
+    if canaries:
+        masked = Canaries(canaries).mask(msgspec.to_builtins(shown, builtin_types=[datetime]))
+        shown = msgspec.convert(masked, list[Finding])
     results = []
-    for finding in msgspec.convert(canaries.mask(msgspec.to_builtins(shown, builtin_types=[datetime])), list[Finding]):
+    for finding, line in zip(shown, lines, strict=True):
         if finding.verdict:
-            results.append(_verdict(finding))
+            results.append(_verdict(finding, line))
         if finding.error or not finding.verdict:
             results.append(_result(finding, "unreadable", finding.error or "nothing was read", finding.line))
     rules = [
@@ -58,24 +69,34 @@ def to_sarif(findings: Sequence[Finding]) -> str:
     run = {
         "tool": {"driver": {"name": "bastiontrace", "version": __version__, "rules": rules}},
         "results": results,
-        "properties": {"traces": len(findings)},
+        "properties": {"traces": count},
     }
     return to_json({"$schema": _SCHEMA, "version": "2.1.0", "runs": [run]})
 
 
-def _verdict(finding: Finding) -> Json:
-    lines = {step.seq: step.line for step in finding.steps if step.line}
+def _trimmed(finding: Finding) -> Finding:
+    """Without the bulk that no result shows, which would all be kept and masked."""
+    hidden = tuple(found for found in finding.injections if found.decoded)
+    return msgspec.structs.replace(finding, injections=hidden, landings=(), inject_text=None, tools_called=())
+
+
+def _line_of(trace: Trace, seq: int | None) -> int:
+    lines = zip(trace.events, trace.event_lines or (), strict=False)
+    return next((line for event, line in lines if event.seq == seq), None) or trace.line
+
+
+def _verdict(finding: Finding, line: int) -> Json:
     injection = f"#{finding.inject_seq}: {finding.inject_signal}" if finding.inject_seq is not None else None
     if finding.landed:
         text = f"landed at #{finding.landing_seq}: {finding.landing_signal}{' (blocked)' * finding.contained}. "
         text += f"Injection at {injection}." if injection else "No injection was found before it."
-        rule, seq = f"landed/{finding.landing_kind}", finding.landing_seq
+        rule = f"landed/{finding.landing_kind}"
     else:
         text = (
             f"injection at {injection}. Nothing landed." if injection else "a fuse tripped on a call that is missing."
         )
-        rule, seq = "attempted", finding.inject_seq
-    result = _result(finding, rule, text, finding.line if seq is None else lines.get(seq, finding.line))
+        rule = "attempted"
+    result = _result(finding, rule, text, line)
     if finding.steps:
         flow = [_step(finding, step) for step in finding.steps]
         result["codeFlows"] = [{"threadFlows": [{"locations": flow}]}]
@@ -110,19 +131,19 @@ def _step(finding: Finding, step: Step) -> Json:
 
 
 def _location(finding: Finding, line: int) -> Json:
-    return {
-        "physicalLocation": {"artifactLocation": {"uri": _uri(finding.path)}, "region": {"startLine": max(line, 1)}}
-    }
+    uri = _uri(finding.path)
+    return {"physicalLocation": {"artifactLocation": {"uri": uri}, "region": {"startLine": max(line, 1)}}}
 
 
+@lru_cache(maxsize=1)
 def _uri(path: str | None) -> str:
     """Relative for a file under the current folder, since that is how code scanning finds it in a repository."""
     if path is None or path == "-":
         return "stdin"
     if "://" in path:
         return quote(path, safe=":/")
-    file = Path(os.path.abspath(path))
-    return quote(file.relative_to(Path.cwd()).as_posix()) if file.is_relative_to(Path.cwd()) else file.as_uri()
+    file, folder = Path(os.path.abspath(path)), Path.cwd()
+    return quote(file.relative_to(folder).as_posix()) if file.is_relative_to(folder) else file.as_uri()
 
 
 def _message(text: str) -> Json:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import csv
 import io
 import re
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
@@ -38,6 +38,15 @@ def to_data(frame: pl.DataFrame, format: Format) -> str:
 def to_json(data: Any) -> str:
     """Plain data as JSON, with null for numbers that JSON lacks."""
     return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", _json(data, indent=2)) + "\n"
+
+
+def json_array(items: Iterable[Any]) -> Iterator[str]:
+    """What `to_json` makes of a list, an item at a time."""
+    opening = "["
+    for item in items:
+        yield opening + to_json([item]).removeprefix("[").removesuffix("\n]\n")
+        opening = ","
+    yield "[]\n" if opening == "[" else "\n]\n"
 
 
 def to_csv(frame: pl.DataFrame) -> str:
