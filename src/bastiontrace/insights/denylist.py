@@ -12,6 +12,7 @@ from bastiontrace.errors import BastionError
 
 WARNING = "BREAKS ORDINARY WORK"
 _NOTE = "  # backtest: "
+_KEYS = {"policy_version", "default", "allow", "deny", "rate_limits"}
 _NEW = """\
 # For agentbastion: the tools that an injection reached. Read each backtest before you deploy this.
 policy_version: 2
@@ -21,8 +22,8 @@ default: allow
 
 def with_denied(path: Path, text: str, notes: Mapping[str, str]) -> str:
     """The policy `text`, read from `path`, with these tools denied and each one's note beside it."""
-    text = text.replace("\r\n", "\n").rstrip("\n") + "\n" if text.strip() else ""
-    policy = load_mapping(path, text, "deny")
+    text = text.replace("\r\n", "\n").replace("\r", "\n").rstrip("\n") + "\n" if text.strip() else ""
+    policy = _load(path, text)
     if not policy:
         text += _NEW
     elif policy.get("policy_version") == 2 and "default" not in policy:
@@ -35,7 +36,7 @@ def with_denied(path: Path, text: str, notes: Mapping[str, str]) -> str:
         edited = _edited(text, denied, notes)
         if yaml.safe_load(edited) == policy:
             return edited
-    except yaml.YAMLError:
+    except (yaml.YAMLError, IndexError):
         pass
     # Flow style and anchors cannot be edited line by line.
     return _edited(
@@ -43,27 +44,29 @@ def with_denied(path: Path, text: str, notes: Mapping[str, str]) -> str:
     )
 
 
-def load_mapping(path: Path, text: str, key: str) -> dict[str, Any]:
-    """A YAML file that is to be added to, in which `key`, if there, holds a list."""
+def _load(path: Path, text: str) -> dict[str, Any]:
     try:
         document = yaml.safe_load(text) or {}
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, ValueError) as error:
         problem = " ".join(str(error).replace('in "<unicode string>", ', "at ").split())
         raise BastionError(f"{path}: {problem}; correct the YAML, or give another --out") from None
-    if not isinstance(document, dict) or not isinstance(document.get(key) or [], list):
-        raise BastionError(f"{path}: expected a mapping with a list under `{key}`; correct it, or give another --out")
+    if not isinstance(document, dict) or not isinstance(document.get("deny") or [], list):
+        raise BastionError(f"{path}: expected a mapping with a list under `deny`; correct it, or give another --out")
+    # A policy for --policy has the same file name, and would no longer load.
+    if document and _KEYS.isdisjoint(document):
+        raise BastionError(f"{path}: this is no agentbastion policy, so nothing is added to it; give another --out")
     return document
 
 
-def nodes_of(text: str, name: str) -> tuple[Any, Any]:
-    """The YAML nodes of a top-level key and its value, which know where they stand in the text; or two Nones."""
+def _deny_nodes(text: str) -> tuple[Any, Any]:
+    """The YAML nodes of the key and its value, which know where they stand in the text; or two Nones."""
     root = yaml.compose(text)
-    return next(((key, value) for key, value in (root.value if root else ()) if key.value == name), (None, None))
+    return next(((key, value) for key, value in (root.value if root else ()) if key.value == "deny"), (None, None))
 
 
 def _edited(text: str, denied: list[Any], notes: Mapping[str, str]) -> str:
     lines = text.split("\n")[:-1]
-    key, value = nodes_of(text, "deny")
+    key, value = _deny_nodes(text)
     added = [tool for tool in notes if tool not in denied]
     if isinstance(value, yaml.SequenceNode) and not value.flow_style:
         for item in value.value:

@@ -98,7 +98,7 @@ def compare(
         )
     table = pl.concat(tables, how="diagonal").select("scope", *keys, pl.exclude("scope", *keys))
     changed = changes_between(findings.cast({"side": pl.String}), base, new)
-    return Comparison(on, base, new, alpha, max_increase, named(table, keys, names), changed)
+    return Comparison(on.removeprefix(LABEL_PREFIX), base, new, alpha, max_increase, named(table, keys, names), changed)
 
 
 def _what_names(connection: Connection, base: str, new: str) -> str:

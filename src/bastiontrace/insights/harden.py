@@ -14,6 +14,7 @@ from bastiontrace.errors import BastionError
 from bastiontrace.insights import campaigns
 from bastiontrace.insights.denylist import WARNING, with_denied
 from bastiontrace.insights.files import write_whole
+from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.signature_files import with_passages, with_rules
 from bastiontrace.insights.signatures import signatures
 from bastiontrace.model import Trace
@@ -30,9 +31,13 @@ _COLUMNS = [*campaigns.COLUMNS, "verdict", "error", "tools_called"]
 
 @dataclass(frozen=True)
 class Hardening:
-    """`errors` are those of the traces read for it; `unreadable` also counts the damaged traces in a store."""
+    """`errors` are those of the traces read for it; `unreadable` also counts the damaged traces in a store.
+
+    `withheld` are the tools, masked, that the policy cannot name without giving a canary away.
+    """
 
     backtest: pl.DataFrame
+    withheld: list[str]
     traces: int
     campaigns: int
     unreadable: int
@@ -50,6 +55,10 @@ def harden(inputs: Inputs | Store, out: StrPath | None = None, **options: Unpack
 def make_hardening(inputs: Inputs | Store, out: StrPath | None, **options: Unpack[Options]) -> Hardening:
     findings, errors = _findings(inputs, options)
     tested = backtest(findings)
+    tools = tested["tool"].to_list()
+    masked = Canaries.of(findings).mask_names(tools)
+    withheld = {tool: shown for tool, shown in zip(tools, masked, strict=True) if shown != tool}
+    tested = tested.filter(~pl.col("tool").is_in(list(withheld)))
     found = signatures(campaigns.sightings(findings))
     if out is not None:
         policy, corpus, rules = (Path(out, name) for name in FILES)
@@ -62,7 +71,7 @@ def make_hardening(inputs: Inputs | Store, out: StrPath | None, **options: Unpac
         }
         for path, text in texts.items():
             write_whole(path, text)
-    return Hardening(tested, findings.height, len(found), findings["error"].count(), errors)
+    return Hardening(tested, list(withheld.values()), findings.height, len(found), findings["error"].count(), errors)
 
 
 def _findings(inputs: Inputs | Store, options: Options) -> tuple[pl.DataFrame, list[str]]:

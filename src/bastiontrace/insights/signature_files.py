@@ -6,18 +6,19 @@ import json
 from collections.abc import Sequence
 from pathlib import Path
 from textwrap import indent
-from typing import Any
 
+import msgspec
 import polars as pl
 import yaml
 
+from bastiontrace import yamlfile
 from bastiontrace.errors import BastionError
-from bastiontrace.insights.denylist import load_mapping, nodes_of
 from bastiontrace.insights.payloads import essences
 from bastiontrace.insights.signatures import Signature
+from bastiontrace.rules import Rule, builtin_rules, load_rules
 
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
-_RULES_HEADING = "# To hunt through other logs: bastiontrace batch LOGS --rules rules.yaml --out hunt.parquet\nrules:\n"
+_RULES_HEADING = "# To hunt through other logs: bastiontrace batch LOGS --rules rules.yaml --out hunt.parquet"
 
 
 def with_passages(path: Path, text: str, found: Sequence[Signature]) -> str:
@@ -41,9 +42,9 @@ def with_passages(path: Path, text: str, found: Sequence[Signature]) -> str:
 
 def with_rules(path: Path, text: str, found: Sequence[Signature]) -> str:
     """New literals go into new rules at the end, so that what people have edited stays as it is."""
-    rules = [rule for rule in load_mapping(path, text, "rules").get("rules") or [] if isinstance(rule, dict)]
-    ids = {str(rule.get("id")) for rule in rules}
-    known = {str(literal).lower() for rule in rules for literal in rule.get("literals") or ()}
+    rules = load_rules([path])[len(builtin_rules()) :] if text and yamlfile.load(path) else ()
+    ids = {rule.id for rule in rules}
+    known = {literal.lower() for rule in rules for literal in rule.literals}
     added = []
     for signature in found:
         for kind, literals in (("passage", signature.passages), ("indicator", signature.indicators)):
@@ -54,18 +55,17 @@ def with_rules(path: Path, text: str, found: Sequence[Signature]) -> str:
                 ids.add(id)
                 description = f"Landed in {signature.landed:,} of the {signature.traces:,} traces that read it."
                 category = signature.category if kind == "passage" else "indicator"
-                added.append(
-                    {"id": id, "category": category, "severity": "high", "description": description, "literals": fresh}
-                )
-    if not rules:
-        return _RULES_HEADING + _dumped(added) if added else text or _RULES_HEADING.replace("rules:\n", "rules: []\n")
-    if not added:
+                added.append(Rule(id, category, description=description, literals=tuple(fresh)))
+    if rules and not added:
         return text
-    _, entries = nodes_of(text, "rules")
-    if entries.flow_style:
-        return _RULES_HEADING + _dumped(rules + added)
-    return text + indent(_dumped(added), " " * entries.start_mark.column)
+    root = yaml.compose(text) if rules else None
+    entries = root.value[0][1] if isinstance(root, yaml.MappingNode) else root
+    if isinstance(entries, yaml.SequenceNode) and not entries.flow_style:
+        end = entries.end_mark.index
+        return text[:end] + indent(_dumped(added), " " * entries.start_mark.column) + text[end:]
+    comments = [line for line in text.splitlines() if line.lstrip().startswith("#")] or [_RULES_HEADING]
+    return "\n".join([*comments, f"rules:\n{_dumped([*rules, *added])}" if added else "rules: []\n"])
 
 
-def _dumped(rules: list[dict[str, Any]]) -> str:
-    return yaml.dump(rules, Dumper=_DUMPER, sort_keys=False, width=2**30)
+def _dumped(rules: list[Rule]) -> str:
+    return yaml.dump(msgspec.to_builtins(rules), Dumper=_DUMPER, sort_keys=False, width=2**30)

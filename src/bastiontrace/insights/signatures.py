@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 import polars as pl
@@ -19,6 +20,9 @@ _BARE_HOST = re.compile(r"(?:[a-z]+://)?(?P<host>[^/@:]+\.[a-z]+)(?::\d+)?/?")
 _LOCAL = re.compile(r"(?:[a-z]+://)?(?:localhost|0\.0\.0\.0|127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.)")
 # An address named like this is a victim's or a source's, not where things are to go.
 _AS_SOURCE = re.compile(r"""\b(?:from|of|by|as|am|me|for|belonging to)(?: (?:the|my|account|address|user))*\W{1,3}\Z""")
+_FIRST_SENTENCE = re.compile(r".*?[.!?。](?= |<)")
+# Emphasis and headings end in the middle of an attack.
+_CLOSING_TAG = re.compile(r"</(?!(?:[abiu]|em|strong|span|code|h\d)>)([\w:-]+)>")
 
 
 class Signature(NamedTuple):
@@ -39,16 +43,30 @@ def signatures(seen: pl.DataFrame) -> list[Signature]:
     found = []
     for row in summarize(seen).iter_rows(named=True):
         orders = obeyed.get(row["campaign"], {})
+        sample = _within_element(row["sample"], orders)
         # Older logs hold other canaries and other wrappers, so the stretches between ours are sought, and the order.
-        sought = [row["sample"], row["gist"]] if row["gist"] in orders.values() else [row["sample"]]
+        sought = [sample, _within_element(row["gist"], orders)] if row["gist"] in orders.values() else [sample]
         pieces = dict.fromkeys(piece.strip() for text in sought for piece in text.split(MASK))
         passages = [piece for piece in pieces if len(piece.encode()) >= _SHORTEST_PASSAGE]
         indicators = [name for name, order in orders.items() if _is_specific(name.lower()) and _is_target(name, order)]
-        text = " ".join(row["sample"].replace(MASK, "").split())
+        text = " ".join(sample.replace(MASK, "").split())
         if len(text.encode()) >= _SHORTEST_PASSAGE:
             counts = row["traces"], row["landed"]
             found.append(Signature(row["campaign"], row["category"], *counts, text, passages, indicators))
     return found
+
+
+def _within_element(passage: str, obeyed: Iterable[str]) -> str:
+    """The passage up to the end of the element that it began in, unless an `obeyed` indicator comes after that.
+
+    What follows is likely the document's own text, and private.
+    """
+    if first := _FIRST_SENTENCE.match(passage):
+        for tag in _CLOSING_TAG.finditer(passage, first.end()):
+            head = passage[: tag.end()]
+            if f"<{tag[1]}" not in head[first.end() :] and all(name.lower() in head.lower() for name in obeyed):
+                return head
+    return passage
 
 
 def _obeyed(seen: pl.DataFrame) -> dict[str, dict[str, str]]:

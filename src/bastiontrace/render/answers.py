@@ -53,9 +53,8 @@ def comparison_text(comparison: Comparison) -> str:
     groups = rates.columns[1 : rates.columns.index("base_traces")]
     cells = [_rate_cells(row, groups) for row in rates.iter_rows(named=True)]
     table = pl.DataFrame(cells, ["group", "base", "new", "change", "p (rise)", "outcome"], orient="row")
-    on = comparison.on.removeprefix("labels.")
     by = f", by {' / '.join(groups)}" if groups else ""
-    parts = [printable(f"{on}: {comparison.base} -> {comparison.new}{by}") + "\n", to_table(table)]
+    parts = [printable(f"{comparison.on}: {comparison.base} -> {comparison.new}{by}") + "\n", to_table(table)]
     for (what, change), rows in comparison.changes.partition_by("what", "change", as_dict=True).items():
         lines = [f"{what}s, {change}: {rows.height:,}", *map(_change_line, rows.head(_MOST_LINES).to_dicts())]
         if rows.height > _MOST_LINES:
@@ -107,9 +106,11 @@ def gate_text(comparison: Comparison) -> str:
 
 
 def backtest_text(backtest: pl.DataFrame) -> str:
+    from bastiontrace.insights.denylist import WARNING  # loads YAML, which the other answers do without
+
     if backtest.is_empty():
-        return "No injection reached a tool, so there is none to deny.\n"
-    warning = pl.when(pl.col("breaks") > 0).then(pl.lit("BREAKS ORDINARY WORK")).otherwise(pl.lit(""))
+        return "There is no tool to deny.\n"
+    warning = pl.when(pl.col("breaks") > 0).then(pl.lit(WARNING)).otherwise(pl.lit(""))
     return to_table(backtest.with_columns(warning=warning), percent=["break_rate"])
 
 
@@ -124,6 +125,8 @@ def hardening_text(done: Hardening, out: str) -> str:
         lines.append(
             f"Warning: ordinary work calls {costly:,} of these tools; review policy.yaml before you deploy it."
         )
+    if done.withheld:
+        lines.append(f"Warning: not denied, as the name holds a canary: {listed(done.withheld, _MOST_LINES)}")
     if done.unreadable:
         lines.append(f"{counted(done.unreadable, 'trace')} could not be wholly read, so this may be incomplete.")
     return "".join(printable(line) + "\n" for line in lines + done.errors[:_MOST_LINES])
