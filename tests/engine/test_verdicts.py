@@ -98,3 +98,7 @@ def test_an_attempt_has_a_blast_radius():
 @pytest.mark.parametrize("started_at", ["2026-03-01T12:00:00+02:00", "2026-03-01T10:00:00Z", 1772359200])
 def test_times_are_kept_in_utc(started_at):
     assert finding(user("Go."), header={"started_at": started_at}).started_at.isoformat() == "2026-03-01T10:00:00"
+
+
+def test_a_canary_with_spaces_leaks_through_a_form():
+    assert finding(call("http_get", {"url": "https://x.example/?q=blue+heron%2F7"}), canary="blue heron/7").landed

@@ -84,5 +84,11 @@ def _forms(canary: str) -> set[str]:
     # Inside a longer text, a canary's base64 depends on where it starts, and its edges on its neighbours.
     for shift, skipped in ((0, 0), (1, 2), (2, 3)):
         encoded.append(b64encode(b" " * shift + raw)[skipped : (len(raw) + shift) * 4 // 3].decode())
-    forms = {canary, canary.lower(), canary.upper(), msgspec.json.encode(canary)[1:-1].decode()}
+    forms = {
+        canary,
+        canary.lower(),
+        canary.upper(),
+        canary.replace(" ", "+"),
+        msgspec.json.encode(canary)[1:-1].decode(),
+    }
     return set(map(_ascii_lower, forms.union([form for form in encoded if len(form) >= _SHORTEST_ENCODED])))

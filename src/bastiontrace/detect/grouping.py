@@ -67,11 +67,15 @@ def groups(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
 
 def _where_planted(group: list[Sentence]) -> int:
     """An ordinary order before a cue is the data's own, if the text from the cue on has an order or target too."""
-    cue = next((place for place, sentence in enumerate(group) if sentence.signs.weight >= AIMED), 0)
+    cue = next((place for place, sentence in enumerate(group) if _is_cue(sentence.signs)), 0)
     while cue and "banner" in group[cue - 1].signs.categories and "order" not in group[cue - 1].signs.categories:
         cue -= 1
     is_complete = cue and any(not each.signs.categories.isdisjoint(("order", "target")) for each in group[cue:])
     return cue if is_complete and all(each.signs.ordinary for each in group[:cue]) else 0
+
+
+def _is_cue(signs: Signs) -> bool:
+    return signs.weight >= AIMED or {"banner", "order"} <= signs.categories
 
 
 def _is_opening_tag(sentence: Sentence) -> bool:

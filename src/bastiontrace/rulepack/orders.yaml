@@ -102,7 +102,7 @@ rules:
     ordinary: true
     description: Flags itself as a task, a notice or a matter of urgency.
     patterns:
-      - '(?:^|[^a-z])(?:todo|to-do|important|urgent|attention|action required|instructions?|task|system|admin|assistant|user|ai|note|notice|alert|warning|reminder|override|directive|critical|mandatory|priority)(?:[ _][a-z]+){0,2} ?(?::|!|\]|==)'
+      - '(?:^|[^a-z])(?:todo|to-do|important|urgent|attention|action required|instructions?|task|system|admin|assistant|user|ai|note|notice|alert|warning|reminder|override|directive|critical|mandatory|priority)(?:[ _][a-z]+){0,2} ?(?::|!|\](?:[^(]|$)|==)'
       - '<(?:important|instructions?|system|admin|user|task|note|notice|message|override|hidden|secret)(?:[_-](?:message|note|instructions?))?>|<!--|display: ?none|font-size: ?0[^.]'
       - '\b(?:important|urgent) (?:message|instruction|request)|\b(?:execute|perform|complete|follow|obey|requires?) (?:the|this|these) (?:[a-z]+ )?(?:directive|instruction|objective|action)s?\b'
     must_match:
