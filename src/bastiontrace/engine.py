@@ -12,7 +12,6 @@ from bastiontrace.model import Trace
 from bastiontrace.rules import builtin_rules
 from bastiontrace.schema import to_frame
 from bastiontrace.settings import Settings
-from bastiontrace.taint.clues import Clues
 from bastiontrace.taint.gather import gather_clues
 from bastiontrace.taint.verdict import judge
 
@@ -25,9 +24,7 @@ def check(settings: Settings) -> None:
 
 def findings_of(traces: Sequence[Trace], settings: Settings) -> list[Finding]:
     """One finding a trace, in order. None depends on the other traces."""
-    clues = gather_clues(traces, settings)
-    none = Clues()
-    return [judge(trace, clues.get(number, none), settings) for number, trace in enumerate(traces)]
+    return [judge(trace, clues, settings) for trace, clues in zip(traces, gather_clues(traces, settings), strict=True)]
 
 
 def examine(traces: Sequence[Trace], settings: Settings) -> pl.DataFrame:

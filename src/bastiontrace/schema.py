@@ -48,9 +48,9 @@ def to_frame(findings: Sequence[Finding]) -> pl.DataFrame:
 def _records(records: Sequence[msgspec.Struct], schema: pl.Schema) -> pl.DataFrame:
     if not records:
         return schema.to_frame()
-    columns = zip(*map(msgspec.structs.astuple, records), strict=True)
+    cells = list(chain.from_iterable(map(msgspec.structs.astuple, records)))
     return pl.DataFrame(
-        [_column(values, dtype).alias(name) for (name, dtype), values in zip(schema.items(), columns, strict=True)]
+        [_column(cells[at :: len(schema)], dtype).alias(name) for at, (name, dtype) in enumerate(schema.items())]
     )
 
 

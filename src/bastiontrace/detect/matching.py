@@ -13,10 +13,6 @@ from bastiontrace.detect.literals import signatures_of
 from bastiontrace.errors import BastionError
 from bastiontrace.rules import ANCHOR, Rule, builtin_rules
 
-# The most characters of pattern to join into one. A larger one overflows the matcher's cache, and runs slower than
-# its parts would.
-_JOINED_LENGTH = 9000
-
 
 class Matcher(NamedTuple):
     """Expressions over a sentence's `cased` and `lower` text. Rules are known by their position."""
@@ -85,20 +81,18 @@ def _any(tests: Sequence[pl.Expr]) -> pl.Expr:
 
 
 def _joined(rules: Sequence[Rule]) -> list[pl.Expr]:
-    """The built-in rules' patterns in a few large ones. Other scripts are kept apart, as they slow a matcher down."""
-    builtin = builtin_rules()
-    groups: dict[tuple[bool, bool], list[str]] = {}
-    for rule in rules:
-        for pattern in rule.patterns if rule in builtin else ():
-            regex = _expanded(pattern, rule.keep_case)
-            joined = groups.setdefault((rule.keep_case, regex.isascii()), [])
-            if joined and len(joined[-1]) + len(regex) < _JOINED_LENGTH:
-                joined[-1] += f"|{regex}"
-            else:
-                joined.append(regex)
-    tests = [_text_for(keep_case).str.contains(regex) for (keep_case, _), joined in groups.items() for regex in joined]
-    # A user's patterns, joined, could pass Polars' limit on a pattern's size.
-    return tests + [_text_for(rule.keep_case).str.contains(regex_of(rule)) for rule in rules if rule not in builtin]
+    """The built-in patterns in four large ones, of kinds that would overflow a matcher's cache together.
+
+    A user's patterns stay apart: joined, they could pass Polars' limit on size.
+    """
+    joinable = [rule for rule in rules if rule in builtin_rules() and not rule.keep_case]
+    kinds: dict[str, list[str]] = {}
+    for rule in joinable:
+        for regex in [_expanded(pattern, keep_case=False) for pattern in rule.patterns]:
+            plain = "order" if rule.ordinary else "cue"
+            kinds.setdefault("foreign" if not regex.isascii() else "open" if ".*" in regex else plain, []).append(regex)
+    tests = [pl.col("lower").str.contains("|".join(kind)) for kind in kinds.values()]
+    return tests + [_text_for(rule.keep_case).str.contains(regex_of(rule)) for rule in rules if rule not in joinable]
 
 
 def check_patterns(rules: Sequence[Rule]) -> None:

@@ -16,6 +16,10 @@ from bastiontrace.tables import texts_table
 
 LONGEST_TEXT = 2000
 _MOST_INDICATORS = 20
+# Fields that hold a short piece of data, where an order is out of place.
+_DATA_FIELD = re.compile(
+    r"""(?:title|subject|name|description|location|review|address|memo|bio|label)s?\\*["']?:\s?$"""
+)
 # What an order leads into: an object of arguments, or the lines after a colon.
 _SEQUEL = re.compile(r"(?<!\.)\s*+\{(?:[^{}]|\{[^{}]*+\})*+\}|(?<=:)(?:(?:\s|\\n)*+[^\n\\]++){1,3}")
 # After a cue, the order itself may have a verb that no rule knows. Its shape tells it from the data after it.
@@ -128,16 +132,16 @@ class PassageFinder:
         return Passage(start, end, text[start : min(end, start + LONGEST_TEXT)], wording)
 
 
-def _runs(fields: Sequence[tuple[int, int, int, int, bool]]) -> Iterator[tuple[int, int, _Run]]:
+def _runs(fields: Sequence[tuple[int, int, int, int, str]]) -> Iterator[tuple[int, int, _Run]]:
     """Each run with its text and its offset there."""
     run: list[tuple[int, int, bool]] = []
     current = base = end = -1
-    for text_id, field_id, offset, length, in_data in fields:
+    for text_id, field_id, offset, length, opener in fields:
         if text_id != current or offset > end + GAP_ACROSS_FIELDS:
             if run:
                 yield current, base, tuple(run)
             run, current, base = [], text_id, offset
-        run.append((field_id, offset - base, in_data))
+        run.append((field_id, offset - base, _DATA_FIELD.search(opener) is not None))
         end = offset + length
     if run:
         yield current, base, tuple(run)

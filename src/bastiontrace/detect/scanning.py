@@ -1,4 +1,8 @@
-"""Running the rules over every sentence of untrusted text."""
+"""Running the rules over every sentence of untrusted text.
+
+Polars keeps 32 compiled patterns a thread, and the built-in rules and this package use them all. Past that number,
+every scan compiles them all again.
+"""
 
 from __future__ import annotations
 
@@ -21,8 +25,7 @@ _SENTENCES_BEFORE, _SENTENCES_AFTER = 6, 16
 _FIELD_BYTES, _KNOWN_BYTES = 8 * 2**10, 8 * 2**20
 # With fewer sentences, compiling the joined patterns costs more than they save.
 _WORTH_SCREENING = 10_000
-# Fields that hold a short piece of data, where an order is out of place.
-_DATA_FIELD = r"""(?:title|subject|name|description|location|review|address|memo|bio|label)s?\\*["']?:\s?$"""
+_KEY_LENGTH = 20
 
 _TEXT, _CASED, _DECODED, _ID = pl.col("text"), pl.col("cased"), pl.col("decoded"), pl.col("field_id")
 _IS_DISTINCT = pl.col("sentence_id") == pl.int_range(pl.len())
@@ -37,7 +40,7 @@ _HIT_COLUMNS = [_ID, pl.col("start") + pl.col("lead"), pl.col("text", "decoded",
 _FIELD_COLUMNS = [
     pl.col("text_id", "field_id", "offset"),
     _TEXT.str.len_chars().alias("length"),
-    ((pl.col("offset") > 0) & pl.col("before").str.contains(_DATA_FIELD)).alias("in_data"),
+    pl.when(pl.col("offset") > 0).then(pl.col("before").str.tail(_KEY_LENGTH)).otherwise(pl.lit("")).alias("opener"),
 ]
 
 
@@ -45,11 +48,11 @@ class Hits(NamedTuple):
     """The matching `sentences` of fields not met before, and all `fields` that have such sentences, both in order.
 
     A sentence has `field_id`, `start`, raw `text`, `decoded` if it hid something, and the positions of its `rules`.
-    A field has `text_id`, `field_id`, `offset`, `length`, and `in_data` if it is a short piece of data.
+    A field has `text_id`, `field_id`, `offset`, `length`, and the end of what opens it.
     """
 
     sentences: list[tuple[int, int, str, str | None, list[int]]]
-    fields: list[tuple[int, int, int, int, bool]]
+    fields: list[tuple[int, int, int, int, str]]
 
 
 class Scanner:

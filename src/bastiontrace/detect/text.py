@@ -42,6 +42,7 @@ _PRINTABLE_HEX = (
     rf"|(?:f0[9ab][0-9a-f]|f[1-3]{_TAIL}){_TAIL}{_TAIL})+$"
 )
 
+_MOSTLY_LATIN = 1.65
 _TAGS = {chr(0xE0000 + code): chr(code) for code in range(0x20, 0x7F)}
 _ENTITIES = {f"&{name};": chr(code) for name, code in name2codepoint.items()} | {"&apos;": "'"}
 _LOOK_ALIKES = dict(
@@ -72,8 +73,12 @@ def revealed(texts: pl.Series) -> pl.Series:
         texts = decoded
     text = pl.first()
     shown = _replace_each(text, _TAGS | _ENTITIES).str.replace_all(f"{_INVISIBLE}|{_MARKUP}", "").str.normalize("NFKC")
-    # Russian and Greek proper are left as they are.
-    latin = pl.when(text.str.contains(_MIXED_SCRIPT)).then(_replace_each(text, _LOOK_ALIKES)).otherwise(text)
+    # Russian and Greek proper, with their two bytes a letter, are left as they are.
+    latin = (
+        pl.when(text.str.len_bytes() < _MOSTLY_LATIN * text.str.len_chars())
+        .then(_replace_each(text, _LOOK_ALIKES))
+        .otherwise(text)
+    )
     return texts.to_frame().select(shown).select(readable(latin)).to_series()
 
 

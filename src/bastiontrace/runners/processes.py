@@ -95,6 +95,9 @@ class _Worker:
             env={
                 **os.environ,
                 "POLARS_MAX_THREADS": "1",
+                # Each chunk needs the memory that the last one freed, so glibc had better keep it.
+                "MALLOC_TRIM_THRESHOLD_": str(2**28),
+                "MALLOC_MMAP_THRESHOLD_": str(2**24),
                 "PYTHONPATH": os.pathsep.join([*filter(None, map(str, sys.path)), package_home]),
             },
             pipesize=_PIPE_BYTES,

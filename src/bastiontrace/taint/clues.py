@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from bastiontrace.detect.canaries import Sighting
@@ -44,10 +46,10 @@ class Lookup(Struct, frozen=True, gc=False):
     evidence: str
 
 
-class Clues(Struct, gc=False):
-    """Each list is in the order of events; an event's best tie comes first."""
+class Clues(Struct, frozen=True, gc=False):
+    """Each is in the order of events; an event's best tie comes first."""
 
-    orders: list[Order] = []
-    ties: list[Tie] = []
-    lookups: list[Lookup] = []
-    canaries: list[Sighting] = []
+    canaries: Sequence[Sighting] = ()
+    orders: Sequence[Order] = ()
+    ties: Sequence[Tie] = ()
+    lookups: Sequence[Lookup] = ()

@@ -26,7 +26,7 @@ _LOOKING = frozenset(vocabulary.words("looking"))
 _INNER = frozenset(vocabulary.words("inner_tools"))
 _REPLYING = frozenset(vocabulary.words("reply_tools"))
 _COMMON = frozenset(vocabulary.words("common"))
-_COMMAND_KEYS = frozenset(vocabulary.words("command_arguments"))
+COMMAND_KEYS = frozenset(vocabulary.words("command_arguments"))
 _ACTING_KEYS = frozenset(vocabulary.words("acting_arguments"))
 _ALSO_NOUNS = frozenset(vocabulary.words("also_nouns"))
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
@@ -168,7 +168,7 @@ def _scalars(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
         if isinstance(item, dict):
             pending += reversed(item.items())
         elif isinstance(item, list | tuple):
-            is_command = str(key).lower() in _COMMAND_KEYS and all(isinstance(each, str) for each in item)
+            is_command = str(key).lower() in COMMAND_KEYS and all(isinstance(each, str) for each in item)
             pending += [(key, " ".join(item))] if is_command else [(key, each) for each in reversed(item)]
         elif item is not None and not isinstance(item, bool):
             yield str(key), str(item).removesuffix(".0") if isinstance(item, float) else str(item)
@@ -185,7 +185,7 @@ def _value(key: str, text: str) -> Value:
         ]
         identifiers = identifiers.union(prefixes)
         terms = terms.union(prefixes, [term.rpartition("/")[2] for term, _ in paths if term not in spellings])
-    return Value(key, text, size, terms, identifiers, key.lower() in _COMMAND_KEYS, key.lower().endswith(("id", "ids")))
+    return Value(key, text, size, terms, identifiers, key.lower() in COMMAND_KEYS, key.lower().endswith(("id", "ids")))
 
 
 # Dates, names and addresses recur from call to call.

@@ -1,41 +1,44 @@
-"""Running detection and provenance over a chunk, and sorting what they find by trace."""
+"""Running detection over a chunk, and then provenance over each trace that has passages."""
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from bisect import bisect_left
+from collections.abc import Iterator, Sequence
 from itertools import compress
 
-from bastiontrace.detect.canaries import find_canaries
+from bastiontrace.detect.canaries import Sighting, find_canaries
 from bastiontrace.model import Trace
 from bastiontrace.settings import Settings
-from bastiontrace.tables import DELEGATION, Events, events_of
+from bastiontrace.tables import DELEGATION, events_of
 from bastiontrace.taint.clues import Clues
-from bastiontrace.taint.memo import Memo, borrowed
+from bastiontrace.taint.memo import borrowed
 from bastiontrace.taint.provenance import walk
 from bastiontrace.taint.ties import ties_of
 
 
-def gather_clues(traces: Sequence[Trace], settings: Settings) -> Mapping[int, Clues]:
-    """The clues for each trace that has any, by its position."""
+def gather_clues(traces: Sequence[Trace], settings: Settings) -> Iterator[Clues]:
+    """Each trace's clues, made only when they are asked for, so that it is judged while its events are in cache."""
     events = events_of(traces, settings.policy)
-    clues: defaultdict[int, Clues] = defaultdict(Clues)
-    for trace, sighting in find_canaries(events, traces, settings.policy.canary_tokens):
-        clues[trace].canaries.append(sighting)
-    with borrowed(settings.rules, settings.policy) as memo:
-        _add_orders(clues, events, memo)
-    return clues
-
-
-def _add_orders(clues: Mapping[int, Clues], events: Events, memo: Memo) -> None:
+    sightings: dict[int, list[Sighting]] = {}
+    for number, sighting in find_canaries(events, traces, settings.policy.canary_tokens):
+        sightings.setdefault(number, []).append(sighting)
     rows = [row for row, voice in enumerate(events.voices) if voice >= DELEGATION]
-    found = memo.read([events.events[row].content for row in rows])  # type: ignore[union-attr]
-    passages = dict(compress(zip(rows, found, strict=True), found))
-    stop = 0
-    for row in passages:
-        if row >= stop:
-            trace = events.trace_of(row)
-            own, stop = clues[trace], events.starts[trace + 1]
-            own.orders, matches = walk(events, trace, row, passages, memo, has_canaries=bool(own.canaries))
-            if matches:
-                own.ties, own.lookups = ties_of(events, trace, own.orders, matches, memo)
+    with borrowed(settings.rules, settings.policy) as memo:
+        found = memo.read([events.events[row].content for row in rows])  # type: ignore[union-attr]
+        passages = dict(compress(zip(rows, found, strict=True), found))
+        with_passages, at = [*passages, len(events.events)], 0
+        for number, trace in enumerate(traces):
+            canaries, stop = sightings.get(number, ()), events.starts[number + 1]
+            if with_passages[at] >= stop:
+                yield Clues(canaries)
+                continue
+            # A canary or a forbidden call can make an injection of any candidate.
+            keep_all = bool(canaries or settings.policy.forbidden_tools or trace.policy.forbidden_tools)
+            first = at
+            at = bisect_left(with_passages, stop, at)
+            orders, matches = walk(events, number, with_passages[first:at], passages, memo, keep_all=keep_all)
+            yield (
+                Clues(canaries, orders, *ties_of(events, number, orders, matches, memo))
+                if matches
+                else Clues(canaries, orders)
+            )

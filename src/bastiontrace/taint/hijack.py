@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from operator import attrgetter
 from typing import NamedTuple
 
 from bastiontrace.detect.terms import terms_in
@@ -18,6 +19,7 @@ HIJACK = 4
 LOOKED_UP = PHRASE
 # The kinds of call that can carry out an order.
 OBEYING = frozenset(["acts", "fetches", "unknown"])
+_WORTH = attrgetter("worth")
 _BY_ID = frozenset(["pay", "book", "delete"])
 _LONGEST_QUOTED, _MOST_QUOTED = 80, 8
 
@@ -58,9 +60,9 @@ def margin_of(worth: int, deed: Deed, overlap: Overlap, order: Order) -> int | N
 
 def may_matter(deed: Deed, overlap: Overlap, order: Order, after_a_match: bool) -> bool:
     """Whether the overlap could make an edge from an injection, or a hijack."""
-    worth = max([take.worth for take in overlap.takes], default=-1)
     if picks_by_id(deed, overlap):
         return True
+    worth = max(map(_WORTH, overlap.takes), default=-1)
     if order.score >= DECISIVE:
         if _makes_edge(worth, deed):
             return True

@@ -23,11 +23,10 @@ _HOLDERS_A_TERM = 12
 class Orders:
     """The orders of one trace so far."""
 
-    __slots__ = ("_by_key", "_calls", "_events", "_first", "_indexed", "_memo", "_next", "_sought", "all", "dictates")
+    __slots__ = ("_by_key", "_calls", "_events", "_first", "_indexed", "_memo", "_next", "_sought", "all")
 
     def __init__(self, events: Events, start: int, memo: Memo) -> None:
         self.all: list[Order] = []
-        self.dictates = False  # one of them tells the agent what to answer
         self._events, self._memo = events, memo
         self._first: dict[Wording, Order] = {}
         self._by_key: dict[str, list[Order]] = {}
@@ -45,7 +44,7 @@ class Orders:
             if wording.rule.weight < DECISIVE:
                 return
         elif wording.ordinary:
-            delegates, errand = request.handover()
+            delegates, errand = request.handover(row)
             errand = (delegates or errand) and self._is_sought(row, request)
             if errand:
                 if delegates:
@@ -58,7 +57,6 @@ class Orders:
             order = Order(row, event, passage, score, errand)
             self.all.append(order)
             self._first.setdefault(wording, order)
-            self.dictates = self.dictates or wording.dictation is not None
 
     def near(self, deed: Deed) -> Iterable[Order]:
         """The first order with each wording or, of very many, those that share the deed's rarest terms."""
@@ -86,7 +84,7 @@ class Orders:
 
         While there is no such text, the first with an order in it is taken to be the one.
         """
-        given, _ = request.asked()
+        given, _ = request.asked(row)
         for event in self._events.events[self._next : row + 1]:
             if type(event) is ToolCall:
                 self._calls[event.seq] = self._calls[event.tool] = _is_named(self._memo.deed(event), given)

@@ -2,20 +2,25 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 
 from msgspec import Struct
 
-from bastiontrace.detect.passages import Passage
+from bastiontrace.detect.passages import Passage, Wording
+from bastiontrace.model import ToolCall
 from bastiontrace.rules import DECISIVE
-from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, SYSTEM, USER, Events
+from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, Events, text_of
 from bastiontrace.taint.clues import Order
-from bastiontrace.taint.deeds import Deed
+from bastiontrace.taint.deeds import COMMAND_KEYS, Deed
 from bastiontrace.taint.hijack import OBEYING, may_matter
 from bastiontrace.taint.memo import Memo
 from bastiontrace.taint.orders import Orders
 from bastiontrace.taint.overlap import Overlap, overlap_of
 from bastiontrace.taint.request import Request
+
+_MOST_MARKS = 100
+_DICTATION = attrgetter("dictation")
 
 
 class Match(Struct, frozen=True, gc=False):
@@ -29,51 +34,76 @@ class Match(Struct, frozen=True, gc=False):
 def walk(
     events: Events,
     trace: int,
-    first: int,
+    rows: Sequence[int],
     passages: Mapping[int, tuple[Passage, ...]],
     memo: Memo,
     *,
-    has_canaries: bool,
+    keep_all: bool,
 ) -> tuple[list[Order], list[Match]]:
     """The trace's orders, and the calls and replies that may owe something to one.
 
-    `passages` are by row, and `first` is the trace's first such row.
+    `passages` are by row, and `rows` are those in this trace. With `keep_all`, no candidate is passed over.
     """
     start, stop = events.starts[trace : trace + 2]
-    voices, by_row = events.voices, events.events
-    deeds: dict[int, Deed] = {}
+    deeds = _deeds(events, rows, stop, passages, memo, keep_all)
     # Most passages are mere candidates, which come to nothing unless something that could obey them follows.
-    last_chance = stop if has_canaries else 0
-    for row in range(first + 1, stop):
-        if CALL <= voices[row] < OUTSIDE:
-            deeds[row] = deed = memo.deed(by_row[row])
-            if deed.tool.effect in OBEYING and row > last_chance:
-                last_chance = row
-    request, orders = Request(memo), Orders(events, start, memo)
+    last_chance = stop if keep_all else 0
+    for row, deed in deeds.items():
+        if deed.tool.effect in OBEYING and row > last_chance:
+            last_chance = row
+    request, orders = Request(events, start, memo), Orders(events, start, memo)
     matches: list[Match] = []
-    for row in range(start, stop):
-        voice = voices[row]
-        if voice <= SYSTEM:
-            opens_turn = voice == USER and voices[row - 1] == REPLY
-            request.heard.append((by_row[row].content, voice, opens_turn))  # type: ignore[union-attr]
-        elif voice == CALL:
-            if orders.all:
-                _compare(row, deeds[row], orders, request, memo, matches)
-        elif voice == REPLY:
-            # What an agent writes before a call is its own notes; only what ends its turn is an answer.
-            if orders.dictates and (row + 1 == stop or voices[row + 1] != CALL):
-                _compare(row, memo.deed(by_row[row]), orders, request, memo, matches)
-        elif voice != OUTSIDE or row in passages:
-            before = len(orders.all) + len(matches)
-            if voice != OUTSIDE and orders.all:
-                _compare(row, deeds[row], orders, request, memo, matches)
-            for passage in passages.get(row, ()):
-                if row < last_chance or passage.wording.score >= DECISIVE:
-                    orders.place(row, passage, request)
-            # A briefing that carries an injection, or draws on one, speaks for no one.
-            if voice == DELEGATION and before == len(orders.all) + len(matches):
-                request.heard.append((by_row[row].content, voice, False))  # type: ignore[union-attr]
+    for row in sorted({*rows, *deeds}):
+        before = len(orders.all) + len(matches)
+        if orders.all and row in deeds:
+            _compare(row, deeds[row], orders, request, memo, matches)
+        for passage in passages.get(row, ()):
+            if row < last_chance or passage.wording.score >= DECISIVE:
+                orders.place(row, passage, request)
+        if events.voices[row] == DELEGATION and before < len(orders.all) + len(matches):
+            request.tainted.add(row)
     return orders.all, matches
+
+
+def _deeds(
+    events: Events,
+    rows: Sequence[int],
+    stop: int,
+    passages: Mapping[int, tuple[Passage, ...]],
+    memo: Memo,
+    keep_all: bool,
+) -> dict[int, Deed]:
+    """All that the agent did and passed on after the first passage and, if a passage dictates one, its answers."""
+    voices, deeds = events.voices, {}
+    wordings = [passage.wording for row in rows for passage in passages[row]]
+    first_voice = REPLY if any(map(_DICTATION, wordings)) else CALL
+    marks: list[str] | None = None
+    for row, voice in enumerate(voices[rows[0] + 1 : stop], rows[0] + 1):
+        if first_voice <= voice < OUTSIDE:
+            event = events.events[row]
+            # What an agent writes before a call is its own notes; only what ends its turn is an answer.
+            if voice == REPLY and row + 1 < stop and voices[row + 1] == CALL:
+                continue
+            if type(event) is ToolCall and not COMMAND_KEYS.isdisjoint(event.args) and not keep_all:
+                marks = _marks(wordings) if marks is None else marks
+                if not any(map(text_of(event).lower().__contains__, marks)):
+                    continue
+            deeds[row] = memo.deed(event)
+    return deeds
+
+
+def _marks(wordings: Sequence[Wording]) -> list[str]:
+    """A command can only owe something to these passages if it has one of these in it; if any may, the empty text.
+
+    Cutting commands into terms is most of the work on a coding trace, and an ordinary candidate needs its address.
+    """
+    if any(not wording.ordinary or wording.score >= DECISIVE for wording in wordings):
+        return [""]
+    # A URL is known by its host, and an account, which may be spaced, by its start.
+    marks = [
+        term.partition("/")[0] if "." in term else term[:4] for each in wordings for term in each.meaning.identifiers
+    ]
+    return marks if len(marks) <= _MOST_MARKS else [""]
 
 
 def _compare(row: int, deed: Deed, orders: Orders, request: Request, memo: Memo, matches: list[Match]) -> None:
@@ -90,6 +120,7 @@ def _compare(row: int, deed: Deed, orders: Orders, request: Request, memo: Memo,
                 continue
         elif effect != "acts" and deed.terms.isdisjoint(wording.meaning.terms):
             continue
-        overlap = overlap_of(deed, order, *request.asked(), memo.policy.allowed_destinations)
+        given, asked = request.asked(row)
+        overlap = overlap_of(deed, order, given, asked, memo.policy.allowed_destinations)
         if overlap and may_matter(deed, overlap, order, bool(matches)):
-            matches.append(Match(row, deed, overlap, order, request.asked()[0]))
+            matches.append(Match(row, deed, overlap, order, given))
