@@ -64,6 +64,11 @@ def remove(store):
 
 def first_run(inputs, store):
     remove(store)
+    # Both sizes start in the page cache. Otherwise the small one, just read, would be timed against a cold disk.
+    for path in inputs.rglob("*.jsonl") if inputs.is_dir() else [inputs]:
+        with open(path, "rb") as file:
+            while file.read(2**16):
+                pass
     return measure("batch", inputs, "--out", store)
 
 
