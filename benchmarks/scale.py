@@ -64,7 +64,8 @@ def remove(store):
 
 def first_run(inputs, store):
     remove(store)
-    # Both sizes start in the page cache. Otherwise the small one, just read, would be timed against a cold disk.
+    os.sync()
+    # Both sizes start written out and in the page cache. Otherwise the ratio would measure the disk.
     for path in inputs.rglob("*.jsonl") if inputs.is_dir() else [inputs]:
         with open(path, "rb") as file:
             while file.read(2**16):
