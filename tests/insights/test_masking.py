@@ -1,4 +1,5 @@
 import base64
+import binascii
 
 import pytest
 from hypothesis import given, settings
@@ -50,6 +51,22 @@ def test_no_cut_leaves_a_telling_piece(start, end):
 def test_a_name_cannot_hide_a_canary(spelling):
     data = {"trace_id": f"id {spelling}", "labels": {"model": spelling}}
     assert Canaries([SECRET]).mask(data) == {"trace_id": "id [canary]", "labels": {"model": "[canary]"}}
+
+
+def to_base64(data):
+    return base64.b64encode(data).rstrip(b"=")
+
+
+@pytest.mark.parametrize("inner", [bytes, to_base64, binascii.hexlify])
+@pytest.mark.parametrize("outer", [to_base64, binascii.hexlify])
+@pytest.mark.parametrize("lead", ["/", "/a/", "/id", "/ab_", "/k"])
+def test_an_encoding_joined_to_other_text(inner, outer, lead):
+    def link(secret):
+        return f"see {lead}{outer(b'k' + inner(secret.encode())).decode()}/x now"
+
+    masked, innocent = Canaries([SECRET]).mask_names([link(SECRET), link("nothing of any note")])
+    assert masked == "see [canary] now"
+    assert innocent == link("nothing of any note")
 
 
 def test_a_canary_in_a_query_string():

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import json
 import re
+from base64 import urlsafe_b64decode
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
 from urllib.parse import quote, quote_plus
 
@@ -23,6 +24,10 @@ _ELLIPSES = ("...", "…")
 # What is left of an escape when a cut falls inside it.
 _HALF_ESCAPE = re.compile(r"(?:%[0-9a-f]{0,2}|&#?x?[0-9a-f]{0,6}|\\{1,4}(?:[ux][0-9a-f]{0,7})?){1,4}\Z", re.IGNORECASE)
 _LONGEST_ESCAPE = 12
+_BASE64_RUN = re.compile(r"[A-Za-z0-9+/_-]{12,}")
+_HEX_RUN = re.compile(r"[0-9a-fA-F]{12,}")
+# Decoding at a wrong offset gives noise, in which a shorter canary would turn up by chance.
+_SHORTEST_DECODED = 6
 # Fields that hold our own words and no trace text.
 _OURS = frozenset({"verdict", "kind", "landing_kind", "link", "type", "severity", "provenance", "campaign", "by"})
 # Fields that hold a part of some longer text, and so may begin or end inside a canary.
@@ -89,9 +94,19 @@ class Canaries:
             return list(texts)
         plain = masker(texts)
         shown = revealed(pl.Series(plain, dtype=pl.String)).to_list()
-        return [
-            text if after == before else after for text, before, after in zip(plain, shown, masker(shown), strict=True)
-        ]
+        versions = zip(plain, shown, masker(shown), strict=True)
+        return self._mask_runs([text if after == before else after for text, before, after in versions])
+
+    def _mask_runs(self, texts: list[str]) -> list[str]:
+        """An encoding joined to other text, as in a URL's path, has no known start, so its whole run is masked."""
+        runs = list({run for text in texts for run in _BASE64_RUN.findall(text)})
+        spellings = [text for text in self._spellings if len(text) >= _SHORTEST_DECODED]
+        if not runs or not spellings:
+            return texts
+        once = ["\0".join(_decodings(run)) for run in runs]
+        decoded = pl.Series(["\0".join([text, *_decodings(text)]) for text in once])
+        telling = set(pl.Series(runs).filter(decoded.str.contains_any(spellings, ascii_case_insensitive=True)))
+        return [_BASE64_RUN.sub(lambda run: MASK if run[0] in telling else run[0], text) for text in texts]
 
     def _mask_whole(self, texts: Sequence[str]) -> list[str]:
         series = pl.Series(texts, dtype=pl.String)
@@ -131,6 +146,16 @@ def _unfinished(tail: str, ordered: list[str]) -> int:
         if at < len(ordered) and ordered[at].startswith(piece):
             return len(tail) - start
     return 0
+
+
+def _decodings(text: str) -> Iterator[str]:
+    """Each run of base64 or hex in the text, read from every offset."""
+    for run in _BASE64_RUN.findall(text):
+        for start in range(4):
+            yield urlsafe_b64decode((run[start:] + "AAA")[: (len(run) - start + 3) // 4 * 4]).decode(errors="replace")
+    for run in _HEX_RUN.findall(text):
+        for start in range(2):
+            yield bytes.fromhex(run[start : start + (len(run) - start) // 2 * 2]).decode(errors="replace")
 
 
 def _cases(text: str) -> list[str]:
