@@ -54,6 +54,17 @@ def test_every_kind_of_value_prints(examples):
     assert (row["d"], row["i"], row["nan"]) == (1.5, "1 day", None)
 
 
+@pytest.mark.parametrize(
+    "value",
+    ["'infinity'::DATE", "'-infinity'::TIMESTAMPTZ", "[{'a': DATE '20000-01-01'}]", "MAP {1: 'infinity'::TIMESTAMP}"],
+)
+def test_a_date_past_the_calendar_gets_its_remedy(examples, value):
+    done = run("query", examples, f"SELECT {value} AS due")
+    assert done.returncode == 2
+    assert done.stderr.endswith("'due' holds a date outside the years 1 to 9999; cast it to VARCHAR\n")
+    assert run("query", examples, f"SELECT ({value})::VARCHAR AS due").returncode == 0
+
+
 def test_trace_text_stays_text(store_of):
     hostile = ['=HYPERLINK("x")', "\x1b[2J\x9b31m\u202eq", 'a "b", c\nd', " @SUM(1)"]
     store = store_of(a="".join(story("CLEAN", trace_id=id) for id in hostile))

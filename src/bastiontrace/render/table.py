@@ -6,9 +6,11 @@ import csv
 import io
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
+from datetime import date
 from enum import StrEnum
 from typing import TYPE_CHECKING, Any
 
+from bastiontrace.errors import BastionError
 from bastiontrace.render.terminal import printable
 
 if TYPE_CHECKING:
@@ -30,9 +32,25 @@ class Format(StrEnum):
 
 def to_data(frame: pl.DataFrame, format: Format) -> str:
     """The whole frame, in the format asked for."""
+    for column in frame:
+        if not _fits_calendar(column):
+            raise BastionError(f"{column.name!r} holds a date outside the years 1 to 9999; cast it to VARCHAR")
     if format is Format.JSON:
         return to_json(frame.to_dicts())
     return to_csv(frame) if format is Format.CSV else to_table(frame)
+
+
+def _fits_calendar(column: pl.Series) -> bool:
+    """SQL has dates, such as infinity, that make Polars panic when it hands them to Python."""
+    import polars as pl
+
+    if column.dtype == pl.Struct:
+        return all(map(_fits_calendar, column.struct.unnest()))
+    if column.dtype == pl.Map:
+        return _fits_calendar(column.map.entries())
+    if column.dtype in (pl.List, pl.Array):
+        return _fits_calendar(column.explode())
+    return column.dtype not in (pl.Date, pl.Datetime) or column.cast(pl.Date).is_between(date.min, date.max).all()
 
 
 def to_json(data: Any) -> str:
