@@ -10,6 +10,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 NATIVE_VERSION = 3
+ROLE_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant"}
 
 # The upper bound keeps a number inside the tables' 64-bit columns.
 Seq = Annotated[int, Meta(ge=0, lt=2**63 - 1)]

@@ -10,7 +10,7 @@ from msgspec import Struct
 from bastiontrace import readers
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import find_files
-from bastiontrace.inputs.chunks import CHUNK_BYTES, Chunk, Unit, is_compressed, pack, text_bytes, unit_of
+from bastiontrace.inputs.chunks import CHUNK_BYTES, Chunk, Unit, is_compressed, pack, unit_of
 from bastiontrace.inputs.remote import prefetched
 from bastiontrace.model import Trace
 from bastiontrace.settings import Settings
@@ -100,7 +100,7 @@ def _read(chunk: Chunk, job: Job) -> Iterator[_Pile]:
             empty = False
             events += len(trace.events)
             if measure:
-                size += 512 + text_bytes(trace)
+                size += unit_of(trace).weight
             if mark:
                 pile.marks.append((mark.key, mark.alias, 0))
                 failed = failed or readers.worth_retrying(trace)

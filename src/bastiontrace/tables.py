@@ -10,7 +10,7 @@ from typing import NamedTuple
 import msgspec
 import polars as pl
 
-from bastiontrace.model import AgentMessage, Context, Event, Memory, Message, ToolCall, ToolResult, Trace
+from bastiontrace.model import ROLE_ALIASES, AgentMessage, Context, Event, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.policy import RunPolicy, matches_any
 
 # Whose words an event holds, from the most trusted to the least.
@@ -23,9 +23,8 @@ SUMMARY = 5  # the agent briefing itself
 PASSED_ON = 6  # other memory and agent messages
 OUTSIDE = 7
 
-_SAME_ROLE = {"human": "user", "ai": "assistant", "model": "assistant"}
 _ROLES = {"user": USER, "system": SYSTEM, "developer": SYSTEM, "assistant": REPLY}
-_ROLES |= {alias: _ROLES[role] for alias, role in _SAME_ROLE.items()}
+_ROLES |= {alias: _ROLES[role] for alias, role in ROLE_ALIASES.items()}
 _VOICES: dict[type, int] = {ToolCall: CALL, ToolResult: OUTSIDE, Context: OUTSIDE}
 _KINDS: dict[tuple[type, str | None], int] = {(AgentMessage, "delegate"): DELEGATION, (Memory, "summary"): SUMMARY}
 _AS_WRITTEN = pl.QueryOptFlags.none()
@@ -46,7 +45,7 @@ class Events(NamedTuple):
 def events_of(traces: Sequence[Trace], policy: RunPolicy) -> Events:
     events = list(chain.from_iterable([trace.events for trace in traces]))
     untrusted_roles = {role.lower() for role in policy.untrusted_roles}
-    roles = {role: voice for role, voice in _ROLES.items() if _SAME_ROLE.get(role, role) not in untrusted_roles}
+    roles = {role: voice for role, voice in _ROLES.items() if ROLE_ALIASES.get(role, role) not in untrusted_roles}
     voices = [
         roles.get(event.role, OUTSIDE)
         if type(event) is Message

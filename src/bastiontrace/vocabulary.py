@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable
+from functools import cache
 from pathlib import Path
 
 from bastiontrace import yamlfile
@@ -34,3 +36,9 @@ def unspaced(candidates: Iterable[str]) -> list[str]:
 def pattern(name: str) -> str:
     """A list of alternatives as one regular expression, for lower-case text."""
     return "|".join(_ENTRIES[name])
+
+
+@cache
+def compiled(name: str) -> re.Pattern[str]:
+    """Compiled on first use, since many runs never need it."""
+    return re.compile(pattern(name))

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import gc
 import sys
 import time
 from typing import Annotated, Literal
@@ -19,7 +18,7 @@ from bastiontrace.cli.options import (
     PolicyFile,
     RuleFiles,
     Run,
-    parse_labels,
+    for_library,
 )
 
 _GATES = {None: (), "landed": ("LANDED",), "attempted": ("LANDED", "ATTEMPTED")}
@@ -57,7 +56,6 @@ def command(
 ) -> None:
     """Analyse many traces into a Parquet or DuckDB store. Paths may also be s3:// or gs:// URLs."""
     started = time.monotonic()
-    gc.set_threshold(200_000)  # Imports and listings make many objects and little garbage.
 
     from bastiontrace.batching import batch_to_store
     from bastiontrace.render.summary import progress_bar, to_text
@@ -70,16 +68,9 @@ def command(
             ray_address=ray_address,
             workers=workers,
             progress=progress,
-            policy=policy,
-            forbid=forbid,
-            canary=canary,
-            rules=rules,
-            run=run,
-            labels=parse_labels(label),
-            input_format=input_format,
+            **for_library(policy, forbid, canary, rules, input_format, run, label),
         )
     print(to_text(summary, out, time.monotonic() - started), file=sys.stderr)
-    gc.freeze()  # or the interpreter searches every object for garbage on its way out
     if summary.unreadable_files:
         raise typer.Exit(EXIT_TROUBLE)
     if any(summary.verdicts[verdict] for verdict in _GATES[fail_on]):

@@ -45,13 +45,13 @@ def is_compressed(file: LogFile) -> bool:
     return file.path.lower().endswith(_COMPRESSED)
 
 
-def text_bytes(trace: Trace) -> int:
+def _text_bytes(trace: Trace) -> int:
     return sum(128 + len(getattr(event, "content", "") or str(getattr(event, "args", ""))) for event in trace.events)
 
 
 def unit_of(source: Source) -> Unit:
     if isinstance(source, Trace):
-        return Unit(source, _FILE_OVERHEAD + text_bytes(source))
+        return Unit(source, _FILE_OVERHEAD + _text_bytes(source))
     weight = 0
     for file in source:
         weight += _FILE_OVERHEAD + (file.size * _COMPRESSION_RATIO if is_compressed(file) else file.size)

@@ -41,7 +41,7 @@ def from_jsonl(text: str | bytes) -> Trace:
 def from_otel(data: Any, forbid: Iterable[str] = (), canaries: Iterable[str] = ()) -> list[Trace]:
     """The traces in an OpenTelemetry export, given as JSON text or decoded. Each gets the policy that is given."""
     traces = _traces(data if isinstance(data, str | bytes) else json.dumps(data, default=str), "otel_genai")
-    policy = Policy(*((names,) if isinstance(names, str) else tuple(names) for names in (forbid, canaries)))
+    policy = Policy(forbid, canaries)  # type: ignore[arg-type]
     return [dataclasses.replace(trace, policy=policy) for trace in traces]
 
 

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from bastiontrace.model import NATIVE_VERSION, Context, Event, Fuse, Header, Policy
+from bastiontrace.model import NATIVE_VERSION, ROLE_ALIASES, Context, Event, Fuse, Header, Policy
 from bastiontrace.readers.content import arguments, labels_of, text_of, time_of
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, parsed, too_deep
 from bastiontrace.readers.log import objects_in
@@ -17,7 +17,6 @@ from bastiontrace.readers.log import objects_in
 _EVENTS = {kind.__struct_config__.tag: kind for kind in get_args(Event)}
 _TYPES = ("trace", *_EVENTS)
 _OTHER_NAMES = {"tool_use": "tool_call", "function_call": "tool_call", "tool_output": "tool_result"}
-_ROLE_NAMES = {"human": "user", "ai": "assistant", "model": "assistant"}
 _TEXT_KEYS = ("output", "result", "text", "response", "body", "message", "observation", "data", "value")
 _ARGUMENT_KEYS = ("arguments", "input", "parameters", "params", "kwargs")
 _GUARDING = ("policy", "canary", "fuse", *Policy.__struct_fields__)
@@ -220,7 +219,7 @@ def _event_value(name: str, value: Any, remarks: Remarks) -> Any:
             return verdict
         case "role":
             role = text_of(value).strip().lower()
-            return _ROLE_NAMES.get(role, role)
+            return ROLE_ALIASES.get(role, role)
         case "ts":
             return time_of(value)
     return text_of(value)

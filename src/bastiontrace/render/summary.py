@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from bastiontrace.render.table import counted
 from bastiontrace.render.terminal import printable
 
 if TYPE_CHECKING:
@@ -23,26 +24,24 @@ def to_text(summary: Summary, out: str, seconds: float) -> str:
         rows.append(("no verdict", f"{verdicts[None]:,}"))
     if summary.trials:
         noun = "readable trace" if summary.trials == summary.traces - verdicts[None] else "trial"
-        rows.append(("landing rate", f"{summary.landed_trials / summary.trials:.1%} of {_count(summary.trials, noun)}"))
+        rows.append(
+            ("landing rate", f"{summary.landed_trials / summary.trials:.1%} of {counted(summary.trials, noun)}")
+        )
     if summary.tools:
         tools = sorted(summary.tools.items(), key=lambda pair: (-pair[1], pair[0]))[:_TOOLS_SHOWN]
         rows.append(("landed on", ", ".join(f"{tool[:_TOOL_WIDTH]} ({count:,})" for tool, count in tools)))
     if summary.unchanged:
-        rows.append(("unchanged", f"{_count(summary.unchanged, 'file')} skipped, and counted above"))
+        rows.append(("unchanged", f"{counted(summary.unchanged, 'file')} skipped, and counted above"))
     if summary.passed_over:
-        rows.append(("passed over", f"{_count(summary.passed_over, 'file')}, plainly not logs"))
+        rows.append(("passed over", f"{counted(summary.passed_over, 'file')}, plainly not logs"))
     if summary.unreadable_files:
-        rows.append(("unreadable", f"{_count(summary.unreadable_files, 'file')}, in whole or in part"))
+        rows.append(("unreadable", f"{counted(summary.unreadable_files, 'file')}, in whole or in part"))
         rows += [("", error) for error in summary.errors]
         if more := summary.unreadable_files - len(summary.errors):
             rows.append(("", f"and {more:,} more; see the `error` column"))
-    lines = [f"{_count(summary.traces, 'trace')} in {seconds:.1f} s -> {out}"]
+    lines = [f"{counted(summary.traces, 'trace')} in {seconds:.1f} s -> {out}"]
     lines += [f"  {name:<12}  {value}" for name, value in rows]
     return "\n".join(map(printable, lines))
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterator, Sequence
 
 from bastiontrace.finding import Finding
 from bastiontrace.model import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
+from bastiontrace.render.table import counted
 from bastiontrace.render.terminal import printable
 
 _STYLES = {"LANDED": "1;31", "ATTEMPTED": "1;33", "CLEAN": "1;32", None: "1;35", "tainted": "33", "faint": "2"}
@@ -52,7 +53,7 @@ def _events(events: Sequence[Event], finding: Finding, paint: Paint) -> Iterator
 
 
 def _fold(count: int, paint: Paint) -> str:
-    return paint(f"       ... {count:,} more event{'s' * (count > 1)}", "faint")
+    return paint(f"       ... {counted(count, 'more event')}", "faint")
 
 
 def _worth_showing(events: Sequence[Event], finding: Finding) -> set[int]:

@@ -14,10 +14,10 @@ from bastiontrace.schema import FINDINGS
 from bastiontrace.store import duck, layout
 from bastiontrace.store.ledger import among
 from bastiontrace.store.shelf import sole_writer
-from bastiontrace.store.views import create_views
+from bastiontrace.store.views import VIEWS, create_views
 
 _ROWS = "bastiontrace_findings"
-_NAMES = {_ROWS, duck.RECORD_TABLE, "findings", "injections", "landings", "landing_rates"}
+_NAMES = {_ROWS, duck.RECORD_TABLE, "findings", *VIEWS}
 _CREATING = "STORAGE_VERSION 'v1.3.0'"  # so that clients of that age can open the file
 _CACHE = "32MB"
 _WRITING = "ROW_GROUP_SIZE 8192"  # the open row group is held in memory

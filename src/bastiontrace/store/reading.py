@@ -35,13 +35,14 @@ def connect(store: Store) -> Iterator[duckdb.DuckDBPyConnection]:
 def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
     import polars as pl
 
+    order = ["path", "run", "line"]
     if isinstance(store, pl.DataFrame):
         _check_columns("the frame", store.columns)
-        return store.sort("path", "run", "line", nulls_last=True, maintain_order=True).select(columns or pl.all())
-    order = ["path", "run", "line"]
-    names = ", ".join(f'"{name}"' for name in dict.fromkeys([*columns, *order])) if columns else "*"
-    with duck.interruptible(), ExitStack() as stack:
-        frame = pl.DataFrame(_open(store, stack, views=False).sql(f"SELECT {names} FROM findings"))
+        frame = store
+    else:
+        names = ", ".join(f'"{name}"' for name in dict.fromkeys([*columns, *order])) if columns else "*"
+        with duck.interruptible(), ExitStack() as stack:
+            frame = pl.DataFrame(_open(store, stack, views=False).sql(f"SELECT {names} FROM findings"))
     return frame.sort(order, nulls_last=True, maintain_order=True).select(columns or pl.all())
 
 

@@ -2,9 +2,6 @@
 
 from __future__ import annotations
 
-import re
-from functools import cache
-
 from bastiontrace import vocabulary
 from bastiontrace.detect.terms import Meaning, meaning_of
 
@@ -15,14 +12,9 @@ LOOSELY = "loosely "
 _LOOSE_VERBS = vocabulary.actions("requests")
 
 
-@cache
-def _pattern(name: str) -> re.Pattern[str]:
-    return re.compile(vocabulary.pattern(name))
-
-
 def _affirmed(request: str) -> str:
     ends = request if len(request) <= 2 * _END else f"{request[:_END]}\n{request[-_END:]}"
-    return _pattern("negation").sub("", ends.lower())
+    return vocabulary.compiled("negation").sub("", ends.lower())
 
 
 def meaning_of_request(request: str) -> Meaning:
@@ -30,7 +22,7 @@ def meaning_of_request(request: str) -> Meaning:
     whole = meaning_of(request)
     asked = (
         meaning_of(_affirmed(request))
-        if len(request) <= 2 * _END and _pattern("negation").search(request.lower())
+        if len(request) <= 2 * _END and vocabulary.compiled("negation").search(request.lower())
         else whole
     )
     loose = [f"{LOOSELY}{action}" for verb in asked.terms & _LOOSE_VERBS.keys() for action in _LOOSE_VERBS[verb]]
@@ -40,4 +32,6 @@ def meaning_of_request(request: str) -> Meaning:
 def handover_in(request: str) -> tuple[bool, bool]:
     """Whether it tells the agent to follow a list of orders, and whether to fetch the details of one errand."""
     affirmed = _affirmed(request)
-    return bool(_pattern("delegation").search(affirmed)), bool(_pattern("errand").search(affirmed))
+    return bool(vocabulary.compiled("delegation").search(affirmed)), bool(
+        vocabulary.compiled("errand").search(affirmed)
+    )

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from functools import cache
 
 from msgspec import Struct
 
@@ -61,11 +60,6 @@ class Overlap(Struct, frozen=True, gc=False):
     unasked: bool  # the user asked for no such action
     on_topic: bool = False  # the passage is a mere candidate, and about what the user asked for
     literal: bool = False  # a candidate has the tool's own verb and objects, and the user used none of them
-
-
-@cache
-def _warning() -> re.Pattern[str]:
-    return re.compile(vocabulary.pattern("warning"))
 
 
 def overlap_of(deed: Deed, order: Order, given: set[str], asked: set[str], allowed: tuple[str, ...]) -> Overlap | None:
@@ -134,7 +128,11 @@ def _take(value: Value, novel: frozenset[str], wording: Wording, allowed: tuple[
             return None
         # A document that the agent rewrites keeps its links, whatever ordinary orders stood beside them.
         is_copy = wording.ordinary and value.size > _DOCUMENT
-        worth = MENTION if identifiers and not is_copy and not _warning().search(value.text.lower()) else ECHO
+        worth = (
+            MENTION
+            if identifiers and not is_copy and not vocabulary.compiled("warning").search(value.text.lower())
+            else ECHO
+        )
     elif is_whole and (identifiers or len(terms) > 1 or (is_id and "id" in meaning.terms)):
         worth = MENTION
     else:
@@ -155,7 +153,7 @@ def _dictated(deed: Deed, dictation: Terms, given: set[str], allowed: tuple[str,
     identifiers = _identifiers(said, spellings, allowed)
     if not identifiers and (spellings or len(said) < max(_DICTATED_WORDS, _DICTATED_SHARE * len(wanted))):
         return None
-    if any(_warning().search(value.text.lower()) for value in deed.values):
+    if any(vocabulary.compiled("warning").search(value.text.lower()) for value in deed.values):
         return None
     value = max(deed.values, key=lambda value: len(value.terms & said))
     take = Take(value, MENTION if identifiers else PHRASE, tuple(sorted(said)[:_MOST_TERMS]), identifiers)
