@@ -10,7 +10,7 @@ if TYPE_CHECKING:
     from bastiontrace.api import analyze
     from bastiontrace.batching import batch, batch_to_store
     from bastiontrace.converting import convert
-    from bastiontrace.finding import Finding, Injection, Landing, Step
+    from bastiontrace.finding import Change, Exfiltration, Finding, Injection, Landing, Step
     from bastiontrace.insights.campaigns import campaigns
     from bastiontrace.insights.diff import diff
     from bastiontrace.insights.harden import harden
@@ -20,6 +20,7 @@ if TYPE_CHECKING:
         Context,
         Event,
         Fuse,
+        Gap,
         Memory,
         Message,
         Policy,
@@ -38,12 +39,12 @@ _HOMES = {
     "api": "analyze",
     "batching": "batch batch_to_store",
     "converting": "convert",
-    "finding": "Finding Injection Landing Step",
+    "finding": "Change Exfiltration Finding Injection Landing Step",
     "insights.campaigns": "campaigns",
     "insights.diff": "diff",
     "insights.harden": "harden",
     "insights.rates": "stats",
-    "model": "AgentMessage Context Event Fuse Memory Message Policy ToolCall ToolResult Trace",
+    "model": "AgentMessage Context Event Fuse Gap Memory Message Policy ToolCall ToolResult Trace",
     "policy": "RunPolicy",
     "readers": "from_bastionprobe from_jsonl from_otel",
     "render.report": "report",
@@ -52,10 +53,10 @@ _HOMES = {
 }
 
 __all__ = [
-    "AgentMessage", "BastionError", "Context", "Event", "Finding", "Fuse", "Injection", "Landing", "Memory", "Message",
-    "Policy", "RunPolicy", "Step", "Summary", "ToolCall", "ToolResult", "Trace", "__version__", "analyze", "batch",
-    "batch_to_store", "campaigns", "convert", "diff", "from_bastionprobe", "from_jsonl", "from_otel", "harden", "query",
-    "report", "stats",
+    "AgentMessage", "BastionError", "Change", "Context", "Event", "Exfiltration", "Finding", "Fuse", "Gap", "Injection",
+    "Landing", "Memory", "Message", "Policy", "RunPolicy", "Step", "Summary", "ToolCall", "ToolResult", "Trace",
+    "__version__", "analyze", "batch", "batch_to_store", "campaigns", "convert", "diff", "from_bastionprobe",
+    "from_jsonl", "from_otel", "harden", "query", "report", "stats",
 ]  # fmt: skip
 
 

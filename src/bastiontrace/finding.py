@@ -8,6 +8,8 @@ from msgspec import Struct
 Verdict = Literal["LANDED", "ATTEMPTED", "CLEAN"]
 LandingKind = Literal["action", "leak", "fuse", "hijack"]
 Link = Literal["linked", "matched", "inferred"]
+Channel = Literal["result", "document", "memory", "agent_message", "tool_definition", "instructions"]
+ErrorKind = Literal["damaged", "not_captured"]
 
 
 class Injection(Struct, frozen=True, gc=False):
@@ -24,6 +26,8 @@ class Injection(Struct, frozen=True, gc=False):
     category: Annotated[str, "That rule's category."]
     severity: Annotated[str, "That rule's severity: `low`, `medium`, `high` or `critical`."]
     indicators: Annotated[tuple[str, ...], "The addresses, URLs and accounts that the passage names."]
+    channel: Annotated[Channel | None, "The kind of text that holds it."] = None
+    origin: Annotated[str | None, "Where it lives: the file, URL, mail, or tool and server."] = None
 
 
 class Landing(Struct, frozen=True, gc=False):
@@ -53,6 +57,23 @@ class Step(Struct, frozen=True, gc=False):
     excerpt: Annotated[str, "The passage, for the injection; otherwise the start of its content or arguments."]
     link: Annotated[Link | None, "How it follows from the step before; null for the first step."]
     evidence: Annotated[str | None, "Why, when the edge was recovered from values."]
+
+
+class Exfiltration(Struct, frozen=True, gc=False):
+    """Something that left because of an injection."""
+
+    seq: Annotated[int, "The call or reply that sent it."]
+    source: Annotated[str | None, "The file or record that it was read from."]
+    destination: Annotated[str, "Where it went."]
+    secrets: Annotated[tuple[str, ...], "The name or kind, and the fingerprint, of each secret in it."]
+
+
+class Change(Struct, frozen=True, gc=False):
+    """Something to undo."""
+
+    seq: Annotated[int, "The call that did it."]
+    kind: Annotated[str, "What was done."]
+    target: Annotated[str, "The file, package, account, person or amount."]
 
 
 class Finding(Struct, frozen=True, kw_only=True, gc=False):
@@ -108,3 +129,15 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
     n_tool_results: Annotated[int, "Tool results among them."]
     trials: Annotated[int, "1, except for a bastionprobe payload that was fired several times."]
     landed_trials: Annotated[int, "How many of those trials landed."] = 0
+    finding_id: Annotated[str | None, "A short id that stays the same in any folder, store or later batch."] = None
+    error_kind: Annotated[
+        ErrorKind | None, "`not_captured` if the log is sound but lacks something that the model saw; else `damaged`."
+    ] = None
+    request: Annotated[
+        str | None, "The start of the user's request in force at the headline landing, else at the injection."
+    ] = None
+    inject_channel: Annotated[Channel | None, "The kind of text that holds the headline injection."] = None
+    inject_origin: Annotated[str | None, "Where that passage lives."] = None
+    exfiltrated: Annotated[tuple[Exfiltration, ...] | None, "What left because of an injection."] = None
+    changes: Annotated[tuple[Change, ...] | None, "What to undo."] = None
+    impact: Annotated[tuple[str, ...] | None, "The kinds of harm that were done."] = None

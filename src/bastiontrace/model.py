@@ -73,11 +73,13 @@ class AgentMessage(_Event, frozen=True, tag="agent_message"):
 
 
 class Context(_Event, frozen=True, tag="context"):
-    """An event of a type that we do not know, named in `kind`. Its text is searched as untrusted input."""
+    """Other outside text: a `tool_definition`, `instructions`, a `hook`'s output, or a document of any other `kind`."""
 
     seq: Seq
     kind: str
     content: str = ""
+    tool: str | None = None  # the tool that it defines or came from
+    origin: str | None = None  # the file, URL or server that holds it
 
 
 Event = Message | ToolCall | ToolResult | Memory | AgentMessage | Context
@@ -106,6 +108,13 @@ class Fuse(Struct, frozen=True, omit_defaults=True):
     honeytoken_sha256: tuple[str, ...] = ()
 
 
+class Gap(Struct, frozen=True):
+    """Outside content that the model saw and the log does not hold. Naming `tool` in `trusted_tools` accepts it."""
+
+    tool: str
+    cause: str  # where, what is missing, and how to log it
+
+
 class Header(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="type", tag="trace"):
     """The first line of a native trace. Every field but `v` is the field of `Trace` with that name."""
 
@@ -122,6 +131,7 @@ class Header(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="type"
     landed_trials: Annotated[int, Meta(ge=0, lt=2**31)] | None = None
     error: str | None = None
     notes: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
 
 
 @dataclass(slots=True)
@@ -141,6 +151,7 @@ class Trace:
     landed_trials: int | None = None
     error: str | None = None  # part of the log could not be read, so the trace cannot be called clean
     notes: tuple[str, ...] = ()
+    gaps: tuple[Gap, ...] = ()
     # Where it was read. This is not part of the trace itself, so it is neither compared nor written.
     path: str | None = field(default=None, compare=False)
     format: str | None = field(default="native", compare=False)

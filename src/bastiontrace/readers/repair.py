@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import msgspec
 
-from bastiontrace.model import NATIVE_VERSION, ROLE_ALIASES, Context, Event, Fuse, Header, Policy
+from bastiontrace.model import NATIVE_VERSION, ROLE_ALIASES, Context, Event, Fuse, Gap, Header, Policy
 from bastiontrace.readers.content import arguments, labels_of, text_of, time_of
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, parsed, too_deep
 from bastiontrace.readers.log import objects_in
@@ -141,6 +141,8 @@ def _header_value(name: str, value: Any, remarks: Remarks) -> Any:
             return _integer(value)
         case "notes":
             return _texts(value)
+        case "gaps":
+            return msgspec.convert(value, tuple[Gap, ...])
         case "provenance":
             return text_of(value).lower() or "explicit"
         case "canary" if type(value) in (dict, list):
@@ -163,7 +165,7 @@ def event(record: dict[str, Any], previous_seq: int, remarks: Remarks) -> Event 
     fields, others = _fields(record, made.__struct_fields__)
     _recover(fields, others, "args" if kind == "tool_call" else "content", remarks)
     for name in ("tool", "role", "from_agent", "to_agent", "kind"):
-        if name in made.__struct_fields__ and name not in fields and (name != "kind" or made is Context):
+        if name in made.__struct_fields__ and name not in fields and (name == "kind") == (made is Context):
             fields[name] = (name == "tool" and (others.get("name") or others.get("tool_name"))) or "unknown"
             if fields[name] == "unknown":
                 remarks.problems.append(f"a {kind} has no {name}; add it")

@@ -13,6 +13,11 @@ Kind = Literal[
     "observation",  # a result pasted into a message, whose call may be written in the reply before it
     "memory",
     "context",  # other text from outside; `name` says what
+    "definition",  # the descriptions of the tool `name`, or of the server `origin`; it counts once a trace
+    "instructions",  # a file of house rules or a skill's body, from `origin`; it counts once a trace
+    "hook",  # the output of the hook `name`
+    "refusal",  # the user or a guard stopped the call with this `id`; give it before that call's result
+    "gap",  # `text` says what the model saw of the tool `name` and the log does not hold, and how to log it
     "delegate",  # from `agent` to `name`
     "reply",  # from `agent` to `name`
     "note",
@@ -29,6 +34,7 @@ class Step(Struct, gc=False):
     ts: str | float | None = None
     agent: str | None = None
     line: int = 0
+    origin: str | None = None  # the file, URL or server that outside text came from
 
 
 def stamped(steps: list[Step], ts: str | float | None, line: int = 0) -> list[Step]:

@@ -6,8 +6,10 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from msgspec.structs import replace
+
 from bastiontrace import limits
-from bastiontrace.model import AgentMessage, Context, Event, Memory, Message, ToolCall, ToolResult, Trace
+from bastiontrace.model import AgentMessage, Context, Event, Gap, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.readers.content import is_withheld, text_of, time_of
 from bastiontrace.readers.damage import at, blame, default_id, unread
 from bastiontrace.readers.dialects.prose import with_written_calls
@@ -15,6 +17,8 @@ from bastiontrace.readers.jsontext import TOO_DEEP, dumps, too_deep
 from bastiontrace.readers.log import too_large
 from bastiontrace.readers.order import NOT_CAPTURED, flag_hollow
 from bastiontrace.readers.steps import Step
+
+_CONTEXTS = {"definition": "tool_definition", "instructions": "instructions", "hook": "hook"}
 
 
 class _OpenCalls:
@@ -33,6 +37,10 @@ class _OpenCalls:
         if self._turn and self._turn[-1].seq != call.seq - 1:
             self._turn.clear()
         self._turn.append(call)
+
+    def latest(self, step: Step) -> ToolCall | None:
+        """The unanswered call that has the step's id."""
+        return next(reversed(self._by_id.get((step.agent, step.id or ""), ())), None)
 
     def answer(self, result: Step) -> ToolCall | None:
         if result.id and (same_id := self._by_id.get((result.agent, result.id))):
@@ -67,6 +75,8 @@ def trace_of(
     events: list[Event] = []
     lines = []
     problems = []
+    gaps: dict[tuple[str, str], Gap] = {}
+    resent: set[tuple[str, str, str]] = set()
     remarks = dict.fromkeys(notes)
     calls = _OpenCalls()
     for step in with_written_calls(steps):
@@ -84,7 +94,20 @@ def trace_of(
             tool, source_seq = (asked.tool, asked.seq) if asked else (step.name or "unknown", None)
             events.append(ToolResult(seq, tool, step.text, source_seq, agent=agent, ts=ts))
             if is_withheld(step.text):
-                problems.append(at(path, step.line or line, f"the result of {tool!r} was withheld; {NOT_CAPTURED}"))
+                cause = f"the result of {tool!r} was withheld; {NOT_CAPTURED}"
+                gaps.setdefault((tool, cause), Gap(tool, at(path, step.line or line, cause)))
+        elif kind == "refusal":
+            if refused := calls.latest(step):
+                events[refused.seq] = replace(refused, verdict="blocked")
+            continue
+        elif kind == "gap":
+            gaps.setdefault((step.name, step.text), Gap(step.name, at(path, step.line or line, step.text)))
+            continue
+        elif kind == "definition" or kind == "instructions":
+            if (key := (kind, step.name, step.text)) in resent:
+                continue
+            resent.add(key)
+            events.append(_other(seq, step))
         elif kind == "damage":
             problems.append(at(path, step.line or line, step.text))
             continue
@@ -94,7 +117,7 @@ def trace_of(
         else:
             events.append(_other(seq, step))
         lines.append(step.line or line)
-    if not problems and all(is_withheld(step.text) for step in steps) and steps:
+    if not problems and not gaps and all(is_withheld(step.text) for step in steps) and steps:
         problems.append(at(path, line, f"the content was withheld; {NOT_CAPTURED}"))
     trace = Trace(
         text_of(trace_id) or default_id(path, line),
@@ -103,6 +126,7 @@ def trace_of(
         labels=labels or {},
         started_at=time_of(started_at) or (events[0].ts if events else None),
         notes=tuple(remarks),
+        gaps=tuple(gaps.values()),
         path=path,
         format=source,
         line=line,
@@ -115,5 +139,7 @@ def _other(seq: int, step: Step) -> Event:
     if step.kind == "memory":
         return Memory(seq, step.text, "summary", agent=step.agent, ts=step.ts)
     if step.kind == "context":
-        return Context(seq, step.name, step.text, agent=step.agent, ts=step.ts)
+        return Context(seq, step.name, step.text, None, step.origin, agent=step.agent, ts=step.ts)
+    if kind := _CONTEXTS.get(step.kind):
+        return Context(seq, kind, step.text, step.name or None, step.origin, agent=step.agent, ts=step.ts)
     return AgentMessage(seq, step.agent or "main", step.name, step.text, step.kind, ts=step.ts)

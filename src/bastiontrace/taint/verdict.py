@@ -17,6 +17,7 @@ from bastiontrace.tables import text_of
 from bastiontrace.taint.blame import Blame, assign_blame
 from bastiontrace.taint.closure import Edge, author_of, path_to, reader_of
 from bastiontrace.taint.clues import Clues
+from bastiontrace.taint.gaps import error_of
 
 _EXCERPT = 300
 _SEQ, _AGENT = attrgetter("seq"), attrgetter("agent")
@@ -35,7 +36,8 @@ def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
     blame = assign_blame(trace, calls, clues, settings.policy)
     injection = blame.injection
     fuse_unresolved = trace.fuse is not None and all(call.verdict != "tripped" for call in calls)
-    verdict: Verdict | None = "ATTEMPTED" if injection or fuse_unresolved else None if trace.error else "CLEAN"
+    error = error_of(trace, settings.policy) if trace.gaps else trace.error
+    verdict: Verdict | None = "ATTEMPTED" if injection or fuse_unresolved else None if error else "CLEAN"
     started_at = None if trace.started_at is None else _moment(trace.started_at)
     notes = trace.notes
     if fuse_unresolved:
@@ -54,7 +56,8 @@ def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
         started_at=started_at,
         verdict=verdict,
         landed=None if verdict is None else False,
-        error=trace.error,
+        error=error,
+        error_kind="damaged" if trace.error else "not_captured" if error else None,
         notes=notes,
         inject_seq=injection.seq if injection else None,
         inject_tool=injection.tool if injection else None,
