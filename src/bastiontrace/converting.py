@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
 
-from bastiontrace import readers
+from bastiontrace import atomic, readers
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import find_files
 from bastiontrace.logfile import LogFile
@@ -101,15 +101,9 @@ def _refuse_overwrite(targets: list[Path], files: list[LogFile]) -> None:
 
 
 def _write(target: Path, lines: Iterable[bytes]) -> None:
-    partial = target.with_name(f".{os.getpid()}.partial")
     try:
-        target.parent.mkdir(parents=True, exist_ok=True)
-        try:
-            with partial.open("wb") as file:
-                file.writelines(lines)
-            partial.replace(target)
-        finally:
-            partial.unlink(missing_ok=True)
+        with atomic.writing(target) as file:
+            file.writelines(lines)
     except OSError as error:
         raise BastionError(
             f"cannot write {target}: {error.strerror}; give --out a folder that can be written"
