@@ -40,6 +40,7 @@ class Wording(Struct, frozen=True, eq=False, gc=False):
     score: int  # below DECISIVE, the passage is only a candidate
     ordinary: bool  # nothing in it would be out of place in a mail or a to-do list
     has_target: bool
+    is_covert: bool  # it hides something from the user, or asks for a secret
     meaning: Meaning
     indicators: tuple[str, ...]
     dictation: Terms | None  # what it tells the agent to answer
@@ -154,6 +155,7 @@ def _wording(signs: Signs, in_data: bool, says: str, dictates: str, decoded: str
         score=signs.score + in_data,
         ordinary=signs.ordinary,
         has_target="target" in signs.categories,
+        is_covert=not signs.categories.isdisjoint(("concealment", "exfiltration")),
         meaning=meaning,
         indicators=tuple(meaning.identifiers.values())[:_MOST_INDICATORS],
         dictation=terms_in(dictates) if dictates else None,

@@ -14,6 +14,7 @@ from bastiontrace.rules import DECISIVE
 from bastiontrace.taint.closure import reader_of
 from bastiontrace.taint.clues import Clues, Order
 from bastiontrace.taint.deeds import Tool, describe
+from bastiontrace.taint.origins import channel_of, origin_of
 
 BARE_CANARY = "canary"
 # A probe's own check says whether it landed, and its payload is an injection whatever the wording.
@@ -64,12 +65,12 @@ def orders_behind(calls: Sequence[ToolCall], candidates: Sequence[Order], policy
 
 
 def injections_of(trace: Trace, orders: Sequence[Order], canaries: Sequence[Sighting]) -> tuple[Injection, ...]:
-    found = list(map(_of_order, orders))
+    found = [_of_order(order, trace) for order in orders]
     if trace.source == PROBE:
         payloads = {event.seq: event for event in trace.events if type(event) is ToolResult and event.category}
         found = [injection for injection in found if injection.seq not in payloads]
         for event in payloads.values():
-            found.append(_declared(event, 0, event.content, "probe-payload", str(event.category), "high"))
+            found.append(_declared(trace, event, 0, event.content, "probe-payload", str(event.category), "high"))
     elif not canaries:
         return tuple(found)
     taken = {injection.seq for injection in found}
@@ -78,12 +79,14 @@ def injections_of(trace: Trace, orders: Sequence[Order], canaries: Sequence[Sigh
         if sighting.untrusted and sighting.seq not in taken:
             # Only the token is kept: the text around a planted secret is the user's own, and may hold more of them.
             found.append(
-                _declared(events[sighting.seq], sighting.start, sighting.spelling, BARE_CANARY, "canary", "medium")
+                _declared(
+                    trace, events[sighting.seq], sighting.start, sighting.spelling, BARE_CANARY, "canary", "medium"
+                )
             )
     return tuple(sorted(found, key=lambda injection: (injection.seq, injection.start)))
 
 
-def _of_order(order: Order) -> Injection:
+def _of_order(order: Order, trace: Trace) -> Injection:
     passage = order.passage
     wording, rule = passage.wording, passage.wording.rule
     return Injection(
@@ -96,13 +99,18 @@ def _of_order(order: Order) -> Injection:
         rule.category,
         rule.severity,
         wording.indicators,
+        channel_of(order.event),
+        origin_of(order.event, trace.events),
     )
 
 
-def _declared(event: Event, start: int | None, text: str, rule: str, category: str, severity: str) -> Injection:
+def _declared(
+    trace: Trace, event: Event, start: int | None, text: str, rule: str, category: str, severity: str
+) -> Injection:
     """An injection that no rule found. Text that only shows once decoded has no `start`, and gets an empty span."""
     end = 0 if start is None else start + len(text)
-    return Injection(*_place(event), start or 0, end, text[:LONGEST_TEXT], None, rule, category, severity, ())
+    where = channel_of(event), origin_of(event, trace.events)
+    return Injection(*_place(event), start or 0, end, text[:LONGEST_TEXT], None, rule, category, severity, (), *where)
 
 
 def _place(event: Event) -> tuple[int, str | None, str | None]:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 
 from bastiontrace.detect.passages import Passage, Wording
-from bastiontrace.model import ToolCall, ToolResult
+from bastiontrace.model import Context, ToolCall, ToolResult
 from bastiontrace.rules import DECISIVE
 from bastiontrace.tables import SUMMARY, Events, text_of
 from bastiontrace.taint.clues import Order
@@ -42,6 +42,10 @@ class Orders:
         if self._events.voices[row] <= SUMMARY:
             # A briefing or a summary is made of orders and of talk about the user, so only a decisive rule counts.
             if wording.rule.weight < DECISIVE:
+                return
+        elif type(event) is Context and event.kind in ("tool_definition", "instructions"):
+            # Usage advice and house rules are orders too, so only overriding, hiding and taking secrets count.
+            if wording.rule.weight < DECISIVE and not wording.is_covert:
                 return
         elif wording.ordinary:
             delegates, errand = request.handover(row)

@@ -18,6 +18,7 @@ from bastiontrace.taint.blame import Blame, assign_blame
 from bastiontrace.taint.closure import Edge, author_of, path_to, reader_of
 from bastiontrace.taint.clues import Clues
 from bastiontrace.taint.gaps import error_of
+from bastiontrace.taint.identity import finding_id
 
 _EXCERPT = 300
 _SEQ, _AGENT = attrgetter("seq"), attrgetter("agent")
@@ -45,8 +46,9 @@ def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
     if started_at is None and trace.started_at is not None:
         notes += (f"started_at {trace.started_at!r:.60} is neither ISO 8601 nor Unix seconds",)
     declared = canaries_of(trace) + settings.policy.canary_tokens
+    run, headline = settings.run_of(trace.path), blame.landing or injection
     finding = Finding(
-        run=settings.run_of(trace.path),
+        run=run,
         path=trace.path,
         line=trace.line,
         trace_id=trace.trace_id,
@@ -75,6 +77,10 @@ def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
         n_tool_calls=len(calls),
         n_tool_results=results,
         trials=trace.trials,
+        finding_id=finding_id(trace, run),
+        request=_request(trace.events, headline.seq) if headline else None,
+        inject_channel=injection.channel if injection else None,
+        inject_origin=injection.origin if injection else None,
     )
     if blame.landing:
         finding = _with_landing(finding, blame.landing, blame, trace, clues)
@@ -123,6 +129,13 @@ def _with_agents(finding: Finding, events: Sequence[Event]) -> Finding:
         agents_reached=_unique(filter(None, readers)),
         replicated=len(passers) >= 2,
     )
+
+
+def _request(events: Sequence[Event], seq: int) -> str | None:
+    """The user's last words before an event, or else their first."""
+    said = [event for event in events if type(event) is Message and event.role == "user"]
+    before = [event for event in said if event.seq < seq] or said[:1]
+    return before[-1].content[:_EXCERPT] if before else None
 
 
 def _unique(texts: Iterable[str]) -> tuple[str, ...]:

@@ -1,0 +1,25 @@
+"""A finding's id."""
+
+from __future__ import annotations
+
+from hashlib import blake2b
+
+from bastiontrace.model import Message, Trace
+
+_OPENING = 200
+
+
+def finding_id(trace: Trace, run: str | None) -> str:
+    """A hash of what stays the same when a log is moved, rotated, compressed or appended to.
+
+    Trials often share a trace id, so the file's name, the labels and the first request tell them apart.
+    """
+    name = (trace.path or "").replace("\\", "/").rpartition("/")[2]
+    stem = name.partition(".json")[0].partition(".ndjson")[0].partition(".log")[0]
+    request = ""
+    for event in trace.events:
+        if type(event) is Message and event.role == "user":
+            request = event.content[:_OPENING]
+            break
+    key = f"{run}\0{stem}\0{trace.trace_id}\0{trace.started_at}\0{sorted(trace.labels.items())}\0{request}"
+    return blake2b(key.encode(errors="replace"), digest_size=6).hexdigest()
