@@ -44,7 +44,7 @@ traces = st.builds(lambda header, events: jsonl(*events, **header), headers, st.
 def plain(row):
     """A finding as JSON has it, less what names its file."""
     found = msgspec.json.decode(msgspec.json.encode(row))
-    return found | {"run": None, "path": None, "error": bool(found["error"])}
+    return found | {"run": None, "path": None, "finding_id": None, "error": bool(found["error"])}
 
 
 @settings(max_examples=40, derandomize=True, deadline=None)

@@ -64,7 +64,8 @@ def _column(values: Sequence[Any], dtype: Any) -> pl.Series:
         return distinct.str.json_decode(dtype).gather(distinct.search_sorted(texts))
     if isinstance(dtype, pl.List):
         if not any(values):
-            return pl.Series([[]], dtype=dtype).new_from_index(0, len(values))
+            # A list column is null either in every row or in none.
+            return pl.Series([None if values[0] is None else []], dtype=dtype).new_from_index(0, len(values))
         lengths = pl.lit(pl.Series(list(map(len, values)), dtype=pl.Int64))
         items = _column(list(chain.from_iterable(values)), dtype.inner)
         lists = pl.select(pl.lit(items).implode().list.slice(lengths.cum_sum() - lengths, lengths))
