@@ -131,10 +131,10 @@ def test_what_is_no_store_is_refused(logs, tmp_path, name):
 
 def test_a_newer_format_is_refused(logs, store, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(stores.layout, "FORMAT_VERSION", 2)
+        patch.setattr(stores.layout, "FORMAT_VERSION", 3)
         batch(logs, out=store)
     for use in (lambda: batch(logs, out=store), lambda: stores.load(store)):
-        with pytest.raises(BastionError, match=r"format 2.*upgrade"):
+        with pytest.raises(BastionError, match=r"format 3.*upgrade"):
             use()
 
 

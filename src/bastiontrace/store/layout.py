@@ -5,7 +5,9 @@ from __future__ import annotations
 import glob
 import os
 import re
+import zlib
 from collections.abc import Callable, Mapping
+from functools import cache
 
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs.openers import storable
@@ -13,8 +15,10 @@ from bastiontrace.inputs.remote import is_url
 from bastiontrace.logfile import LogFile
 from bastiontrace.version import __version__
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 FORMAT_KEY = "bastiontrace.format"
+COLUMNS_KEY = "bastiontrace.columns"
+VERSION_KEY = "bastiontrace.version"
 PART = re.compile(r"part-(\d{9})-[0-9a-f]{8}\.parquet")
 UNFINISHED = ".partial"
 _OWN_SUFFIXES = (".parquet", ".duckdb", ".wal", ".lock", UNFINISHED)
@@ -90,16 +94,35 @@ def beside(path: str, suffix: str) -> str:
 
 
 def record(fingerprint: str) -> dict[str, str]:
-    return {FORMAT_KEY: str(FORMAT_VERSION), "bastiontrace.version": __version__, "bastiontrace.rules": fingerprint}
+    return {**shape(), VERSION_KEY: __version__, "bastiontrace.rules": fingerprint}
 
 
-def check_format(path: str, found: Mapping[str, str]) -> None:
+def shape() -> dict[str, str]:
+    """The part of the record that says which columns the rows have."""
+    return {FORMAT_KEY: str(FORMAT_VERSION), COLUMNS_KEY: _columns_hash()}
+
+
+@cache
+def _columns_hash() -> str:
+    from bastiontrace.schema import FINDINGS
+
+    return f"{zlib.crc32(repr(list(FINDINGS.items())).encode()):08x}"
+
+
+def is_current(found: Mapping[str, str]) -> bool:
+    """Whether rows with this record can be used as they are."""
+    return shape().items() <= found.items()
+
+
+def check_format(path: str, found: Mapping[str, str]) -> int:
+    """The format of the store with this record, unless it is too new."""
     version = found.get(FORMAT_KEY, "1")
     if not version.isdecimal() or int(version) > FORMAT_VERSION:
         raise BastionError(
             f"{path}: this store has format {version}, newer than the {FORMAT_VERSION} that bastiontrace "
             f"{__version__} knows; upgrade bastiontrace"
         )
+    return int(version)
 
 
 def not_ours(path: str, what: str) -> BastionError:

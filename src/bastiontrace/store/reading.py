@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from itertools import chain
 from typing import TYPE_CHECKING
 
 import duckdb
@@ -17,6 +18,7 @@ from bastiontrace.inputs import remote
 from bastiontrace.inputs.openers import MISSING
 from bastiontrace.store import duck, layout
 from bastiontrace.store.views import create_views
+from bastiontrace.version import __version__
 
 if TYPE_CHECKING:
     import polars as pl
@@ -37,8 +39,7 @@ def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
 
     order = ["path", "run", "line"]
     if isinstance(store, pl.DataFrame):
-        _check_columns("the frame", store.columns)
-        frame = store
+        frame = _checked_frame(store)
     else:
         names = ", ".join(f'"{name}"' for name in dict.fromkeys([*columns, *order])) if columns else "*"
         with duck.interruptible(), ExitStack() as stack:
@@ -52,20 +53,15 @@ def _open(store: Store, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnect
     name = os.path.expanduser(store) if isinstance(store, str | os.PathLike) else "the frame"
     try:
         if layout.is_database(name) and not remote.is_url(name):
-            os.stat(name)
-            duck.attach(connection, name, "READ_ONLY")
-            _lock_down(connection, [])
-            if not duck.checked_record(connection, name):
-                raise _no_store(name, "this database holds no findings")
-            return connection
-        if isinstance(store, str | os.PathLike):
-            _read_parts(connection, name, _download(name, spill) if remote.is_url(name) else _parts(name))
+            if _read_database(connection, name, spill):
+                return connection
+        elif isinstance(store, str | os.PathLike):
+            _read_parts(connection, name, _download(name, spill) if remote.is_url(name) else _parts(name), spill)
         else:
-            connection.register("findings", store)
+            connection.register("findings", _checked_frame(store))
             _lock_down(connection, [])
-        _check_columns(name, connection.sql("FROM findings").columns)
         if views:
-            create_views(connection)
+            create_views(connection, temporary=True)
     except FileNotFoundError:
         raise _no_store(name, "no such store") from None
     except OSError as error:
@@ -102,16 +98,76 @@ def _download(url: str, folder: str) -> list[str]:
     return copies
 
 
-def _read_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[str]) -> None:
+def _read_database(connection: duckdb.DuckDBPyConnection, name: str, spill: str) -> bool:
+    """Whether its own views will do."""
+    os.stat(name)
+    duck.attach(connection, name, "READ_ONLY")
+    copies = os.path.join(spill, "upgraded", "")
+    # A view in the database could name any file, so the lock comes before the first query.
+    connection.execute(f"SET allowed_directories = {_literal([copies])}")
+    _lock_down(connection, [])
+    found = duck.checked_record(connection, name)
+    if not found:
+        raise _no_store(name, "this database holds no findings")
+    if not layout.is_current(found):
+        version = layout.check_format(name, found)
+        _define_findings(connection, _upgraded_copies(connection.sql("FROM findings"), name, version, spill))
+    return found == {**found, **layout.shape(), layout.VERSION_KEY: __version__}
+
+
+def _read_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[str], spill: str) -> None:
     if not parts:
         raise _no_store(name, "it holds no Parquet file" if os.path.isdir(name) else "no such store")
-    patterns = list(map(glob.escape, parts))
-    footers = f"parquet_kv_metadata({_literal(patterns)})"
-    versions = f"SELECT DISTINCT decode(value) FROM {footers} WHERE key = '{layout.FORMAT_KEY}'"
-    for (version,) in connection.sql(versions).fetchall():
-        layout.check_format(name, {layout.FORMAT_KEY: version})
-    connection.execute(f"CREATE VIEW findings AS FROM read_parquet({_literal(patterns)}, hive_partitioning = false)")
-    _lock_down(connection, sorted({*parts, *patterns}))
+    records: dict[str, dict[str, str]] = {part: {} for part in parts}
+    footers = f"parquet_kv_metadata({_literal(list(map(glob.escape, parts)))})"
+    wanted = f"key IN ('{layout.FORMAT_KEY}', '{layout.COLUMNS_KEY}')"
+    for part, key, value in connection.sql(
+        f"SELECT file_name, decode(key), decode(value) FROM {footers} WHERE {wanted}"
+    ).fetchall():
+        records[part][key] = value
+    files = []
+    for part, found in records.items():
+        if layout.is_current(found):
+            files.append(part)
+        else:
+            version = layout.check_format(name, found)
+            files += _upgraded_copies(connection.sql(f"FROM {_scan([part])}"), name, version, spill)
+    _define_findings(connection, files, mixed=files != parts)
+    _lock_down(connection, sorted({*files, *map(glob.escape, files)}))
+
+
+def _upgraded_copies(rows: duckdb.DuckDBPyRelation, name: str, version: int, spill: str) -> list[str]:
+    """Older rows are read from upgraded temporary files, which keeps memory flat and the store untouched."""
+    import polars as pl
+
+    from bastiontrace.store.upgrade import BATCH_ROWS, upgraded
+
+    _check_columns(name, rows.columns)
+    os.makedirs(folder := os.path.join(spill, "upgraded"), exist_ok=True)
+    folder, reader = tempfile.mkdtemp(dir=folder), rows.to_arrow_reader(BATCH_ROWS)
+    copies: list[str] = []
+    for batch in chain([next(reader, reader.schema.empty_table())], reader):
+        copies.append(os.path.join(folder, f"{len(copies)}.parquet"))
+        upgraded(pl.DataFrame(batch), version).write_parquet(copies[-1], compression="lz4", statistics=False)
+    return copies
+
+
+def _define_findings(connection: duckdb.DuckDBPyConnection, files: list[str], mixed: bool = False) -> None:
+    connection.execute(f"CREATE TEMP VIEW findings AS FROM {_scan(files, mixed)}")
+
+
+def _scan(files: list[str], mixed: bool = False) -> str:
+    patterns = _literal(list(map(glob.escape, files)))
+    return f"read_parquet({patterns}, hive_partitioning = false, union_by_name = {mixed})"
+
+
+def _checked_frame(frame: pl.DataFrame) -> pl.DataFrame:
+    """A frame has no record, so one with other columns than today's is taken for the oldest format."""
+    from bastiontrace.schema import FINDINGS
+    from bastiontrace.store.upgrade import upgraded
+
+    _check_columns("the frame", frame.columns)
+    return frame if FINDINGS.items() <= frame.schema.items() else upgraded(frame, 1)
 
 
 def _literal(texts: list[str]) -> str:

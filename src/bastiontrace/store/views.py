@@ -63,7 +63,7 @@ VIEWS = {
 }
 
 
-def create_views(connection: DuckDBPyConnection) -> None:
+def create_views(connection: DuckDBPyConnection, temporary: bool = False) -> None:
     """Define the views over the connection's relation `findings`."""
     for name, sql in VIEWS.items():
-        connection.execute(f"CREATE OR REPLACE VIEW {name} AS {sql}")
+        connection.execute(f"CREATE OR REPLACE {'TEMP ' * temporary}VIEW {name} AS {sql}")
