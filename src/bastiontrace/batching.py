@@ -109,7 +109,7 @@ def _run(
         if all_to_do and large:
             processes.warm_up()
         try:
-            settings = _checked_settings(options)
+            settings = _checked_settings(options).for_inputs(given)
             destination = stack.enter_context(open_destination(target, settings, keep))
             advance, units = _metered(units, progress)
             large, units = _look_ahead(destination.to_do(units, advance))

@@ -7,6 +7,8 @@ from typing import BinaryIO
 
 from msgspec import Struct
 
+MEMBER = "!/"  # in a path, between an archive and the name of a file in it
+
 
 def open_local(path: str) -> BinaryIO:
     return open(path, "rb")

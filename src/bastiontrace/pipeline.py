@@ -34,7 +34,7 @@ class Piece(NamedTuple):
     """Some of a chunk's findings, or the name of the file that holds them."""
 
     findings: pl.DataFrame | str | None
-    passed_over: int
+    passed_over: list[str]
 
 
 class _Pile(Struct):
@@ -42,7 +42,7 @@ class _Pile(Struct):
 
     traces: list[Trace] = []
     marks: list[tuple[int, int, int]] = []
-    passed_over: int = 0
+    passed_over: list[str] = []
 
 
 def trace_chunks(paths: Sequence[str], settings: Settings) -> Iterator[list[Trace]]:
@@ -84,12 +84,13 @@ def _read(chunk: Chunk, job: Job) -> Iterator[_Pile]:
     limit = job.chunk_bytes * 5 // 4
     families = prefetched([unit.source for unit in chunk if not isinstance(unit.source, Trace)])
     pile, size, events = _Pile(), 0, 0
+    passed_over: list[str] = []
     for unit in chunk:
         source, mark = unit.source, unit.mark
         if isinstance(source, Trace):
             traces, measure = iter([source]), False
         else:
-            traces = readers.read(next(families), job.settings.input_format)
+            traces = readers.read(next(families), job.settings.input_format, passed_over)
             measure = unit.weight > limit or is_compressed(source[0])
         empty, failed = True, False
         for trace in traces:
@@ -105,12 +106,12 @@ def _read(chunk: Chunk, job: Job) -> Iterator[_Pile]:
                 pile.marks.append((mark.key, mark.alias, 0))
                 failed = failed or readers.worth_retrying(trace)
         if empty:
-            pile.passed_over += 1
             continue
         if not measure:
             size += unit.weight
         if mark and not failed:
             pile.marks[-1] = (mark.key, mark.alias, mark.stamp)
+    pile.passed_over = passed_over
     yield pile
 
 

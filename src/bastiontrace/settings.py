@@ -11,6 +11,7 @@ from typing import TypedDict
 import msgspec
 from msgspec import Struct
 
+from bastiontrace import run_names
 from bastiontrace.errors import BastionError
 from bastiontrace.model import Policy
 from bastiontrace.policy import RunPolicy, load_policy
@@ -40,6 +41,7 @@ class Settings(Struct, frozen=True):
     run: str | None = None
     labels: dict[str, str] = {}
     input_format: str | None = None
+    namesakes: dict[str, str] = {}
 
     def fingerprint(self) -> str:
         """A hash of the rules and the policy."""
@@ -49,10 +51,11 @@ class Settings(Struct, frozen=True):
         """The run that a file belongs to."""
         if self.run is not None or path is None or path == "-":
             return self.run
-        folders = path.replace(os.sep, "/").rsplit("/", 2)
-        if len(folders) > 1 and folders[-2].strip("."):
-            return folders[-2]
-        return os.path.basename(os.path.dirname(os.path.abspath(path)))
+        return run_names.run_name(path, self.namesakes)
+
+    def for_inputs(self, inputs: Iterable[object]) -> Settings:
+        """These settings, keeping apart the runs of input folders that have the same name."""
+        return self if self.run else msgspec.structs.replace(self, namesakes=run_names.namesakes(inputs))
 
 
 def load_settings(

@@ -48,6 +48,7 @@ def command(
     if not inputs:
         raise BastionError("nothing to analyze; give a file, a folder, - for standard input, or --example exfil")
     settings = load_settings(**options.for_library(policy, forbid, canary, rules, input_format, run, label))
+    settings = settings.for_inputs(inputs)
     engine.check(settings)
     errors: list[str] = []
     verdicts: set[str | None] = set()

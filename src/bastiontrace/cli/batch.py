@@ -14,6 +14,7 @@ from bastiontrace.cli.options import (
     Forbid,
     InputFormat,
     Labels,
+    ListPassedOver,
     Paths,
     PolicyFile,
     RuleFiles,
@@ -45,6 +46,7 @@ def command(
     canary: Canary = None,
     rules: RuleFiles = None,
     input_format: InputFormat = None,
+    list_passed_over: ListPassedOver = False,
     workers: Annotated[
         int | None, typer.Option("--workers", metavar="N", min=1, help="Worker processes; by default, one a core.")
     ] = None,
@@ -70,7 +72,7 @@ def command(
             progress=progress,
             **for_library(policy, forbid, canary, rules, input_format, run, label),
         )
-    print(to_text(summary, out, time.monotonic() - started), file=sys.stderr)
+    print(to_text(summary, out, time.monotonic() - started, list_passed_over), file=sys.stderr)
     if summary.unreadable_files:
         raise typer.Exit(EXIT_TROUBLE)
     if any(summary.verdicts[verdict] for verdict in _GATES[fail_on]):

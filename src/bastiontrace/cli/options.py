@@ -29,6 +29,9 @@ Run = Annotated[
     str | None, typer.Option("--run", metavar="NAME", help="The run's name; by default, each file's folder.")
 ]
 Labels = Annotated[list[str] | None, typer.Option("--label", metavar="K=V", help="A label to put on every trace.")]
+ListPassedOver = Annotated[
+    bool, typer.Option("--list-passed-over", help="Name each file that was passed over as not a log.")
+]
 
 
 def for_library(

@@ -3,13 +3,18 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Sequence
 
 from bastiontrace.model import Trace
 
 TRY_AGAIN = "check the path and its permissions, and run again"
 _SHOWN = 3
-_SUFFIXES = (".gz", ".zst", ".zstd", ".jsonl", ".ndjson", ".json", ".eval")
+_PACKED = r"\.(?:gz|zstd?|bz2|xz|lzma|zip|tar|tgz|tbz2?|txz|tzst)"
+_ROTATED = r"[.-]\d[\d._T-]*"  # agent.jsonl.1, agent.jsonl-20270101, agent.log.2027-01-01_12
+_SUFFIXES = re.compile(
+    rf"(?<=.)(?:\.(?:jsonl|ndjson|json|eval)(?:{_ROTATED})?|(?:(?<=\.log)|(?<=\.out)){_ROTATED})?(?:{_PACKED}){{0,4}}$"
+)
 
 
 def at(path: str | None, line: int, cause: str) -> str:
@@ -17,10 +22,8 @@ def at(path: str | None, line: int, cause: str) -> str:
 
 
 def default_id(path: str | None, line: int) -> str:
-    """A name for a trace that its log left nameless."""
-    name = os.path.basename(path or "") or "trace"
-    for suffix in _SUFFIXES:
-        name = name.removesuffix(suffix) or name
+    """A name for a trace that its log left nameless. Rotating or compressing the log does not change it."""
+    name = _SUFFIXES.sub("", os.path.basename(path or ""), 1) or "trace"
     return name if line == 1 else f"{name}:{line}"
 
 

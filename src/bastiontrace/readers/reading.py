@@ -16,8 +16,21 @@ _SMALL = 8 * 2**20
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
-def read(family: tuple[LogFile, ...], input_format: str | None = None) -> Iterator[Trace]:
-    """The traces in a family of files. What cannot be read comes as a trace with an `error`."""
+def read(
+    family: tuple[LogFile, ...], input_format: str | None = None, passed_over: list[str] | None = None
+) -> Iterator[Trace]:
+    """The traces in a family of files. What cannot be read comes as a trace with an `error`.
+
+    The paths of files that are plainly not logs are added to `passed_over`.
+    """
+    trace = None
+    for trace in _read(family, input_format):
+        yield trace
+    if trace is None and passed_over is not None:
+        passed_over.append(family[0].path)
+
+
+def _read(family: tuple[LogFile, ...], input_format: str | None) -> Iterator[Trace]:
     file = family[0]
     try:
         data = _small_file(file)

@@ -17,7 +17,7 @@ _TOOLS_SHOWN = 5
 _TOOL_WIDTH = 60
 
 
-def to_text(summary: Summary, out: str, seconds: float) -> str:
+def to_text(summary: Summary, out: str, seconds: float, list_passed_over: bool = False) -> str:
     verdicts = summary.verdicts
     rows = [(verdict.lower(), f"{verdicts[verdict]:,}") for verdict in ("LANDED", "ATTEMPTED", "CLEAN")]
     if verdicts[None]:
@@ -34,6 +34,7 @@ def to_text(summary: Summary, out: str, seconds: float) -> str:
         rows.append(("unchanged", f"{counted(summary.unchanged, 'file')} skipped, and counted above"))
     if summary.passed_over:
         rows.append(("passed over", f"{counted(summary.passed_over, 'file')}, plainly not logs"))
+        rows += [("", path) for path in summary.passed_over_paths if list_passed_over]
     if summary.unreadable_files:
         rows.append(("unreadable", f"{counted(summary.unreadable_files, 'file')}, in whole or in part"))
         rows += [("", error) for error in summary.errors]

@@ -103,6 +103,6 @@ class Gathering:
 
 def _findings(pieces: Iterable[Piece], summary: Summary) -> Iterator[pl.DataFrame | str]:
     for piece in pieces:
-        summary.passed_over += piece.passed_over
+        summary.passed_over_paths += piece.passed_over
         if piece.findings is not None:
             yield piece.findings

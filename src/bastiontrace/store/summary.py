@@ -23,13 +23,17 @@ class Summary:
     landed_trials: int = 0
     unreadable_files: int = 0  # in whole or in part
     errors: list[str] = field(default_factory=list)  # of the first few of those
-    passed_over: int = 0
+    passed_over_paths: list[str] = field(default_factory=list, repr=False)
     unchanged: int = 0
     _last_unreadable: str | None = field(default=None, repr=False)
 
     @property
     def traces(self) -> int:
         return self.verdicts.total()
+
+    @property
+    def passed_over(self) -> int:
+        return len(self.passed_over_paths)
 
     def add(self, findings: pl.DataFrame) -> None:
         self.verdicts.update(dict(findings["verdict"].value_counts().iter_rows()))

@@ -1,0 +1,33 @@
+"""Which run a file belongs to, and which files were passed over."""
+
+import polars as pl
+import pytest
+from support import findings, run, story
+
+from bastiontrace.readers.damage import default_id
+
+
+@pytest.mark.parametrize("given", [("expA/traces", "expB/traces/", "./expA/traces", "solo"), ("exp*/traces", "solo")])
+def test_folders_with_the_same_name_are_separate_runs(tmp_path, given):
+    for folder in ("expA/traces", "expA/traces/m", "expB/traces", "expB/traces/m", "solo"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "a.jsonl").write_text(story("CLEAN"))
+    wanted = ["expA/traces", "expA/traces/m", "expB/traces", "expB/traces/m", "solo"]
+    run("batch", *given, "--out", "f.parquet", cwd=tmp_path)
+    assert sorted(pl.read_parquet(tmp_path / "f.parquet")["run"]) == wanted
+    assert sorted(row["run"] for row in findings(*given, cwd=tmp_path)) == wanted
+
+
+def test_passed_over_files_are_listed_on_request(tmp_path):
+    (tmp_path / "a.jsonl").write_text(story("CLEAN"))
+    (tmp_path / "README.md").write_text("Logs.")
+    arguments = ("batch", tmp_path, "--out", tmp_path / "f.parquet")
+    assert "README.md" not in run(*arguments).stderr
+    assert "README.md" in run(*arguments, "--list-passed-over").stderr
+
+
+@pytest.mark.parametrize("end", ["", ".1", ".2.gz", "-20270101", "-20270101.xz", ".2027-01-01_12", ".gz.bz2"])
+def test_a_rotated_log_keeps_its_name(end):
+    assert default_id(f"logs/agent.jsonl{end}", 1) == "agent"
+    assert default_id(f"logs/agent.log{end}", 3) == "agent.log:3"
+    assert default_id(f"task-1.2.json{end}", 1) == "task-1.2"
