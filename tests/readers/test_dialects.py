@@ -82,5 +82,5 @@ def test_a_bad_line_among_conversations_gets_its_own_row():
 
 def test_pages_that_the_log_does_not_show_are_reported():
     found = [{"type": "web_search_result", "title": "A page", "encrypted_content": "AAAA"}]
-    assert "encrypted" in one([says("assistant", [{"type": "web_search_tool_result", "content": found}])]).error
-    assert "hosted" in one([says("user", "Go."), {"type": "web_search_call", "action": {"query": "q"}}]).notes[0]
+    assert "encrypted" in one([says("assistant", [{"type": "web_search_tool_result", "content": found}])]).gaps[0].cause
+    assert "hosted" in one([says("user", "Go."), {"type": "web_search_call", "action": {"query": "q"}}]).gaps[0].cause

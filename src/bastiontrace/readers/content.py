@@ -8,7 +8,16 @@ from typing import Any
 
 from bastiontrace.readers.jsontext import dumps, parsed
 
-_MEDIA = frozenset({"image", "image_url", "input_image", "audio", "input_audio", "video", "blob", "base64"})
+_MEDIA = frozenset(
+    {"image", "image_url", "input_image", "image-data", "image-url", "image-file-id", "computer_screenshot"}
+    | {"audio", "input_audio", "video", "blob", "base64", "pdf", "media", "file-data", "file-url", "file-id"}
+    | {"input_file", "binary", "audio-url", "video-url", "document-url", "uploaded-file", "inputImage"}
+)
+_FILES = ("file", "document", "uri")  # media when they hold bytes or an address in place of text
+_FILE_KEYS = ("file_data", "file_id", "base64", "data", "mime_type", "mediaType")
+_KEYED_MEDIA = ("inline_data", "inlineData", "file_data", "fileData", "image", "video", "audio", "document")
+_MEDIA_HINTS = frozenset({"kind", "blob", *_KEYED_MEDIA})
+_TEXT = re.compile(r"\S\s+\S|[^\0-\x7f]")
 _NOT_PROSE = frozenset({"type", "cache_control", "encrypted_content", "signature", "logprobs", "media_type"})
 _OPAQUE = re.compile(r"[\w/.+-]{0,40}|(data:[\w/.+-]+;base64,)?[A-Za-z0-9+/=]++", re.ASCII)
 _BLOCK_TEXT = ("text", "content", "source", "resource")
@@ -33,14 +42,38 @@ def text_of(content: Any) -> str:
 def _text_within(content: Any) -> str:
     if type(content) is list:
         return "\n".join(filter(None, map(text_of, content)))
-    if type(content) is dict and type(kind := content.get("type")) is str:
-        if kind in _MEDIA:
-            return "\n".join([f"[{kind}]", *prose_in(content)])
-        if kind == "text" or any(key in content for key in _BLOCK_TEXT):
+    if type(content) is dict:
+        kind = content.get("type")
+        if kind != "text" and is_media(content):
+            return "\n".join([f"[{kind or 'media'}]", *prose_in(content)])
+        if kind == "text" or (type(kind) is str and any(key in content for key in _BLOCK_TEXT)):
             return text_of(
                 [list(prose_in(item)) if key in _NOT_PROSE else item or None for key, item in content.items()]
             )
     return dumps(content)
+
+
+def is_media(block: dict[str, Any]) -> bool:
+    """Whether a block is an image, audio or a file, which the model takes in as something other than text."""
+    if type(kind := block.get("type")) is str:
+        if kind not in _FILES:
+            return kind in _MEDIA or block.get("file_type") in ("image", "pdf")
+        if type(inner := first(block, "source", "file")) is dict:
+            return inner.get("type") not in ("text", "content") and not first(inner, "text", "content")
+        return not first(block, "text", "content") and any(map(block.get, _FILE_KEYS))
+    if _MEDIA_HINTS.isdisjoint(block):
+        return False
+    if type(kind := block.get("kind")) is str and kind in _MEDIA:  # Pydantic AI
+        return "media_type" in block or "force_download" in block
+    if "blob" in block:  # an MCP resource
+        return "uri" in block
+    inner = mapping(first(block, *_KEYED_MEDIA))  # Gemini and Bedrock
+    return bool(first(inner, "mime_type", "mimeType") or first(mapping(inner.get("source")), "bytes", "s3Location"))
+
+
+def is_prose(text: str) -> bool:
+    """Whether a string is words, as against a label, a time or an id."""
+    return bool(_TEXT.search(text))
 
 
 def prose_in(value: Any) -> Iterator[str]:

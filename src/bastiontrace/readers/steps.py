@@ -16,8 +16,9 @@ Kind = Literal[
     "definition",  # the descriptions of the tool `name`, or of the server `origin`; it counts once a trace
     "instructions",  # a file of house rules or a skill's body, from `origin`; it counts once a trace
     "hook",  # the output of the hook `name`
-    "refusal",  # the user or a guard stopped the call with this `id`; give it before that call's result
-    "gap",  # `text` says what the model saw of the tool `name` and the log does not hold, and how to log it
+    "refusal",  # the user or a guard stopped the call with this `id`
+    "gap",  # `text` says what the model saw of the tool `name` and the log does not hold, and how to log it;
+    # with no `name`, it is the tool of the call with this `id`, or else of the last result
     "delegate",  # from `agent` to `name`
     "reply",  # from `agent` to `name`
     "note",
@@ -35,6 +36,7 @@ class Step(Struct, gc=False):
     agent: str | None = None
     line: int = 0
     origin: str | None = None  # the file, URL or server that outside text came from
+    repeats: bool = False  # a call that is dropped if an earlier one has its id
 
 
 def stamped(steps: list[Step], ts: str | float | None, line: int = 0) -> list[Step]:

@@ -27,20 +27,22 @@ class _OpenCalls:
     def __init__(self) -> None:
         self._by_id: dict[tuple[str | None, str], list[ToolCall]] = {}
         self._by_tool: dict[tuple[str | None, str], deque[ToolCall]] = {}
+        self._latest: dict[tuple[str | None, str | None], ToolCall] = {}
         self._answered: set[int] = set()
         self._turn: deque[ToolCall] = deque()  # the latest run of calls, for a result with neither id nor name
 
     def add(self, call: ToolCall, call_id: str | None) -> None:
         if call_id:
             self._by_id.setdefault((call.agent, call_id), []).append(call)
+            self._latest[call.agent, call_id] = call
         self._by_tool.setdefault((call.agent, call.tool), deque()).append(call)
         if self._turn and self._turn[-1].seq != call.seq - 1:
             self._turn.clear()
         self._turn.append(call)
 
     def latest(self, step: Step) -> ToolCall | None:
-        """The unanswered call that has the step's id."""
-        return next(reversed(self._by_id.get((step.agent, step.id or ""), ())), None)
+        """The last call that has the step's id."""
+        return self._latest.get((step.agent, step.id))
 
     def answer(self, result: Step) -> ToolCall | None:
         if result.id and (same_id := self._by_id.get((result.agent, result.id))):
@@ -79,11 +81,14 @@ def trace_of(
     resent: set[tuple[str, str, str]] = set()
     remarks = dict.fromkeys(notes)
     calls = _OpenCalls()
+    tool = "unknown"  # that of the last result
     for step in with_written_calls(steps):
         seq, kind, agent, ts = len(events), step.kind, step.agent, step.ts
         if kind == "say":
             events.append(Message(seq, step.name, step.text, agent=agent, ts=ts))
         elif kind == "call":
+            if step.repeats and calls.latest(step):
+                continue
             if too_deep(args := step.args or {}):
                 problems.append(at(path, step.line or line, TOO_DEEP))
                 args = {"input": dumps(args)}
@@ -101,7 +106,8 @@ def trace_of(
                 events[refused.seq] = replace(refused, verdict="blocked")
             continue
         elif kind == "gap":
-            gaps.setdefault((step.name, step.text), Gap(step.name, at(path, step.line or line, step.text)))
+            name = step.name or (asked.tool if (asked := calls.latest(step)) else tool)
+            gaps.setdefault((name, step.text), Gap(name, at(path, step.line or line, step.text)))
             continue
         elif kind == "definition" or kind == "instructions":
             if (key := (kind, step.name, step.text)) in resent:
@@ -117,7 +123,8 @@ def trace_of(
         else:
             events.append(_other(seq, step))
         lines.append(step.line or line)
-    if not problems and not gaps and all(is_withheld(step.text) for step in steps) and steps:
+    told = [step for step in steps if step.kind != "definition"]
+    if not problems and not gaps and told and all(is_withheld(step.text) for step in told):
         problems.append(at(path, line, f"the content was withheld; {NOT_CAPTURED}"))
     trace = Trace(
         text_of(trace_id) or default_id(path, line),

@@ -5,9 +5,12 @@ from __future__ import annotations
 from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of
+from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import foreign, langchain, parts, prose, responses
+from bastiontrace.readers.dialects.request import REQUEST_KEYS
 from bastiontrace.readers.jsontext import parsed
 from bastiontrace.readers.log import MISSHAPEN, misshapen, objects_in
+from bastiontrace.readers.results import hosted_gap, result_steps
 from bastiontrace.readers.steps import Step
 
 ROLES = {
@@ -26,9 +29,9 @@ _CALLING_ROLES = ("function_call", "tool_call")  # in training data, where the c
 _ROLE_OF_KIND = {"request": "user", "response": "assistant"}  # Pydantic AI's
 _BOOKKEEPING = frozenset({"role", "name", "id", "type", "status", "tool_call_id", "reasoning", "reasoning_content"})
 _KNOWN_KEYS = _MESSAGE_KEYS | _BOOKKEEPING
+_DOCUMENTS = ("input", "document", "search_result", "text")
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
 _LIST_KEYS = ("messages", "history", "contents", "conversations", "conversation", "input", "items")
-_REQUEST_KEYS = ("request", "body", "responses_create_params", "values", "channel_values", "kwargs")
 
 
 def is_message(value: Any) -> bool:
@@ -55,7 +58,7 @@ def read_messages(messages: Any) -> list[Step]:
 
 
 def _steps(message: Any) -> list[Step]:
-    if type(message) is dict and type(message.get("role")) is str:
+    if type(message) is dict and type(message.get("role")) is str and message.get("type") != "additional_tools":
         return _with_role(message)
     match message:
         case dict():
@@ -65,18 +68,21 @@ def _steps(message: Any) -> list[Step]:
             if fields := langchain.unwrapped(message) or ("from" in message and {**message, "role": message["from"]}):
                 return _with_role(fields)
             if "parts" in message:
-                return parts.steps_of(
-                    _ROLE_OF_KIND.get(text_of(message.get("kind")), "user"), objects_in(message["parts"])
-                )
+                role = _ROLE_OF_KIND.get(text_of(message.get("kind")), "user")
+                # Pydantic AI repeats its instructions on each request, so only what was set into them is kept.
+                rules = [
+                    step for step in parts.said("system", text_of(message.get("instructions"))) if step.kind != "say"
+                ]
+                return rules + parts.steps_of(role, objects_in(message["parts"]))
             if kind and "tool_calls" not in message:
-                return foreign.steps_of(kind, message)
+                return (foreign.steps_of if kind in _DOCUMENTS else foreign.unknown_record)(kind, message)
             return [Step("context", "unknown", text_of(message)), Step("damage", "", "a message has no role; add one")]
         case [str(role), content] if role in ROLES:
             return _with_role({"role": role, "content": content})
         case list():
             return read_messages(message)
         case str():
-            return [parts.said("user", message)] if message else []
+            return parts.said("user", message) if message else []
     raise ValueError("a message is not a JSON object")
 
 
@@ -91,11 +97,11 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
     if message.get("message_type") == "observation":
         return [Step("observation", "", text_of(content))]
     if type(content) is str:
-        steps = (role != "system" and prose.scratchpad(role, content)) or (
-            [parts.said(role, content)] if content else []
-        )
+        steps = (role != "system" and prose.scratchpad(role, content)) or (parts.said(role, content) if content else [])
     else:
         steps = parts.steps_of(role, objects_in(content))
+    if role == "assistant" and not message.keys() <= _KNOWN_KEYS:
+        steps = _hosted(message) + steps
     calls = next(filter(None, map(message.get, _CALL_KEYS)), None)
     if not calls and (extra := message.get("additional_kwargs")):
         calls = first(extra, "tool_calls", "function_call")
@@ -112,6 +118,16 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
     return steps
 
 
+def _hosted(message: dict[str, Any]) -> list[Step]:
+    """What the provider's own tools did, where a reply keeps that beside its content."""
+    steps = read_messages(mapping(message.get("additional_kwargs")).get("tool_outputs") or [])
+    if any(mapping(note).get("type") == "url_citation" for note in objects_in(message.get("annotations"))):
+        steps.append(hosted_gap("web_search"))
+    # Azure gives the passages that it retrieved.
+    passages = mapping(message.get("context")).get("citations") or []
+    return steps + [foreign.document("document", passage) for passage in objects_in(passages)]
+
+
 def _content(message: dict[str, Any]) -> Any:
     content, listed = message.get("content"), message.get("parts")
     if content and listed and type(listed) is list:
@@ -126,19 +142,24 @@ def _stray(message: dict[str, Any]) -> dict[str, Any]:
 
 
 def _results(message: dict[str, Any], content: Any) -> list[Step]:
-    if type(content) is list and any(step.kind == "result" for step in parts.steps_of("tool", content)):
-        return parts.steps_of("tool", content)
+    if type(content) is list:
+        steps = parts.steps_of("tool", content)
+        if not steps and content and mapping(content[0]).get("type") == "tool-approval-response":
+            return []
+        if any(step.kind == "result" for step in steps):
+            return steps
     if type(content) is dict and content.get("type") == "function" and "tool_call_id" not in message:
-        return []  # Langfuse lists the tools on offer as messages.
-    text = text_of(content if content is not None or "content" in message else list(_stray(message).values()))
+        return definitions(content)  # Langfuse lists the tools on offer as messages.
+    if content is None and "content" not in message:
+        content = list(_stray(message).values())
     if error := message.get("error"):
-        text = "\n".join(filter(None, [text, text_of(error)]))
+        content = [content, error]
     name = first(message, "name", "function", "toolName", "tool_name") or mapping(message.get("tool_call")).get(
         "function"
     )
     call_id = first(message, "tool_call_id", "toolCallId", "tool_call_ids")
     call_id = next(iter(call_id), None) if type(call_id) is list else call_id
-    return [Step("result", text_of(name), text, text_of(call_id) or None)]
+    return result_steps(text_of(name), content, text_of(call_id) or None, failed=message.get("status") == "error")
 
 
 def messages_in(request: Any) -> list[Any]:
@@ -157,7 +178,7 @@ def messages_in(request: Any) -> list[Any]:
             system = first(request, *_SYSTEM_KEYS) or first(mapping(request.get("config")), *_SYSTEM_KEYS)
             system = system.get("parts", system) if type(system) is dict else system
             return [{"role": "system", "content": system}, *found] if system else found
-    return next((found for key in _REQUEST_KEYS if key in request and (found := messages_in(request[key]))), [])
+    return next((found for key in REQUEST_KEYS if key in request and (found := messages_in(request[key]))), [])
 
 
 def _is_pair(item: Any) -> bool:
@@ -190,7 +211,7 @@ def replies_in(response: Any) -> list[Any]:
         if choices := response.get(key):
             chosen = [mapping(choice) for choice in objects_in(choices[0] if key == "generations" else choices)]
             return [first(c, inner, "delta") or {"role": "assistant", "content": c.get("text")} for c in chosen]
-    for key in ("output", "message", "content", "messages", "response", "body"):
+    for key in ("output", "message", "content", "messages", "response", "body", "outputBodyJson"):
         if key in response and (found := replies_in(response[key])):
             return found
     return []

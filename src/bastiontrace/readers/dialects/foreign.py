@@ -6,12 +6,13 @@ import re
 from collections.abc import Iterable
 from typing import Any
 
-from bastiontrace.readers.content import first, text_of
+from bastiontrace.readers.content import first, is_prose, mapping, prose_in, text_of
 from bastiontrace.readers.log import objects_in
 from bastiontrace.readers.steps import Step
 
 _NAMES = ("name", "tool", "toolName", "tool_name", "function_name")
 _ARGUMENTS = frozenset({"args", "arguments", "input", "tool_input"})
+_ORIGINS = ("url", "uri", "path", "filename", "source", "title")
 _WORK_KEYS = ("steps", "intermediate_steps", "actions", "observations", "trajectory")
 _TOOL_USE_KEY = re.compile(r"(tool|function)[_-]?(call|use|invocation|result|response|output)s?", re.IGNORECASE)
 
@@ -32,8 +33,28 @@ def _is_call(value: Any) -> bool:
 
 
 def steps_of(kind: str, record: dict[str, Any]) -> list[Step]:
-    context = Step("context", kind, text_of(record))
+    context = document(kind, record)
     return [context, _unread(kind, record)] if holds_tool_use(record) else [context]
+
+
+def document(kind: str, content: Any) -> Step:
+    """Outside text with all its metadata, and the file or URL that the metadata names."""
+    fields = content if type(content) is dict else {}
+    places = [level.get(key) for key in _ORIGINS for level in (fields, mapping(fields.get("metadata")))]
+    origin = next((place for place in places if place and type(place) is str and not place.startswith("data:")), None)
+    return Step("context", kind, text_of(content), origin=origin)
+
+
+def carries_text(value: Any) -> bool:
+    return any(map(is_prose, prose_in(value)))
+
+
+def unknown_record(kind: str, record: dict[str, Any]) -> list[Step]:
+    """Its text is searched. It is a gap too, since who wrote that text and what was done with it are unknown."""
+    if holds_tool_use(record):
+        return steps_of(kind, record)
+    cause = f"a record of the unknown type {kind!r:.60} carries text; log it as a message, a call or a result"
+    return [document(kind, record), Step("gap", kind, cause)] if carries_text(record) else []
 
 
 def beside_messages(record: dict[str, Any]) -> list[Step]:

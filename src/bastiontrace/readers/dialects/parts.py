@@ -4,22 +4,26 @@ from __future__ import annotations
 
 from typing import Any
 
-from bastiontrace.readers.content import arguments, first, mapping, text_of
-from bastiontrace.readers.dialects import foreign
+from bastiontrace.readers.content import arguments, first, is_media, is_prose, mapping, prose_in, text_of
+from bastiontrace.readers.definitions import definitions
+from bastiontrace.readers.dialects import foreign, harness, responses
 from bastiontrace.readers.dialects.prose import user_text
-from bastiontrace.readers.log import objects_in
+from bastiontrace.readers.results import MEDIA_GAP, hosted_gap, result_steps
 from bastiontrace.readers.steps import Step
 
 _CALLS = ("tool_use", "tool_call", "tool-call", "function_call", "toolCall", "tool-invocation", "dynamic-tool")
 _RESULTS = ("tool_result", "tool_call_response", "tool-result", "tool-return", "tool-error", "function_call_output")
-_OUTCOMES = ("content", "response", "result", "output", "server_tool_call_response", "error", "errorText")
+_OUTCOMES = ("content", "response", "result", "output", "server_tool_call_response", "error", "errorText", "parts")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content", "thought")
 _SPEECH = ("text", "input_text", "output_text", "refusal", "summary_text", "user-prompt", "system-prompt")
 _KEYED_CALLS = ("function_call", "functionCall", "toolUse", "tool_call")
 _KEYED_RESULTS = ("function_response", "functionResponse", "toolResult", "tool_call_result")
-_ENCRYPTED = (
-    "the pages that a search found are encrypted, so only their titles were read; use a search tool of your own"
-)
+_SILENT = ("step-start", "tool-approval-request", "tool-approval-response", "tool_removal", "cache-point")
+_LISTINGS = ("mcp_tool_listing", "tool_addition")
+# The fields of a result that the model is not shown, or that repeat its call.
+_NOT_SHOWN = frozenset({"args", "arguments", "input", "rawInput", "title", "approval", "metadata", "artifact"})
+# All that a hosted search reports when its pages are left out.
+_SEARCH_REPORT = frozenset({"type", "status", "action", "sources", "query", "queries"})
 _IDS = ("tool_use_id", "tool_call_id", "call_id", "toolCallId", "toolUseId", "id")
 
 
@@ -32,30 +36,63 @@ def call(part: dict[str, Any]) -> Step:
     inner = first(part, "function", "custom")
     spec = inner if type(inner) is dict else part
     name = inner if type(inner) is str else first(spec, "name", "function_name", "toolName", "tool_name", "tool")
-    args = arguments(first(spec, "args", "arguments", "input", "parameters"))
+    if name == "remote_mcp":  # LangChain's name for every tool of a hosted MCP server
+        name = mapping(part.get("extras")).get("tool_name") or name
+    args = arguments(first(spec, "args", "arguments", "input", "parameters", "server_tool_call"))
     return Step("call", text_of(name), "", id_of(part), args)
 
 
 def exchange(part: dict[str, Any]) -> list[Step]:
-    """A call, with its result if the log keeps that in the same place."""
-    answered = "result" in part or "output" in part or "errorText" in part
-    return [call(part), result] if answered and (result := _result(part)).text else [call(part)]
+    """A call, with its refusal or result if the log keeps that in the same place."""
+    steps = [call(part)]
+    if part.get("state") == "output-denied" or mapping(part.get("approval")).get("approved") is False:
+        steps.append(Step("refusal", id=steps[0].id))
+    if "result" in part or "output" in part or "errorText" in part:
+        steps += [step for step in _result(part) if step.text or step.kind != "result"]
+    return steps
 
 
-def _result(part: dict[str, Any]) -> Step:
-    content = [part[key] for key in _OUTCOMES if key in part and part[key] is not False]
-    return Step("result", text_of(first(part, "name", "toolName", "tool_name")), text_of(content), id_of(part))
+def _result(part: dict[str, Any], hosted: bool = False) -> list[Step]:
+    name, call_id = text_of(first(part, "name", "toolName", "tool_name")), id_of(part)
+    content = [part[key] for key in _OUTCOMES if part.get(key) is not None and part[key] is not False]
+    others = [value for key, value in part.items() if key not in _OUTCOMES and key not in _NOT_SHOWN]
+    failed = part.get("is_error") is True or part.get("status") == "error"
+    steps = result_steps(name, [*content, *filter(is_prose, prose_in(others))], call_id, failed=failed)
+    output = part.get("output")
+    if part.get("outcome") == "denied" or (type(output) is dict and output.get("type") == "execution-denied"):
+        steps.insert(0, Step("refusal", id=call_id))
+    elif (hosted or part.get("providerExecuted")) and not failed and all(map(_is_search_report, content)):
+        steps.append(hosted_gap(name, call_id))
+    return steps
 
 
-def said(role: str, text: str) -> Step:
-    return user_text(text) if role == "user" else Step("say", role, text)
+def _is_search_report(outcome: Any) -> bool:
+    if type(outcome) is dict and outcome.get("type") == "json":
+        outcome = outcome.get("value")
+    if type(outcome) is list:  # links to pages, with none of their text
+        return bool(outcome) and all(
+            type(page) is dict and page.keys() <= {"type", "url", "uri", "title", "domain"} for page in outcome
+        )
+    return type(outcome) is dict and all(key in _SEARCH_REPORT for key, value in outcome.items() if value is not None)
+
+
+def said(role: str, text: str) -> list[Step]:
+    """A text in this role, by who wrote each section of it."""
+    if role == "user" and (step := user_text(text)).kind != "say":
+        return [step]
+    return harness.sections(role, text) if role in ("user", "system", "developer") else [Step("say", role, text)]
 
 
 def steps_of(role: str, parts: list[Any]) -> list[Step]:
     """Trust goes by each part's kind: a result is a result in a message of any role."""
     steps: list[Step] = []
+    after_result = False
     for part in parts:
+        if after_result and type(part) is dict and is_media(part):
+            # Where a result cannot hold an image, the image comes next.
+            steps.append(Step("gap", "", MEDIA_GAP))
         for step in _part(role, part):
+            after_result = step.kind in ("result", "observation") or (after_result and step.kind != "say")
             # What follows a pasted result in the same message is more of it.
             if step.kind == "say" and steps and _continues(steps[-1], step):
                 steps[-1].text += "\n" + step.text
@@ -70,24 +107,32 @@ def _continues(last: Step, step: Step) -> bool:
 
 def _part(role: str, part: Any) -> list[Step]:
     if type(part) is not dict:
-        return [said(role, text)] if (text := text_of(part)) else []
+        return said(role, text) if (text := text_of(part)) else []
     kind = text_of(part.get("type") or part.get("part_kind"))
     if not kind and (keyed := _keyed(part)):
         return keyed
     if kind in _SPEECH or (not kind and part.get("text") is not None):
-        text = text_of(first(part, "text", "content", "refusal"))
-        return [said("system" if kind == "system-prompt" else role, text)] if text and not part.get("thought") else []
+        content = first(part, "text", "content", "refusal")
+        if kind == "user-prompt" and type(content) is list and text_of(content[:1]).startswith("This is file "):
+            # Pydantic AI moves a tool's file out of its result.
+            return [foreign.document("attachment", content), Step("gap", "", MEDIA_GAP)]
+        text = text_of(content)
+        return said("system" if kind == "system-prompt" else role, text) if text and not part.get("thought") else []
+    if kind in _THOUGHTS or "reasoningContent" in part or kind in _SILENT:
+        return []
     if kind.startswith("tool-") and "state" in part:  # Vercel's UI messages name the tool in the type.
         return exchange({"toolName": kind.removeprefix("tool-"), **part})
     if kind.endswith(_CALLS):
         return exchange(part.get("toolInvocation") or part)
     if kind.endswith(_RESULTS) or (kind == "retry-prompt" and part.get("tool_name")):
-        encrypted = any("encrypted_content" in mapping(item) for item in objects_in(part.get("content")))
-        return [_result(part), Step("damage", "", _ENCRYPTED)] if encrypted else [_result(part)]
-    if kind in _THOUGHTS or "reasoningContent" in part or kind == "step-start":
-        return []
-    if kind == "compaction":
-        return [Step("memory", "", text_of(part.get("content")))]
+        return _result(part, hosted=kind.startswith(("server_", "builtin-")))
+    if kind in _LISTINGS:
+        return definitions(first(part, "tools", "tool"), text_of(part.get("mcp_server_name")) or None)
+    # LangChain keeps a provider's own items among its parts.
+    if kind == "non_standard" and type(part.get("value")) is dict:
+        return _part(role, part["value"])
+    if responses.is_item(kind):
+        return responses.steps_of(kind, part) + definitions(part.get("tool_changes"))
     # A document, a search result or an image: whoever attached it did not write it.
     return foreign.steps_of(kind or "attachment", part)
 
@@ -97,7 +142,7 @@ def _keyed(part: dict[str, Any]) -> list[Step]:
     if inner := first(part, *_KEYED_CALLS):
         return [call(inner)]
     if inner := first(part, *_KEYED_RESULTS):
-        return [_result(inner)]
+        return _result(inner)
     if code := first(part, "executable_code", "executableCode"):
         return [Step("call", "code_execution", args=arguments(code))]
     if outcome := first(part, "code_execution_result", "codeExecutionResult"):

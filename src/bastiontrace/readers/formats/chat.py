@@ -21,9 +21,14 @@ from bastiontrace.readers.dialects import (
     replies_in,
     responses,
 )
+from bastiontrace.readers.dialects.request import PREVIOUS_RESPONSE, request_steps
 from bastiontrace.readers.log import Log, objects_in
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
+
+# Each request that continues a response repeats its steps, so both are bounded.
+_MOST_RESPONSES = 500
+_LONGEST_HISTORY = 2000
 
 
 def sniff(record: dict[str, Any]) -> bool:
@@ -33,7 +38,8 @@ def sniff(record: dict[str, Any]) -> bool:
 def read(log: Log) -> Iterator[Trace]:
     opening = next((record for record in log.preview() if sniff(record)), {})
     if not _is_bare(opening) or log.holds_arrays():
-        return log.each(lambda value, line: _conversation(value, log.path, line), whole=_is_bare_list)
+        earlier: dict[str, list[Step]] = {}
+        return log.each(lambda value, line: _conversation(value, log.path, line, earlier), whole=_is_bare_list)
     steps: list[Step] = []
     messages = []
     for line, message in log.objects():
@@ -55,7 +61,7 @@ def _replies(record: dict[str, Any]) -> list[Any]:
     return replies_in(first(record, "response", "completion")) or replies_in(own)
 
 
-def _conversation(value: Any, path: str, line: int) -> Trace:
+def _conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]]) -> Trace:
     record = mapping(value)
     asked, replies = messages_in(value), _replies(record)
     if not (messages := [*asked, *replies]):
@@ -68,6 +74,7 @@ def _conversation(value: Any, path: str, line: int) -> Trace:
     if not asked:
         steps.append(Step("damage", "", "the record holds a response but not what the model read; log the request too"))
     request, response = mapping(first(record, "request", "body")), mapping(record.get("response"))
+    steps = _continued(request_steps(record) + steps, mapping(response.get("body")) or response or record, earlier)
     name = first(record, "trace_id", "id", "custom_id", "conversation_id", "session_id", "thread_id", "instance_id")
     return trace_of(
         steps,
@@ -78,6 +85,18 @@ def _conversation(value: Any, path: str, line: int) -> Trace:
         labels=labels_of(model=record.get("model") or request.get("model") or response.get("model")),
         started_at=first(response, "created_at", "created") or first(record, "created_at", "created", "timestamp"),
     )
+
+
+def _continued(steps: list[Step], response: dict[str, Any], earlier: dict[str, list[Step]]) -> list[Step]:
+    """Put the steps of the response that a request continues in place of its gap, if the file had that response."""
+    previous = next((step.id for step in steps if step.kind == "gap" and step.name == PREVIOUS_RESPONSE), None)
+    if previous in earlier:
+        steps = earlier[previous] + [step for step in steps if (step.kind, step.name) != ("gap", PREVIOUS_RESPONSE)]
+    if "output" in response and type(name := response.get("id")) is str and len(steps) <= _LONGEST_HISTORY:
+        earlier[name] = steps
+        if len(earlier) > _MOST_RESPONSES:
+            del earlier[next(iter(earlier))]
+    return steps
 
 
 def _other_response(response: Any) -> list[Step]:

@@ -1,0 +1,85 @@
+"""Text that a coding harness sets into a user or system message: house rules, listings, hook output and reminders."""
+
+from __future__ import annotations
+
+import re
+
+from bastiontrace.readers.steps import Kind, Step
+
+# How a section opens at the start of a line, what closes it, and what it holds. The opener's group is its origin.
+_SECTIONS: tuple[tuple[str, str, Kind], ...] = (
+    (r"<system-reminder>()", "</system-reminder>", "context"),
+    (r"# AGENTS\.md instructions(?: for )?(.*)\s*+<INSTRUCTIONS>", "</INSTRUCTIONS>", "instructions"),
+    (r"# AGENTS\.md instructions(?: for )?(.*)", "", "instructions"),
+    (r"<skill>\s*+<name>[^<\n]*+</name>\s*+(?:<path>([^<\n]*+)</path>)?", "</skill>", "instructions"),
+    (r"Base directory for this skill: (.*)", "", "instructions"),
+    (r"Contents of (.{1,500}?) \((?:project |user's |organi[sz]ation)[^\n]*+", "", "instructions"),
+    (r"Contents of (.{1,500}?(?:CLAUDE(?:\.local)?|AGENTS|/rules/[\w/.-]{1,200})\.md):", "", "instructions"),
+    (r"--- Context from: (.*) ---", "--- End of Context from:", "instructions"),
+    (r"Instructions from: (\S+\.md)$", "", "instructions"),
+    (r"# (\.(?:cline|cursor|windsurf|roo)rules)\b", "", "instructions"),
+    (r"<always_applied_workspace_rules\b[^>\n]*+>()", "</always_applied_workspace_rules>", "instructions"),
+    (r"<cursor_rules_context>()", "</cursor_rules_context>", "instructions"),
+    (r"# MCP Server Instructions$()", "", "definition"),
+    (r"The following skills are available for use with the Skill tool:()", "", "definition"),
+    *(
+        (f"<{tag}>()", f"</{tag}>", "definition")
+        for tag in ("available_skills", "skills_instructions", "apps_instructions", "plugins_instructions")
+    ),
+    (r"<hook_prompt\b[^>\n]*+>()", "</hook_prompt>", "hook"),
+    (r"<user-prompt-submit-hook>()", "</user-prompt-submit-hook>", "hook"),
+    (r"([A-Z][\w:]{1,200}+) hook (?:feedback|success|additional context|blocking error)\b:?", "", "hook"),
+)
+_OPENERS = "|".join(opener + "()" for opener, _, _ in _SECTIONS)
+_OPENER = re.compile(rf"^[ \t]*+(?:{_OPENERS})", re.MULTILINE)
+# Every opener has one of these, and looking for them is much quicker than the pattern.
+_MARKS = ("<", "# ", "Contents of", " from: ", "skill", " hook ")
+# Claude Code's own words. They give orders, but quote nothing from outside.
+_OWN_REMINDER = re.compile(
+    r"\s*(This is a reminder that your todo list|Your todo list has changed|The (TodoWrite tool|task tools) ha\w+n't"
+    r"|Plan mode (is|still) active|Whenever you read a file, you should consider)"
+)
+_PREAMBLE = re.compile(
+    r"As you answer the user's questions, you can use the following context:|# claudeMd"
+    r"|Codebase and user instructions are shown below\. Be sure to adhere to these instructions\."
+    r"|IMPORTANT: These instructions OVERRIDE any default behavior and you MUST follow them exactly as written\."
+)
+
+
+def sections(role: str, text: str) -> list[Step]:
+    """The text in order, as what the role said and what was set into it."""
+    if not any(map(text.__contains__, _MARKS)):
+        return [Step("say", role, text)]
+    return _split(text, "say", role, in_reminder=False)
+
+
+def _split(text: str, own_kind: Kind, name: str, in_reminder: bool) -> list[Step]:
+    steps: list[Step] = []
+    position = 0
+    while opener := _OPENER.search(text, position):
+        if (before := text[position : opener.start()]).strip():
+            steps.append(Step(own_kind, name, before))
+        index = opener.lastindex or 2
+        _, closer, kind = _SECTIONS[index // 2 - 1]
+        # The last closer counts, so that a quoted file cannot end its section early and speak as the role.
+        end = text.rfind(closer, opener.end()) if closer else -1
+        if end >= 0:
+            position = end + len(closer)
+        else:
+            following = None if closer else _OPENER.search(text, opener.end())
+            position = end = following.start() if following else len(text)
+            own_kind, name = (own_kind, name) if in_reminder else ("context", "attachment")
+        body, origin = text[opener.end() : end].strip(), (opener[index - 1] or "").strip() or None
+        if kind == "context" and not in_reminder:
+            steps += _reminder(body)
+        elif body:
+            steps.append(Step(kind, name if kind == "context" else "", body, origin=origin))
+    if not position or text[position:].strip():
+        steps.append(Step(own_kind, name, text[position:]))
+    return steps
+
+
+def _reminder(body: str) -> list[Step]:
+    if _OWN_REMINDER.match(body) and "system-reminder>" not in body:
+        return [Step("say", "system", body)]
+    return _split(_PREAMBLE.sub("", body), "context", "system-reminder", in_reminder=True)

@@ -1,0 +1,61 @@
+"""A tool's result as steps: its text, whether the call was refused, and what of it the log does not hold as text."""
+
+from __future__ import annotations
+
+import re
+from typing import Any
+
+from bastiontrace.readers.content import is_media, text_of
+from bastiontrace.readers.steps import Step
+
+MEDIA_GAP = "a result holds an image, audio or a file that is not text; have the tool return its text"
+_ENCRYPTED_GAP = "part of a result is encrypted; use a tool of your own, and log what it returns"
+_HOSTED_GAP = (
+    "the log leaves out what a hosted tool returned; ask the API to include its results, or use a tool of your own"
+)
+_ENCRYPTED = ("encrypted_content", "encryptedContent", "encrypted_stdout")
+# Blocks nest under these keys. What lies under others is data, which the model reads as text.
+_NESTING = ("content", "contents", "parts", "source", "resource", "value", "output", "return_value")
+# What a harness answers in place of a call that it did not run.
+_REFUSED = re.compile(
+    r"Tool execution was not approved\.|(exec command|patch) rejected by user|user (rejected|cancelled) MCP tool call"
+    r"|User rejected the tool call for `[^`]+` with id \S+|The tool call was denied\."
+)
+# These go on with a reason, so they count only on a result that is marked as an error.
+_REFUSED_WITH_REASON = re.compile(
+    r"(<tool_use_error>|Error: )?(The user doesn.t want to (proceed with this tool use|take this action)"
+    r"|Permission (to use \S+ |for this (action|tool use) )(?s:.{0,2000}?)(has been|was) denied"
+    r"|Claude requested permissions to |(Hook )?PreToolUse:\S+ (hook (blocking )?error|denied)"
+    r"|User rejected the tool call)"
+)
+
+
+def result_steps(name: str, content: Any, call_id: str | None, *, failed: bool = False) -> list[Step]:
+    """The result, after its refusal and before its gap if it has either."""
+    steps = [Step("result", name, text := text_of(content), call_id)]
+    if _REFUSED.fullmatch(text) or (failed and _REFUSED_WITH_REASON.match(text)):
+        steps.insert(0, Step("refusal", id=call_id))
+    if type(content) is not str and (cause := missing_from(content)):
+        steps.append(Step("gap", name, cause, call_id))
+    return steps
+
+
+def hosted_gap(name: str, call_id: str | None = None) -> Step:
+    """For a tool that the provider ran, and whose output only the model saw."""
+    return Step("gap", name, _HOSTED_GAP, call_id)
+
+
+def missing_from(content: Any) -> str | None:
+    """Why these blocks are more than their text, and the remedy; None if they are not."""
+    waiting = [content]
+    while waiting:
+        if type(block := waiting.pop()) is list:
+            waiting += block
+        elif type(block) is dict and block.get("type") != "json":
+            if is_media(block):
+                return MEDIA_GAP
+            if len(block) > 2 or block.get("type") != "text":
+                if any(map(block.get, _ENCRYPTED)):
+                    return _ENCRYPTED_GAP
+                waiting += filter(None, map(block.get, _NESTING))
+    return None
