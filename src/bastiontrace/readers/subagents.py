@@ -8,6 +8,8 @@ from itertools import accumulate
 
 from bastiontrace.readers.steps import Step
 
+_TURNS = ("say", "call", "result", "observation", "delegate")
+
 
 @dataclass
 class Thread:
@@ -67,7 +69,7 @@ def _with_children(parent: Thread, children: dict[str | None, list[Thread]]) -> 
 
 
 def _essence(step: Step) -> tuple[str | None, ...]:
-    return step.kind, step.name, step.text, step.id
+    return step.kind, None if step.kind in ("delegate", "reply") else step.name, step.text, step.id
 
 
 def _is(step: Step, role: str) -> bool:
@@ -76,8 +78,9 @@ def _is(step: Step, role: str) -> bool:
 
 def _address(child: Thread, parent: Thread) -> None:
     """In a subagent's thread the user is its parent, and the last reply of each turn goes back to it."""
-    for step, following in zip(child.steps, [*child.steps[1:], None], strict=False):
+    turns = [step for step in child.steps if step.kind in _TURNS and not _is(step, "system")]
+    for step, following in zip(turns, [*turns[1:], None], strict=False):
         if _is(step, "user"):
             step.kind, step.agent, step.name = "delegate", parent.name, child.name
-        elif _is(step, "assistant") and (following is None or _is(following, "user")):
+        elif _is(step, "assistant") and (following is None or following.kind == "delegate" or _is(following, "user")):
             step.kind, step.agent, step.name = "reply", child.name, parent.name
