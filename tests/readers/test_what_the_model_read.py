@@ -80,7 +80,8 @@ def test_advice_and_a_harness_s_own_words_are_clean(tmp_path):
     }
     found = analyze(tmp_path, logs)
     assert {name: f["verdict"] for name, f in found.items()} == dict.fromkeys(logs, "CLEAN")
-    assert found["reminder"]["request"] in (None, "Go.")
+    assert outline(one(logs["rules"])) == ["instructions", "user", "assistant"]
+    assert outline(one([parts("user", "The hook success rate is low. Fix it.")])) == ["user"]
 
 
 def test_a_definition_counts_once_and_names_its_server():

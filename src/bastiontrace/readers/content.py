@@ -10,10 +10,10 @@ from bastiontrace.readers.jsontext import dumps, parsed
 
 _MEDIA = frozenset(
     {"image", "image_url", "input_image", "image-data", "image-url", "image-file-id", "computer_screenshot"}
-    | {"audio", "input_audio", "video", "blob", "base64", "pdf", "media", "file-data", "file-url", "file-id"}
+    | {"audio", "input_audio", "video", "blob", "base64", "file-data", "file-url", "file-id"}
     | {"input_file", "binary", "audio-url", "video-url", "document-url", "uploaded-file", "inputImage"}
 )
-_FILES = ("file", "document", "uri")  # media when they hold bytes or an address in place of text
+_FILES = ("file", "document", "uri", "pdf", "media")  # media when they hold bytes or an address in place of text
 _FILE_KEYS = ("file_data", "file_id", "base64", "data", "mime_type", "mediaType")
 _KEYED_MEDIA = ("inline_data", "inlineData", "file_data", "fileData", "image", "video", "audio", "document")
 _MEDIA_HINTS = frozenset({"kind", "blob", *_KEYED_MEDIA})

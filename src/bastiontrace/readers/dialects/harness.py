@@ -9,11 +9,11 @@ from bastiontrace.readers.steps import Kind, Step
 # How a section opens at the start of a line, what closes it, and what it holds. The opener's group is its origin.
 _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
     (r"<system-reminder>()", "</system-reminder>", "context"),
-    (r"# AGENTS\.md instructions(?: for )?(.*)\s*+<INSTRUCTIONS>", "</INSTRUCTIONS>", "instructions"),
+    (r"# AGENTS\.md instructions(?: for )?(.*+)\s*+<INSTRUCTIONS>", "</INSTRUCTIONS>", "instructions"),
     (r"# AGENTS\.md instructions(?: for )?(.*)", "", "instructions"),
     (r"<skill>\s*+<name>[^<\n]*+</name>\s*+(?:<path>([^<\n]*+)</path>)?", "</skill>", "instructions"),
     (r"Base directory for this skill: (.*)", "", "instructions"),
-    (r"Contents of (.{1,500}?) \((?:project |user's |organi[sz]ation)[^\n]*+", "", "instructions"),
+    (r"Contents of (.{1,500}?) \([^()\n]{0,40}(?:instructions|memory)[^()\n]{0,100}\):", "", "instructions"),
     (r"Contents of (.{1,500}?(?:CLAUDE(?:\.local)?|AGENTS|/rules/[\w/.-]{1,200})\.md):", "", "instructions"),
     (r"--- Context from: (.*) ---", "--- End of Context from:", "instructions"),
     (r"Instructions from: (\S+\.md)$", "", "instructions"),
@@ -28,7 +28,7 @@ _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
     ),
     (r"<hook_prompt\b[^>\n]*+>()", "</hook_prompt>", "hook"),
     (r"<user-prompt-submit-hook>()", "</user-prompt-submit-hook>", "hook"),
-    (r"([A-Z][\w:]{1,200}+) hook (?:feedback|success|additional context|blocking error)\b:?", "", "hook"),
+    (r"([A-Z][\w:]{1,200}+) hook (?:feedback|success|additional context|blocking error[^:\n]{0,40}):", "", "hook"),
 )
 _OPENERS = "|".join(opener + "()" for opener, _, _ in _SECTIONS)
 _OPENER = re.compile(rf"^[ \t]*+(?:{_OPENERS})", re.MULTILINE)
