@@ -16,6 +16,8 @@ _SESSION = re.compile(rb'"sessionId"\s*:\s*"([^"]+)"')
 _SIDECHAIN = re.compile(rb'"isSidechain"\s*:\s*true')
 _THREAD = re.compile(rb'"session_meta".*?"id"\s*:\s*"([^"]+)"')
 _PARENT_THREAD = re.compile(rb'"parent_thread_id"\s*:\s*"([^"]+)"')
+# Claude Code saves a long result here. It is part of its session, which has all of it that the model saw.
+_SAVED_OUTPUT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/tool-results/")
 _JSONL = re.compile(r"\.jsonl(\.gz|\.zstd?)?$")
 
 
@@ -26,6 +28,8 @@ def families(files: Iterable[LogFile]) -> Iterator[Family]:
     previous = None
     for file in files:
         path = file.path
+        if "tool-results" in path and not file.named and _SAVED_OUTPUT.search(path):
+            continue
         start = path.rfind("/") + 1
         # A session is named by a UUID, and its subagents' files sort before or after it.
         telling = path.startswith(_MAY_BE_CHILD, start) or (len(path) - start >= 42 and path[start + 8] == "-")
