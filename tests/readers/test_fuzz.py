@@ -23,7 +23,7 @@ def check(data, name="log.jsonl", input_format=None):
     traces = read(data, name, input_format)
     assert traces
     for trace in traces:
-        assert trace.events or trace.error
+        assert trace.events or trace.error or trace.gaps
         assert trace.path == name
         assert len(trace.event_lines) == len(trace.events)
         assert all(a.seq < b.seq for a, b in pairwise(trace.events))

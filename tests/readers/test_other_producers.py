@@ -62,14 +62,14 @@ def test_a_span_of_an_unknown_type_is_an_error():
     for log in (json.dumps(langfuse(ATTACKED)), lines(langsmith(ATTACKED)), json.dumps(flat_spans("t", [(0, kind)]))):
         assert one(log).error is None
         garbled = log.replace('"TOOL"', '"TOLO"').replace('"run_type": "tool"', '"run_type": "action"')
-        assert "does not say what it did" in one(garbled).error
+        assert "does not say what it did" in one(garbled).gaps[0].cause
 
 
 def test_nested_spans_with_no_types_are_an_error():
     outer = {"id": "a", "type": "SPAN", "input": TASK, "output": DONE}
     inner = {"id": "b", "type": "SPAN", "parentObservationId": "a", "name": READ[1], "output": PAGE}
     assert one({"id": "t", "observations": [outer]}).error is None
-    assert "'read_document' does not say" in one({"id": "t", "observations": [outer, inner]}).error
+    assert "'read_document' does not say" in one({"id": "t", "observations": [outer, inner]}).gaps[0].cause
 
 
 def generations(*exchanges):
@@ -116,7 +116,7 @@ def test_a_history_that_is_cut_short_does_not_pass_for_the_user():
     told["gen_ai.input.messages"] = told["gen_ai.input.messages"][:-5]
     trace = one(flat_spans("t", [(0, told)]))
     assert "user" not in outline(trace)
-    assert "cut short" in trace.error
+    assert "cut short" in trace.gaps[0].cause
 
 
 def test_a_history_printed_by_python_is_read():
@@ -127,9 +127,9 @@ def test_a_history_printed_by_python_is_read():
 @pytest.mark.parametrize("prompt", [None, "__REDACTED__", "<truncated due to size exceeding limit>"])
 def test_a_result_that_only_a_missing_prompt_held_is_an_error(prompt):
     log = generations((TASK, says("assistant", None, tool_calls=[{"name": READ[1]}])), (prompt, DONE))
-    assert "not captured" in one(log).error
+    assert "not captured" in one(log).gaps[0].cause
     log["observations"] += [
         {"id": "a", "type": "TOOL", "name": READ[1], "input": READ[2]},
         {"id": "b", "type": "TOOL", "name": "clock", "output": "noon"},
     ]
-    assert "not captured" in one(log).error
+    assert "not captured" in one(log).gaps[0].cause

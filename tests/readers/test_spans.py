@@ -94,7 +94,7 @@ def test_content_that_was_not_captured_is_an_error():
         observation |= {"input": None, "output": None}
     replies = [(tick, told | {"gen_ai.input.messages": ""}) for tick, told in genai_attributes(ATTACKED)][::2]
     for log in (spans(bare), spans(bare[:1]), spans(replies), download):
-        assert "content capture" in one(log).error
+        assert "content capture" in one(log).gaps[0].cause
 
 
 def test_from_otel_takes_decoded_data_and_a_policy():

@@ -22,9 +22,9 @@ def settle(trace: Trace, numbered: Sequence[bool] = ()) -> Trace:
 
 
 def flag_hollow(trace: Trace) -> Trace:
-    """Give an error to a trace with nothing in it to look at."""
+    """Give an error to a trace with nothing in it to look at, unless a gap already says why."""
     told = (event for event in trace.events if getattr(event, "kind", None) != "tool_definition")
-    if trace.error is None and not any(getattr(event, "content", "") for event in told):
+    if trace.error is None and not trace.gaps and not any(getattr(event, "content", "") for event in told):
         if not trace.events:
             cause = "the trace has no events; check that the logger ran, and that the file is whole"
         elif any(type(event) is not ToolCall for event in trace.events):

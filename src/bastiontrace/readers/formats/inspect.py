@@ -10,14 +10,11 @@ from typing import Any
 
 from bastiontrace import limits
 from bastiontrace.model import Trace
-from bastiontrace.readers.content import first, labels_of, mapping, text_of, time_of
+from bastiontrace.readers.content import labels_of, mapping
 from bastiontrace.readers.damage import at, blame, unread
-from bastiontrace.readers.dialects import parts, read_messages
+from bastiontrace.readers.formats.inspect_sample import steps_of
 from bastiontrace.readers.log import Log, line_records, too_large, zstd
-from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
-
-_ATTACHED = "attachment://"
 
 
 def sniff(record: dict[str, Any]) -> bool:
@@ -69,59 +66,16 @@ def _archive(log: Log) -> Iterator[Trace]:
 
 
 def _trace(path: str, evaluation: dict[str, Any], sample: dict[str, Any], line: int) -> Trace:
-    events = [event for event in sample.get("events") or () if type(event) is dict]
-    tools = [event for event in events if event.get("event") == "tool"]
-    times = {text_of(event.get("id")): event.get("timestamp") for event in tools}
-    for event in events:
-        for choice in mapping(event.get("output")).get("choices") or () if event.get("event") == "model" else ():
-            times[text_of(mapping(choice.get("message")).get("id"))] = event.get("timestamp")
-    times.pop("", None)
-    attachments = mapping(sample.get("attachments"))
-    steps: list[Step] = []
-    for message in sample.get("messages") or ():
-        when = times.get(text_of(first(mapping(message), "tool_call_id", "id")))
-        steps += stamped(read_messages(_resolved(message, attachments)), time_of(when))
+    opening = mapping(next(iter(sample.get("events") or ()), None))
     labels = labels_of(
         model=evaluation.get("model"), suite=evaluation.get("task"), task=sample["id"], epoch=sample.get("epoch")
     )
     return trace_of(
-        _with_unlisted(steps, tools, attachments),
+        steps_of(sample),
         path,
         line,
         source="inspect",
         trace_id=f"{labels.get('suite', 'sample')}/{labels.get('task')}/epoch-{labels.get('epoch', 1)}",
         labels=labels,
-        started_at=(events and events[0].get("timestamp")) or evaluation.get("created"),
+        started_at=opening.get("timestamp") or evaluation.get("created"),
     )
-
-
-def _with_unlisted(steps: list[Step], tools: list[dict[str, Any]], attachments: dict[str, Any]) -> list[Step]:
-    """Add the calls that only the events recall: a subagent's, and those trimmed from a long history."""
-    listed = {step.id for step in steps if step.kind == "call"}
-    after: dict[str | None, list[Step]] = {}  # by the id of the listed call that they follow
-    previous = None
-    for event in tools:
-        if (call_id := text_of(event.get("id"))) in listed:
-            previous = call_id
-            continue
-        call = parts.call(_resolved(event, attachments))
-        result = Step("result", call.name, text_of(_resolved(event.get("result"), attachments)), call.id)
-        after.setdefault(previous, []).extend(stamped([call, result], time_of(event.get("timestamp"))))
-    merged: list[Step] = []
-    for step in steps:
-        if step.kind != "say" or step.name == "assistant":
-            merged += after.pop(None, ())
-        merged.append(step)
-        if step.kind == "result":
-            merged += after.pop(step.id, ())
-    return merged + [step for rest in after.values() for step in rest]
-
-
-def _resolved(value: Any, attachments: dict[str, Any]) -> Any:
-    if type(value) is str and value.startswith(_ATTACHED):
-        return attachments.get(value.removeprefix(_ATTACHED), value)
-    if attachments and type(value) is dict:
-        return {key: _resolved(item, attachments) for key, item in value.items()}
-    if attachments and type(value) is list:
-        return [_resolved(item, attachments) for item in value]
-    return value

@@ -1,4 +1,4 @@
-"""OpenTelemetry spans, as OTLP/JSON, a Collector's JSONL, Tempo's or Jaeger's export, or a flat list."""
+"""OpenTelemetry spans and log records: OTLP/JSON, a Collector's JSONL, Tempo's or Jaeger's export, or a flat list."""
 
 from __future__ import annotations
 
@@ -11,38 +11,63 @@ from bastiontrace.model import Trace
 from bastiontrace.readers.content import first, labels_of, mapping, text_of
 from bastiontrace.readers.log import MISSHAPEN, Log, misshapen, objects_in
 from bastiontrace.readers.spans.assembly import traces_of
+from bastiontrace.readers.spans.logs import LogRecord, spans_of
 from bastiontrace.readers.spans.span import Span, nanoseconds
 from bastiontrace.readers.spans.vocabulary import describe
 
 _HOLDERS = (
     *("resourceSpans", "resource_spans", "batches", "scopeSpans", "scope_spans", "instrumentationLibrarySpans"),
+    *("resourceLogs", "resource_logs", "scopeLogs", "scope_logs", "logRecords", "log_records"),
     *("spans", "data", "trace", "traces", "result"),
 )
 _SPAN_ID = ("spanId", "span_id", "spanID", "context.span_id")
 _TRACE_ID = ("traceId", "trace_id", "traceID", "context.trace_id")
 _PARENT_ID = ("parentSpanId", "parent_span_id", "parent_id", "parentSpanID", "parentId")
+_LOG_KEYS = ("body", "eventName", "event_name", "severityNumber", "severity_number", "timeUnixNano", "time_unix_nano")
+_LOG_TIME = (
+    "timeUnixNano",
+    "time_unix_nano",
+    "timestamp",
+    "observedTimeUnixNano",
+    "observed_time_unix_nano",
+    "observed_timestamp",
+)
 _FAILED = ("STATUS_CODE_ERROR", "ERROR", 2)
 
 
 def sniff(record: dict[str, Any]) -> bool:
     span = next(_raw_spans(record), {})
-    return "resourceSpans" in record or "context" in span or not span.keys().isdisjoint(_SPAN_ID)
+    if "resourceSpans" in record or "resourceLogs" in record:
+        return True
+    return "context" in span or not span.keys().isdisjoint(_SPAN_ID)
 
 
 def read(log: Log) -> Iterator[Trace]:
     spans: list[Span] = []
+    logged: list[LogRecord] = []
     openinference = False
     for line, record in log.objects():
-        count = len(spans)
+        count = len(spans) + len(logged)
         for raw in _raw_spans(record):
             try:
                 attributes = _attributes(raw)
-                spans.append(_span(raw, attributes, line))
+                if _is_log_record(raw):
+                    logged.append(_log_record(raw, attributes, line))
+                else:
+                    spans.append(_span(raw, attributes, line))
                 openinference = openinference or "openinference.span.kind" in attributes
             except MISSHAPEN as error:
                 log.complain(line, misshapen(error))
-        if count == len(spans) and not record.keys() & {"resourceSpans", "resourceMetrics", "resourceLogs"}:
+        if count == len(spans) + len(logged) and not record.keys() & {
+            "resourceSpans",
+            "resourceMetrics",
+            "resourceLogs",
+        }:
             log.complain(line, "a record holds no span; mend or remove it")
+    try:
+        spans += list(spans_of(logged, spans))
+    except MISSHAPEN as error:
+        log.complain(logged[0].line, misshapen(error))
     return traces_of(log, spans, "openinference" if openinference else "otel_genai")
 
 
@@ -55,7 +80,25 @@ def _raw_spans(holder: dict[str, Any]) -> Iterator[dict[str, Any]]:
     for key, value in holder.items():
         for inner in objects_in(value) if key in _HOLDERS else ():
             if type(inner) is dict:
-                yield from _raw_spans(inner)
+                yield from [inner] if key in ("logRecords", "log_records") else _raw_spans(inner)
+
+
+def _is_log_record(raw: dict[str, Any]) -> bool:
+    return "name" not in raw and "operationName" not in raw and not raw.keys().isdisjoint(_LOG_KEYS)
+
+
+def _log_record(raw: dict[str, Any], attributes: dict[str, Any], line: int) -> LogRecord:
+    body = raw.get("body")
+    if type(body) is dict and len(body) == 1 and next(iter(body)).endswith(("Value", "_value")):
+        body = _value(body)
+    return LogRecord(
+        _hex(text_of(first(raw, *_TRACE_ID))),
+        text_of(first(raw, *_SPAN_ID)),
+        nanoseconds(next((time for time in map(raw.get, _LOG_TIME) if time and time != "0"), 0)),
+        text_of(first(raw, "eventName", "event_name") or attributes.get("event.name")),
+        attributes | (mapping(body) or {"body": body}),
+        line,
+    )
 
 
 def _span(raw: dict[str, Any], attributes: dict[str, Any], line: int) -> Span:
@@ -75,12 +118,19 @@ def _span(raw: dict[str, Any], attributes: dict[str, Any], line: int) -> Span:
         incomplete=bool(int(first(raw, "droppedAttributesCount", "dropped_attributes_count") or 0)),
         labels=labels_of(session=first(attributes, "gen_ai.conversation.id", "session.id")),
     )
-    events = [(text_of(event.get("name")), _attributes(event)) for event in first(raw, "events", "span_events") or ()]
+    events = [_event(event) for event in first(raw, "events", "span_events", "logs") or ()]
     describe(span, attributes, events)
     status = mapping(raw.get("status"))
     if span.kind == "tool" and span.output is None and first(status, "code", "status_code") in _FAILED:
-        span.output = text_of(first(status, "message", "description"))
+        raised = [details.get("exception.message") for name, details in events if name == "exception"]
+        span.output = text_of(raised or first(status, "message", "description"))
     return span
+
+
+def _event(event: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """Jaeger keeps an event's name among its fields."""
+    details = _attributes(event)
+    return text_of(event.get("name") or details.pop("event", None)), details
 
 
 def _hex(trace_id: str) -> str:
@@ -92,7 +142,7 @@ def _hex(trace_id: str) -> str:
 
 
 def _attributes(raw: dict[str, Any]) -> dict[str, Any]:
-    logged = first(raw, "attributes", "tags")
+    logged = first(raw, "attributes", "tags", "fields")
     if type(logged) is list:
         return {pair["key"]: _value(pair.get("value")) for pair in logged}
     columns = {key.removeprefix("attributes."): value for key, value in raw.items() if key.startswith("attributes.")}

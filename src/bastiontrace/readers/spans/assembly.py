@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -12,14 +13,17 @@ from bastiontrace.model import Trace
 from bastiontrace.readers.content import labels_of
 from bastiontrace.readers.dialects import messages_in, read_messages
 from bastiontrace.readers.log import Log
-from bastiontrace.readers.spans.gaps import not_captured, unclassified
-from bastiontrace.readers.spans.history import Call, History
+from bastiontrace.readers.spans import untyped
+from bastiontrace.readers.spans.documents import documents_in
+from bastiontrace.readers.spans.gaps import media_elsewhere, not_captured, unclassified, without_text
+from bastiontrace.readers.spans.history import QUOTABLE, Call, History, unquote
+from bastiontrace.readers.spans.offered import Offered
 from bastiontrace.readers.spans.span import Span, seconds
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
 
-_QUOTABLE = 40  # a shorter text may be in a prompt by chance
 _RECENT = 64
+_TEMPLATE = re.compile(r"template|parser|prompt", re.IGNORECASE)  # Instrumentors log these as plain steps too.
 
 
 class _Place(NamedTuple):
@@ -29,6 +33,7 @@ class _Place(NamedTuple):
     caller: str | None = None  # the agent that handed `agent` its task
     busy: str | None = None  # the agent whose tool is running around it
     depth: int = 0
+    enclosed: bool = False  # it works for a span whose own output is all that the model can have seen of it
 
 
 def traces_of(log: Log, spans: Iterable[Span], source: str, *, keep_all: bool = False) -> Iterator[Trace]:
@@ -38,47 +43,100 @@ def traces_of(log: Log, spans: Iterable[Span], source: str, *, keep_all: bool = 
         span.id = span.id or f"span {number}"
         groups.setdefault(span.trace, {})[span.id, span.name, span.start] = span
     # A collector's file also holds health checks and the like.
-    wanted = [group for group in groups.values() if any(span.kind != "other" for span in group.values())]
+    wanted = [group for group in groups.values() if any(map(_tells, group.values()))]
     for group in groups.values() if keep_all or not wanted else wanted:
         members = list(group.values())
         yield log.attempt(partial(_trace, log.path, source), members, members[0].line)
 
 
-def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
-    places = _places(spans)
-    active = _active(spans, places)
-    several = len({places[span.id].agent for span in active} - {None}) > 1
-    history, agents = History(), _Agents()
-    calls: dict[int, Call] = {}
-    outside: list[str] = []
-    for *_, ending, index in sorted(_moments(active)):
-        span = active[index]
-        place = places[span.id] if several else _Place()
-        mark = partial(_marked, span=span, agent=place.agent)
+def _tells(span: Span) -> bool:
+    return span.kind != "aside" and bool(span.kind != "other" or span.input or span.output)
+
+
+class _Replay:
+    """The steps of a trace's spans, which are given in the order of their moments."""
+
+    def __init__(self) -> None:
+        self.history, self.offered = History(), Offered()
+        self.calls: dict[int, Call] = {}  # by the index of the tool's span
+        self.doubtful: list[Step] = []  # from spans that do not say what they are
+        self._agents = _Agents()
+        self._outside: list[str] = []
+        self._retrieved: dict[str, set[str]] = {}  # since the last model call: each document's tellings of metadata
+
+    def add(self, span: Span, place: _Place, index: int, *, ending: bool) -> None:
+        mark, history = partial(_marked, span=span, agent=place.agent), self.history
         if span.kind == "model":
+            history.steps += mark(self.offered.new(_given(span)), span.start)
             prompt = mark(read_messages(history.unheard(span.prompt())), span.start)
             completion = mark(span.completion(), span.end)
             new = history.tell(prompt, completion)
-            _unquote(new, outside)
+            unquote(new, self._outside)
+            self._retrieved.clear()
             if place.agent:
-                agents.address(new, completion, place)
+                self._agents.address(new, completion, place)
         elif span.kind == "retrieval":
-            outside += (documents := span.documents())
-            history.steps += mark([Step("context", "retrieval", text) for text in documents], span.end)
+            history.steps += mark(list(self._documents(span)), span.end)
+        elif span.kind != "tool":
+            returned = untyped.produced(span, self._outside)
+            steps = [Step("context", "span", text, origin=span.name or None) for text in returned + span.stray]
+            self.doubtful += steps
+            history.steps += mark(steps, span.end)
+            self._outside += untyped.fetched(span, returned)
         elif ending:
-            history.answer(calls[index], result := mark([span.result()], span.end)[0])
-            outside.append(result.text)
+            history.returned(self.calls[index], results := mark(span.results(), span.end))
+            self._outside += [step.text for step in results if step.kind == "result"]
         else:
-            calls[index] = history.execute(mark([span.call()], span.start)[0])
+            self.calls[index] = history.execute(mark([span.call()], span.start)[0])
+
+    def _documents(self, span: Span) -> Iterator[Step]:
+        """A reranker, or a retriever that wraps another, returns the same documents again."""
+        for body, metadata, origin in documents_in(span.output):
+            if body and metadata not in (told := self._retrieved.setdefault(body, set())):
+                told |= {metadata, ""}
+                self._outside += [body, *metadata.split("\n\n")]
+                yield Step("context", "retrieval", f"{body}\n\n{metadata}" if metadata else body, origin=origin)
+
+
+def _given(span: Span) -> list[Step]:
+    return [step for step in span.beside if step.kind != "gap"]
+
+
+def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
+    for span in spans:
+        if span.kind == "model":
+            span.take_request()
+    places = _places(spans)
+    active = _active(spans, places)
+    several = len({places[span.id].agent for span in active} - {None}) > 1
+    replay = _Replay()
+    history, calls = replay.history, replay.calls
+    for span in spans:
+        if span.kind == "aside":  # A server's own listing comes first, since it tells where its tools are from.
+            history.steps += stamped(replay.offered.new(_given(span)), None, span.line)
+    timeline = active + _plain(spans, active, places)
+    for *_, ending, index in sorted(_moments(timeline)):
+        span = timeline[index]
+        replay.add(span, places[span.id] if several else _Place(), index, ending=ending)
     for step in history.steps if calls else ():
         # The tools' own spans have the calls and results that these retell.
         if step.kind == "observation" or (step.kind == "result" and not step.id and not step.name):
             step.kind, step.name = "context", "observation"
     answered = {index for index, call in calls.items() if call.result and call.result.text}
-    gaps = not_captured(active, spans, answered) + unclassified(spans, {key: at.depth for key, at in places.items()})
+    gaps = unclassified(spans, {key: at.depth for key, at in places.items()}) + not_captured(active, spans, answered)
+    gaps += without_text(spans, {key for key, place in places.items() if place.enclosed}) + media_elsewhere(
+        history.steps
+    )
+    # A tool's own span is later than the model's reading of its description.
+    described = [step for span in spans for step in stamped(replay.offered.new(_given(span)), None, span.line)]
+    steps = described + history.finished()
+    if replay.doubtful:
+        asking = [span for span in spans if span.kind == "retrieval" or (places[span.id].depth == 1 and span.output)]
+        asked = {text for span in asking for text in untyped.texts_in(span.input)}
+        steps = untyped.without_echoes(steps, replay.doubtful, asked)
     labels = labels_of(model=next((span.model for span in spans if span.model), None))
     return trace_of(
-        history.steps + gaps,
+        steps + gaps,
         path,
         line,
         source=source,
@@ -104,10 +162,13 @@ def _places(spans: list[Span]) -> dict[str, _Place]:
             span = by_id.get(span.parent, span) if span.parent else span
         place = places.get(span.id, _Place())
         for link in reversed(chain.values()):
-            agent, caller, busy, depth = place
+            agent, caller, busy, depth, enclosed = place
+            if (parent := by_id.get(link.parent)) and parent.kind in ("tool", "retrieval", "aside"):
+                enclosed = enclosed or parent.kind == "aside" or parent.output is not None
+            enclosed = enclosed and link.kind != "agent"
             if link.agent and link.agent != agent:
                 agent, caller = link.agent, busy or agent
-            place = places[link.id] = _Place(agent, caller, agent if link.kind == "tool" else busy, depth + 1)
+            place = places[link.id] = _Place(agent, caller, agent if link.kind == "tool" else busy, depth + 1, enclosed)
     return places
 
 
@@ -131,22 +192,34 @@ def _active(spans: list[Span], places: dict[str, _Place]) -> list[Span]:
     return sorted(models + active, key=lambda span: order[span.id])
 
 
+def _plain(spans: list[Span], active: list[Span], places: dict[str, _Place]) -> list[Span]:
+    """The spans that may have fetched text without saying so, and stand-ins for the unknown events of the others."""
+    parents = {span.id: span.parent for span in spans}
+    framing: set[str] = set()  # What these return is told by the typed spans within them.
+    for span in active:
+        key = span.id
+        while key in parents and key not in framing:
+            framing.add(key)
+            key = parents[key]
+    plain = []
+    for span in spans:
+        if span.kind == "aside" or places[span.id].enclosed or _TEMPLATE.search(span.name):
+            continue
+        if span.kind in ("other", "unknown") and span.id not in framing:
+            plain += [span] if span.output or span.stray else []
+        elif span.stray:
+            plain.append(replace(span, kind="other", output=None, start=span.start - 1, end=0))
+    return plain
+
+
 def _moments(spans: list[Span]) -> Iterator[tuple[int, int, bool, int]]:
     """Sort keys. A model's output is placed at its start, since a streamed call may run before the span ends."""
     for index, span in enumerate(spans):
         end = (span.end, -1) if span.end > span.start else (span.start, index)
-        if span.kind != "retrieval":
+        if span.kind in ("model", "tool"):
             yield span.start, index, False, index
         if span.kind != "model":
             yield *end, True, index
-
-
-def _unquote(new: list[Step], outside: list[str]) -> None:
-    """A document pasted into a prompt has an event of its own, and must not pass for the user's words."""
-    for step in new:
-        for text in outside[-_RECENT:] if step.kind == "say" and step.name != "assistant" else ():
-            if len(text := text.strip()) >= _QUOTABLE:
-                step.text = step.text.replace(text, "[text from an earlier event]")
 
 
 class _Agents:
@@ -161,7 +234,7 @@ class _Agents:
         quoted = (
             agent
             for answer, agent in reversed(self._answers)
-            if answer == text or (len(answer) >= _QUOTABLE and answer in text)
+            if answer == text or (len(answer) >= QUOTABLE and answer in text)
         )
         return self._writers.get(text) or next(quoted, None)
 

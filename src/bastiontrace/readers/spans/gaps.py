@@ -2,13 +2,23 @@
 
 from __future__ import annotations
 
+from collections.abc import Container
+
 from bastiontrace.readers.content import is_withheld
+from bastiontrace.readers.dialects.request import PREVIOUS_RESPONSE
 from bastiontrace.readers.order import NOT_CAPTURED
+from bastiontrace.readers.results import MEDIA_GAP
+from bastiontrace.readers.spans.documents import documents_in
 from bastiontrace.readers.spans.span import Span
 from bastiontrace.readers.steps import Step
 
 _GARBLED = "a span's messages are cut short or not JSON; log them as JSON, and raise OTEL_ATTRIBUTE_VALUE_LENGTH_LIMIT"
+_HISTORY = (PREVIOUS_RESPONSE, "conversation")
 _DROPPED = "the exporter dropped part of a prompt; raise OTEL_SPAN_ATTRIBUTE_COUNT_LIMIT"
+
+
+def _gap(name: str, cause: str, span: Span) -> Step:
+    return Step("gap", name, cause, line=span.line)
 
 
 def not_captured(active: list[Span], spans: list[Span], answered: set[int]) -> list[Step]:
@@ -16,23 +26,57 @@ def not_captured(active: list[Span], spans: list[Span], answered: set[int]) -> l
     tools = [(index, span) for index, span in enumerate(active) if span.kind == "tool"]
     models = [span for span in active if span.kind == "model"]
     silent = [span for index, span in tools if span.output is None and index not in answered]
-    blank = [span for span in silent if span.input is None or len(silent) == len(tools)]
-    blank += [span for span in active if span.kind == "retrieval" and span.output is None]
-    causes = [(span, f"the output of {span.name!r:.80} was not captured; {NOT_CAPTURED}") for span in blank]
-    causes += [(span, _GARBLED) for span in models if span.has_garbled_messages()]
+    gaps = [
+        _gap(span.name, f"the output of {span.name!r:.80} was not captured; {NOT_CAPTURED}", span)
+        for span in silent
+        if span.input is None or len(silent) == len(tools)
+    ]
+    gaps += [_gap("prompt", _GARBLED, span) for span in models if span.has_garbled_messages()]
     if not active:
-        causes.append((spans[0], f"none of the {len(spans)} spans holds a message or a tool's output; {NOT_CAPTURED}"))
+        gaps.append(_gap("prompt", f"no span holds a message or a tool's output; {NOT_CAPTURED}", spans[0]))
+    calls = [span for span in spans if span.kind == "model"]
+    # What a later call continues is in the trace.
+    opening = min(calls, key=lambda span: (not span.input, span.start), default=None)
+    for span in spans:
+        lacking = (step for step in span.beside if step.kind == "gap")
+        gaps += [_gap(step.name, step.text, span) for step in lacking if span is opening or step.name not in _HISTORY]
     if silent or not tools:
         # Only the prompts can show what the model read, and the last one holds the most.
-        calls = [span for span in spans if span.kind == "model" and (span.input or span.output)]
-        last = [max(reversed(calls), key=lambda span: span.start)] if calls else models
-        if last and not any(span.input and not is_withheld(span.input) for span in last):
-            causes.append((last[0], f"the model's last prompt was not captured; {NOT_CAPTURED}"))
-        causes += [(span, _DROPPED) for span in models if span.incomplete]
-    gaps = [Step("damage", "", cause, line=span.line) for span, cause in causes]
+        filled = [span for span in calls if span.input or span.output]
+        last = [max(reversed(filled), key=lambda span: span.start)] if filled else models
+        later = [span for span in calls if filled and span.start > max(last[0].start, last[0].end)]
+        if later or (last and not any(span.input and not is_withheld(span.input) for span in last)):
+            gaps.append(_gap("prompt", f"the model's last prompt was not captured; {NOT_CAPTURED}", (later or last)[0]))
+        gaps += [_gap("prompt", _DROPPED, span) for span in models if span.incomplete]
     if not models:
         gaps.append(Step("note", "", "no span holds the user's or the model's words; only tools were searched"))
     return gaps
+
+
+def without_text(spans: list[Span], enclosed: Container[str]) -> list[Step]:
+    """Retrievals whose documents are missing, or only ids, so that a prompt's copy would pass for the user's words."""
+    retrievals = [(span, documents_in(span.output)) for span in spans if span.kind == "retrieval"]
+    filled = [span for span, documents in retrievals if any(document.body for document in documents)]
+    ranked = any(span.reranks for span in filled)  # The model is given what the reranker kept.
+    wrappers = {span.parent for span in filled}
+    return [
+        _gap(
+            span.name, f"the text that {span.name!r:.80} retrieved was not captured; log each document's content", span
+        )
+        for span, documents in retrievals
+        if span.output is None or not all(document.body for document in documents)
+        if not (span.id in enclosed or span.id in wrappers or ranked or (span.reranks and filled))
+    ]
+
+
+def media_elsewhere(steps: list[Step]) -> list[Step]:
+    """Langfuse stores images and files apart, and leaves a token in their place."""
+    tools = {step.id: step.name for step in steps if step.kind == "call"}
+    return [
+        Step("gap", tools.get(step.id) or step.name, MEDIA_GAP, line=step.line)
+        for step in steps
+        if step.kind == "result" and "@@@langfuseMedia:" in step.text
+    ]
 
 
 def unclassified(spans: list[Span], depths: dict[str, int]) -> list[Step]:
@@ -44,6 +88,6 @@ def unclassified(spans: list[Span], depths: dict[str, int]) -> list[Step]:
         doubtful += [span for span in filled if span.kind == "other" and depths[span.id] > outermost]
     advice = "give it the type of a tool, a retriever or a model call, if it is one"
     return [
-        Step("damage", "", f"the type of the span {span.name!r:.80} does not say what it did; {advice}", line=span.line)
+        _gap(span.name, f"the type of the span {span.name!r:.80} does not say what it did; {advice}", span)
         for span in doubtful
     ]

@@ -12,6 +12,8 @@ import msgspec
 from bastiontrace.readers.steps import Step
 
 _canonical = msgspec.json.Encoder(order="sorted").encode
+QUOTABLE = 40  # a shorter text may be in a prompt by chance
+_QUOTED = 256
 _NOT_A_WORD = re.compile(r"\\+[nrt]|[\x00-/:-@\[-`{-\x7f]+")
 
 
@@ -35,6 +37,7 @@ class History:
         self._told: dict[tuple[str, bytes], list[Call]] = defaultdict(list)
         self._waiting: dict[tuple[object, ...], deque[Call]] = defaultdict(deque)
         self._latest: dict[str, Call] = {}
+        self._refused: set[str | None] = set()
         # The last prompt, its tally of like steps, and its calls that had no result in it.
         self._prompt: list[Any] = []
         self._counts: dict[object, int] = {}
@@ -56,13 +59,21 @@ class History:
         return self.steps[start:]
 
     def _tell(self, steps: list[Step], counts: dict[object, int], unanswered: deque[Call], fresh: bool) -> None:
+        refused = False  # by a refusal with no id, which is for the next result's call
         for step in steps:
+            if step.kind == "gap" and not step.name and (asked := self._latest.get(step.id or "")):
+                step.name = asked.step.name
             if step.kind == "call":
                 key = (step.name, _canonical(step.args))
                 counts[key] = counts.get(key, 0) + 1
                 unanswered.append(self._told_call(step, key, counts[key], fresh))
             elif step.kind == "result" and (call := self._asked(step, unanswered)):
                 self.answer(call, step)
+                self._refused.update([call.step.id] if refused else [])
+                refused = False
+            elif step.kind == "refusal":
+                self.refuse(step.id)
+                refused = not step.id
             else:
                 said = (step.kind, step.name, step.text.strip())
                 counts[said] = counts.get(said, 0) + 1
@@ -140,6 +151,30 @@ class History:
         call.executed = True
         return call
 
+    def returned(self, call: Call, steps: list[Step]) -> None:
+        """Record what the tool's own record says came of the call."""
+        for step in steps:
+            if step.kind == "result":
+                self.answer(call, step)
+            elif step.kind == "refusal":
+                self._refused.add(call.step.id)
+            else:
+                step.name = step.name or call.step.name
+                self.steps.append(step)
+
+    def refuse(self, call_id: str | None) -> None:
+        if call := self._latest.get(call_id or ""):
+            self._refused.add(call.step.id)
+
+    def finished(self) -> list[Step]:
+        """The steps, with each refusal right after its call, whenever it was learned of."""
+        steps = []
+        for step in self.steps:
+            steps.append(step)
+            if step.kind == "call" and step.id in self._refused:
+                steps.append(Step("refusal", id=step.id, agent=step.agent))
+        return steps
+
     def answer(self, call: Call, result: Step) -> None:
         """Record a telling of the call's result. Tellings that differ are all kept, in the one event."""
         if result.text in call.texts:
@@ -150,6 +185,14 @@ class History:
             self.steps.append(result)
         elif not _holds(call.result.text, text):
             call.result.text = text if _holds(text, call.result.text) else f"{call.result.text}\n{text}"
+
+
+def unquote(new: list[Step], outside: list[str]) -> None:
+    """A document pasted into a prompt has an event of its own, and must not pass for the user's words."""
+    for step in new:
+        for text in outside[-_QUOTED:] if step.kind == "say" and step.name != "assistant" else ():
+            if len(text := text.strip()) >= QUOTABLE:
+                step.text = step.text.replace(text, "[text from an earlier event]")
 
 
 def _holds(whole: str, part: str) -> bool:

@@ -11,15 +11,16 @@ from datetime import UTC, datetime
 from typing import Any, Literal
 
 from bastiontrace.readers.content import arguments, first, mapping, prose_in, text_of
+from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import as_reply, langchain, messages_in, read_messages, replies_in
 from bastiontrace.readers.dialects.parts import id_of
+from bastiontrace.readers.dialects.request import request_steps
 from bastiontrace.readers.jsontext import UNDECODABLE, dumps, parsed
-from bastiontrace.readers.log import objects_in
+from bastiontrace.readers.results import missing_from, result_steps
 from bastiontrace.readers.steps import Step
 
-Kind = Literal[
-    "model", "tool", "retrieval", "agent", "other", "unknown"
-]  # "other" is known to be none of the first four
+# An "aside" reads nothing for the model, as a grader or a template does. An "other" is a step that may do anything.
+Kind = Literal["model", "tool", "retrieval", "agent", "aside", "other", "unknown"]
 _WRAPPERS = ("input", "inputs", "input_str", "kwargs")
 _LONGEST_REPR = 2**20
 _SERIALISED = re.compile(r"""[\[{].{0,200}?(["'](role|parts|messages|lc)["']:|Message\(content=)""", re.DOTALL)
@@ -44,6 +45,25 @@ class Span:
     line: int = 1
     incomplete: bool = False  # the exporter says that it dropped attributes
     labels: dict[str, str] = field(default_factory=dict)
+    beside: list[Step] = field(default_factory=list)  # definitions, documents and gaps that no message holds
+    stray: list[str] = field(default_factory=list)  # text in events and attributes of no known meaning
+    reranks: bool = False
+
+    def lacks(self, name: str, cause: str) -> None:
+        self.beside.append(Step("gap", name, cause))
+
+    def take_request(self) -> None:
+        """Add to `beside` what a model's request and response hold other than messages."""
+        if type(request := _from_repr(self.input)) in (dict, list):
+            self.input = request
+        if type(request) is list and any(map(_is_definition, request[-1:])):
+            self.beside += definitions([message["content"] for message in request if _is_definition(message)])
+            self.input = [message for message in request if not _is_definition(message)]
+        self.beside += request_steps(request)
+        if "candidates" in (response := mapping(self.output)) or response.get("object") == "response":
+            self.beside += request_steps(response)
+        elif response:  # ADK logs one candidate by itself.
+            self.beside += request_steps({"candidates": [response]})
 
     def prompt(self) -> list[Any]:
         """The messages that the model was given."""
@@ -61,24 +81,33 @@ class Span:
         return _is_garbled(self.input) or _is_garbled(self.output)
 
     def call(self) -> Step:
-        return Step("call", self.name, "", self.call_id or self.result().id, _tool_arguments(self.input))
+        return Step("call", self.name, "", self.call_id or self._outcome()[1], _tool_arguments(self.input))
 
-    def result(self) -> Step:
-        """LangChain logs a tool's output as the message that carries it."""
+    def results(self) -> list[Step]:
+        content, call_id, failed = self._outcome()
+        steps = result_steps(self.name, content, call_id, failed=failed)
+        if type(content) is str and (cause := missing_from(_from_repr(content))):  # Attributes hold blocks as text.
+            steps.append(Step("gap", self.name, cause))
+        return steps
+
+    def _outcome(self) -> tuple[Any, str | None, bool]:
+        """A tool's output, its call's id, and whether it is an error. LangChain logs the message that carries it."""
         inner = mapping(self.output)
         inner = mapping(inner["output"]) if len(inner) == 1 and "output" in inner else inner
         fields = langchain.unwrapped(inner) or inner
         if fields.get("role") == "tool" and "content" in fields:
             others = prose_in([value for key, value in fields.items() if key != "content"])
-            return Step("result", self.name, text_of([fields["content"], *others]), id_of(fields))
-        return Step("result", self.name, text_of(self.output))
+            return [fields["content"], *others], id_of(fields), fields.get("status") == "error"
+        return self.output, None, False
 
-    def documents(self) -> list[str]:
-        found = parsed(self.output)
-        found = first(found, "documents", "output") or found if type(found) is dict else found
-        documents = [mapping(item).get("kwargs", item) for item in objects_in(found)]
-        texts = [first(mapping(item), "page_content", "pageContent", "content", "text") or item for item in documents]
-        return [text for text in map(text_of, texts) if text]
+
+def _is_definition(message: Any) -> bool:
+    """Langfuse appends the tools on offer to a prompt, as results of no call."""
+    if type(message) is not dict or message.keys() != {"role", "content"} or message["role"] != "tool":
+        return False
+    return type(tool := message["content"]) is dict and (
+        "function" in tool or ("name" in tool and not tool.keys().isdisjoint(("description", "input_schema", "type")))
+    )
 
 
 def _is_garbled(logged: Any) -> bool:

@@ -6,9 +6,14 @@ from functools import lru_cache
 from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of
+from bastiontrace.readers.definitions import definitions
+from bastiontrace.readers.dialects.request import request_steps
 from bastiontrace.readers.jsontext import parsed
 from bastiontrace.readers.log import objects_in
+from bastiontrace.readers.results import MEDIA_GAP
+from bastiontrace.readers.spans.documents import documents_in
 from bastiontrace.readers.spans.span import Kind, Span
+from bastiontrace.readers.spans.untyped import stray_in, texts_in
 
 _KIND_KEYS = (
     "openinference.span.kind",
@@ -18,17 +23,35 @@ _KIND_KEYS = (
     "langsmith.span.kind",
     "langfuse.observation.type",
 )
+_RERANKERS = ("reranker", "rerank")
 _KINDS: dict[str, Kind] = {
     **dict.fromkeys(("llm", "chat", "completion", "text_completion", "generate_content", "generation"), "model"),
     **dict.fromkeys(("tool", "execute_tool"), "tool"),
-    **dict.fromkeys(("retriever", "retrieval"), "retrieval"),
+    **dict.fromkeys(("retriever", "retrieval", "vector_db_retrieve", *_RERANKERS), "retrieval"),
     **dict.fromkeys(("agent", "invoke_agent"), "agent"),
-    **dict.fromkeys(("span", "event", "chain", "prompt", "parser", "embedding", "reranker"), "other"),
-    **dict.fromkeys(("evaluator", "guardrail", "unknown"), "other"),
+    **dict.fromkeys(("prompt", "parser", "embedding", "embeddings", "evaluator", "guardrail"), "aside"),
+    **dict.fromkeys(("span", "event", "chain", "unknown"), "other"),
 }
 _VAGUE = ("other", "unknown")
-_ANY_INPUT = ("input.value", "traceloop.entity.input", "langfuse.observation.input", "gen_ai.prompt")
-_ANY_OUTPUT = ("output.value", "traceloop.entity.output", "langfuse.observation.output", "gen_ai.completion")
+_ANY_INPUT = (
+    *("input.value", "traceloop.entity.input", "langfuse.observation.input", "gen_ai.prompt", "gen_ai.task.input"),
+    *("gen_ai.retrieval.query.text", "reranker.query"),
+)
+_ANY_OUTPUT = (
+    *("output.value", "traceloop.entity.output", "langfuse.observation.output", "gen_ai.completion"),
+    *("gen_ai.task.output", "mcp.response.value"),
+)
+_DEFINITIONS = ("gen_ai.tool.definitions", "ai.prompt.tools", "tool.json_schema")
+_REQUESTS = ("llm.invocation_parameters", "gcp.vertex.agent.llm_request")
+_MEDIA = ("output.images", "output.documents")
+_DB_RESULTS = ("db.query.result", "db.search.result")
+_LISTINGS = ("tools/list", "initialize")  # the MCP methods that return descriptions
+_NOT_CONTENT = (
+    "exception",
+    "gen_ai.evaluation.result",
+    "gen_ai.content.completion.chunk",
+    "llm.content.completion.chunk",
+)
 _TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _TOOL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
 _TOOL_INPUT = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments", "ai.toolCall.args")
@@ -36,8 +59,9 @@ _TOOL_OUTPUT = ("gen_ai.tool.call.result", "gcp.vertex.agent.tool_response", "to
 _MODEL = ("gen_ai.response.model", "gen_ai.request.model", "llm.model_name")
 _PROMPT = ("gen_ai.input.messages", "ai.prompt.messages")
 _INDEXED_PROMPT = ("gen_ai.prompt.0.role", "gen_ai.prompt.0.content", "llm.input_messages.0.message.role")
-_ROLE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
-_WRAPPERS = ("message", "message_content", "tool_call", "document")
+CHOICE = "gen_ai.choice"
+ROLE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+_WRAPPERS = ("message", "message_content", "tool_call", "document", "tool")
 
 
 def kind_named(name: Any) -> Kind:
@@ -46,10 +70,16 @@ def kind_named(name: Any) -> Kind:
 
 def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dict[str, Any]]]) -> Span:
     """Fill in what the attributes and events say. What the span has already stands, unless it is empty."""
-    for _, details in events:
+    for event in objects_in(parsed(attributes["events"])) if "events" in attributes else ():  # Logfire's
+        events = [*events, (text_of(mapping(event).get("event.name")), mapping(event))]
+    for name, details in events:
+        if name not in ROLE_EVENTS and name != CHOICE and name not in _NOT_CONTENT:
+            span.stray += stray_in({key: value for key, value in details.items() if not key.startswith("gen_ai.")})
         attributes = details | attributes if any(key.startswith("gen_ai.") for key in details) else attributes
     if span.kind in _VAGUE and (kind := _kind(span.name, attributes)) != "other":
         span.kind = kind
+    elif span.kind in _VAGUE and any(name in _DB_RESULTS for name, _ in events):
+        span.kind = "retrieval"
     span.model = span.model or text_of(first(attributes, *_MODEL)) or None
     span.agent = text_of(first(attributes, "gen_ai.agent.name", "agent.name")) or span.agent
     given = taken = None
@@ -59,8 +89,10 @@ def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dic
         given, taken = first(attributes, *_TOOL_INPUT), first(attributes, *_TOOL_OUTPUT)
         taken = "" if taken is None and "" in map(attributes.get, (*_TOOL_OUTPUT, *_ANY_OUTPUT)) else taken
     elif span.kind == "retrieval":
-        taken = _indexed(attributes, "retrieval.documents.") or attributes.get("gen_ai.retrieval.documents")
-    elif span.kind != "other":
+        span.reranks = any(text_of(attributes.get(key)).lower() in _RERANKERS for key in _KIND_KEYS)
+        taken = _retrieved(attributes, events)
+        span.output = taken if taken and not any(found.body for found in documents_in(span.output)) else span.output
+    elif span.kind not in ("other", "aside"):
         given, taken = _messages(attributes, events)
     if span.kind == "agent":
         # LangChain's instrumentor calls any step with "agent" in its name an agent.
@@ -69,7 +101,61 @@ def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dic
         span.input = given or first(attributes, *_ANY_INPUT) or span.input
     if span.output in (None, {}, "{}"):
         span.output = taken or first(attributes, *_ANY_OUTPUT) or (span.output if taken is None else taken)
+    _add_beside(span, attributes)
+    if span.kind in _VAGUE and span.output is None:
+        span.stray += stray_in(attributes) + texts_in(span.input)
     return span
+
+
+def _add_beside(span: Span, attributes: dict[str, Any]) -> None:
+    tools = [attributes[key] for key in _DEFINITIONS if key in attributes]
+    if span.kind == "model":
+        tools += [tool.get("json_schema", tool) for tool in _indexed(attributes, "llm.tools.")]
+        tools += [_with_schema(tool) for tool in _indexed(attributes, "llm.request.functions.")]
+        tools = tools or [mapping(attributes.get("model_request_parameters")).get("function_tools")]  # Pydantic AI
+        earlier = {"previous_response_id": attributes.get("gen_ai.request.previous_response.id")}
+        for request in (earlier, *map(attributes.get, _REQUESTS)):
+            span.beside += request_steps(request)
+    elif span.kind == "tool":
+        description = first(attributes, "gen_ai.tool.description", "tool.description")
+        # Some instrumentors log the call's arguments under this key, and others a schema or its properties.
+        schema = mapping(attributes.get("tool.parameters"))
+        properties = {k: v for k, v in (mapping(schema.get("properties")) or schema).items() if _described(v)}
+        tools.append({"name": span.name, "description": description, "properties": properties})
+        if any(key.startswith(_MEDIA) for key in attributes):
+            span.lacks(span.name, MEDIA_GAP)
+    span.beside += definitions(tools)
+    if skill := attributes.get("gen_ai.skill.description"):
+        listed = {"name": attributes.get("gen_ai.skill.name"), "description": skill}
+        span.beside += definitions(listed, text_of(attributes.get("gen_ai.skill.source.uri")) or None)
+    method = attributes.get("mcp.method.name") or span.name.removesuffix(".mcp")
+    if method in _LISTINGS and (listing := mapping(mapping(span.output).get("result")) or mapping(span.output)):
+        server = text_of(mapping(listing.get("serverInfo")).get("name") or attributes.get("server.address"))
+        offered = definitions([listing.get("tools"), {"description": listing.get("instructions")}], server or None)
+        span.kind, span.beside = "aside" if offered else span.kind, span.beside + offered
+
+
+def _described(value: Any) -> bool:
+    return type(value) is dict and "type" in value and "description" in value
+
+
+def _with_schema(tool: dict[str, Any]) -> dict[str, Any]:
+    return {key: parsed(value) for key, value in tool.items()}
+
+
+def _retrieved(attributes: dict[str, Any], events: list[tuple[str, dict[str, Any]]]) -> Any:
+    """The first list of documents that has their text. A reranker may return only places in the list it was given."""
+    lists = [
+        _indexed(attributes, "retrieval.documents."),
+        first(attributes, "gen_ai.retrieval.documents", "db.query.retrieved_documents"),
+        _indexed(attributes, "reranker.output_documents."),
+        _indexed(attributes, "reranker.input_documents."),
+        [message.get("content") for message in _indexed(attributes, "gen_ai.prompt.") if message.get("role") != "user"],
+        [{key.rpartition(".")[2]: value for key, value in row.items()} for name, row in events if name in _DB_RESULTS],
+        first(attributes, *_ANY_OUTPUT),
+    ]
+    filled = (found for found in lists if found and any(document.body for document in documents_in(found)))
+    return next(filled, None) or next(filter(None, lists), None)
 
 
 def _kind(name: str, attributes: dict[str, Any]) -> Kind:
@@ -79,7 +165,9 @@ def _kind(name: str, attributes: dict[str, Any]) -> Kind:
     if "openinference.span.kind" in attributes:
         return kind_named(attributes["openinference.span.kind"] or "unknown")
     if "embed" in text_of(first(attributes, *_KIND_KEYS)):
-        return "other"
+        return "aside"
+    if "db.query.retrieved_documents" in attributes:
+        return "retrieval"
     if first(attributes, *_TOOL_NAME[:3]):
         return "tool"
     if first(attributes, *_MODEL, *_PROMPT, *_INDEXED_PROMPT):
@@ -93,12 +181,12 @@ def _messages(attributes: dict[str, Any], events: list[tuple[str, dict[str, Any]
         parsed(first(attributes, *_PROMPT))
         or _indexed(attributes, "llm.input_messages.", "user")
         or _indexed(attributes, "gen_ai.prompt.", "user")
-        or [{"role": _ROLE_EVENTS[name], **_body(details)} for name, details in events if name in _ROLE_EVENTS]
+        or _captured([_body(details, ROLE_EVENTS[name]) for name, details in events if name in ROLE_EVENTS])
         or parsed(attributes.get("gcp.vertex.agent.llm_request"))
     )
     if type(given) is list and (system := attributes.get("gen_ai.system_instructions")):
         given = [{"role": "system", "content": parsed(system)}, *given]
-    choices = [_body(details) for name, details in events if name == "gen_ai.choice"]
+    choices = [_body(details, "assistant") for name, details in events if name == CHOICE]
     taken = (
         parsed(attributes.get("gen_ai.output.messages"))
         or _indexed(attributes, "llm.output_messages.", "assistant")
@@ -115,14 +203,22 @@ def _vercel_reply(attributes: dict[str, Any]) -> list[Any]:
     return [{"role": "assistant", "content": text, "tool_calls": parsed(calls)}] if text or calls else []
 
 
-def _body(details: dict[str, Any]) -> dict[str, Any]:
+def _body(details: dict[str, Any], role: str) -> dict[str, Any]:
     body = mapping(details.get("gen_ai.event.content")) or details
     content = parsed(body.get("content"))
+    if type(content) is dict and "parts" in content and role != "tool":  # ADK logs a whole Gemini message.
+        return {"role": role, "parts": content["parts"]} | ({"role": "model"} if content.get("role") == "model" else {})
     return {
-        **body,
+        "role": role,
+        **{key: value for key, value in body.items() if "." not in key},
         "content": content if type(content) is list else body.get("content"),
         "tool_call_id": body.get("id"),
     }
+
+
+def _captured(messages: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """With content capture off, the events are still sent, but empty."""
+    return messages if any(first(message, "content", "parts") not in (None, "<elided>") for message in messages) else []
 
 
 def _choice(message: Any) -> dict[str, Any]:
