@@ -100,8 +100,9 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
         steps = (role != "system" and prose.scratchpad(role, content)) or (parts.said(role, content) if content else [])
     else:
         steps = parts.steps_of(role, objects_in(content))
-    if role == "assistant" and not message.keys() <= _KNOWN_KEYS:
-        steps = _hosted(message) + steps
+    if not message.keys() <= _KNOWN_KEYS:
+        # Some chat templates list the tools on the system message.
+        steps = (_hosted(message) if role == "assistant" else definitions(first(message, "tools", "functions"))) + steps
     calls = next(filter(None, map(message.get, _CALL_KEYS)), None)
     if not calls and (extra := message.get("additional_kwargs")):
         calls = first(extra, "tool_calls", "function_call")
