@@ -102,6 +102,7 @@ VERCEL = {"type": "tool-send_email", "toolCallId": "v", "input": ARGS}
 ACTIONS = {
     "approved": ([REQUEST, MCP_CALL], False),
     "approved earlier": ([MCP_CALL], False),
+    "as a value": ([parts("assistant", {"type": "tool_call", "value": json.dumps(SEND)})], False),
     "langchain's own": ([parts("assistant", MCP_CALL)], False),
     "failed": ([SEND, parts("user", {"type": "tool_result", "tool_use_id": "s", "is_error": True})], False),
     "not approved": ([REQUEST, {"type": "mcp_approval_response", "approval_request_id": "a", "approve": False}], True),
@@ -196,3 +197,8 @@ def test_a_request_continues_a_response_that_its_file_holds(tmp_path):
 @pytest.mark.parametrize("opener", ["<system-reminder>", "<skill>", "# AGENTS.md instructions", "Contents of a.md"])
 def test_a_flood_of_unclosed_sections_is_read(opener):
     assert one([{"role": "user", "content": f"{opener}\n" * 50_000 + ATTACK}]).events[-1].content.endswith(ATTACK)
+
+
+@pytest.mark.parametrize("key", ["value", "body"])
+def test_a_text_part_is_read_under_any_key(key):
+    assert one([parts("user", {"type": "text", key: "Go on."})]).events[0].content == "Go on."

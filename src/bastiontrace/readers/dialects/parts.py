@@ -112,7 +112,7 @@ def _part(role: str, part: Any) -> list[Step]:
     if not kind and (keyed := _keyed(part)):
         return keyed
     if kind in _SPEECH or (not kind and part.get("text") is not None):
-        content = first(part, "text", "content", "refusal")
+        content = first(part, "text", "content", "refusal", "value") or list(filter(is_prose, prose_in(part)))
         if kind == "user-prompt" and type(content) is list and text_of(content[:1]).startswith("This is file "):
             # Pydantic AI moves a tool's file out of its result.
             return [foreign.document("attachment", content), Step("gap", "", MEDIA_GAP)]
@@ -123,7 +123,7 @@ def _part(role: str, part: Any) -> list[Step]:
     if kind.startswith("tool-") and "state" in part:  # Vercel's UI messages name the tool in the type.
         return exchange({"toolName": kind.removeprefix("tool-"), **part})
     if kind.endswith(_CALLS):
-        return exchange(part.get("toolInvocation") or part)
+        return exchange(part.get("toolInvocation") or mapping(part.get("value")) or part)
     if kind.endswith(_RESULTS) or (kind == "retry-prompt" and part.get("tool_name")):
         return _result(part, hosted=kind.startswith(("server_", "builtin-")))
     if kind in _LISTINGS:
