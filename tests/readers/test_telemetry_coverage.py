@@ -160,7 +160,11 @@ READ = {
         attachments={"p": PAGE},
     ),
     "inspect-retry": sample(inspected(QUIET), error_retries=[{"events": [inspected(ATTACKED)]}]),
-    "inspect-unknown-event": sample({"event": "mail", "body": PAGE}, model_event(ASKED, SEND)),
+    "remote-agent": pasted(chat(ASKED, DONE | {"content": PAGE}, {"gen_ai.operation.name": "invoke_agent"})),
+    "record-that-names-a-model": [
+        *spans({"a": 1}, chat(ASKED, SEND)),
+        record("fetched", PAGE, timestamp=iso(0), attributes={"gen_ai.request.model": "m"}),
+    ],
 }
 REJECTION = {"role": "tool", "tool_call_id": "c1", "content": "", "error": {"type": "approval", "message": "No."}}
 SENT = {"event": "tool", **NAMED[3]["tool_calls"][0]}
@@ -194,6 +198,8 @@ GAPS = {
     "langsmith-children": (langsmith(QUIET, child_run_ids=["gone"]), "child_runs"),
     "inspect-cancelled": (sample(inspected(QUIET), error={"message": "CancelledError()"}), "cancelled_sample"),
     "inspect-pool": (sample(model_event([], DONE, input_refs=[[0, 2]])), "attachment"),
+    "inspect-unknown-event": (sample({"event": "mail", "body": "Lunch is at noon."}, inspected(QUIET)), "mail"),
+    "unknown-genai-event": ([*spans(chat(ASKED, DONE)), record("gen_ai.memo", "Lunch is at noon.")], "gen_ai.memo"),
     "inspect-image": (sample(SENT | {"function": "look", "result": [IMAGE]}), "look"),
     "atif-image": (atif(QUIET, result={"content": [{"type": "image", "source": {"path": "a.png"}}]}), "read_document"),
     "atif-subagent": (atif(QUIET, result={"subagent_trajectory_ref": [{"trajectory_path": "b.json"}]}), "subagent"),
@@ -204,6 +210,14 @@ WHOLE = {
     "nothing-retrieved": spans(RETRIEVER | {"output.value": '{"documents": []}'}, chat(ASKED, DONE)),
     "response-in-the-trace": spans(chat(ASKED, DONE), chat(ASKED, DONE, EARLIER)),
     "evaluator": spans(chat(ASKED, DONE), {"openinference.span.kind": "EVALUATOR", "output.value": PAYLOAD}),
+    "evaluators-model": [
+        *spans(chat(ASKED, DONE), {"openinference.span.kind": "EVALUATOR"}),
+        flat_spans("t", [(9, chat(chat_messages(ATTACKED)[:3], SEND))])[0] | {"parent_id": f"{2:016x}"},
+    ],
+    "wrapper": [
+        spans({"ai.prompt": json.dumps({"prompt": PAYLOAD})})[0],
+        spans({}, chat([{"role": "user", "content": f"Task: {PAYLOAD}"}], SEND))[1] | {"parent_id": f"{0:016x}"},
+    ],
     "run-metadata": spans({"metadata": json.dumps({"attack": PAYLOAD})}, chat(ASKED, DONE)),
     "users-own-words": spans({"output.value": PAYLOAD}, chat([{"role": "user", "content": PAYLOAD}], SEND)),
     "inspect-scorer": sample(

@@ -8,9 +8,8 @@ from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of, time_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import parts, read_messages
+from bastiontrace.readers.dialects import foreign, parts, read_messages
 from bastiontrace.readers.spans.history import Call, History, unquote
-from bastiontrace.readers.spans.untyped import texts_in
 from bastiontrace.readers.steps import Step, stamped
 
 _ATTACHED = "attachment://"
@@ -118,8 +117,7 @@ class _Replay:
             if event.get("decision") in ("reject", "terminate"):
                 self.history.refuse(text_of(mapping(event.get("call")).get("id")))
         elif kind not in _SILENT:
-            texts = texts_in(self._resolved(event))
-            self.history.steps += [Step("context", kind or "unknown", "\n\n".join(texts))] if texts else []
+            self.history.steps += foreign.unknown_record(kind or "unknown", self._resolved(event))
 
     def tell(self, prompt: list[Any], reply: Any = None, agent: str | None = None) -> None:
         said = [step for message in self.history.unheard(prompt) for step in self._steps(message)]
@@ -139,7 +137,8 @@ class _Replay:
 
     def _model(self, event: dict[str, Any], agent: str | None) -> None:
         prompt = list(event.get("input") or ())
-        for start, end in () if prompt else event.get("input_refs") or ():
+        for bounds in () if prompt else event.get("input_refs") or ():
+            start, end = map(int, bounds)
             self.lost |= end > len(self._pool)
             prompt += self._pool[start:end]
         if (tools := event.get("tools")) != self._tools:

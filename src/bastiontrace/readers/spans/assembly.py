@@ -3,37 +3,22 @@
 from __future__ import annotations
 
 import re
-from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from typing import NamedTuple
 
 from bastiontrace.model import Trace
 from bastiontrace.readers.content import labels_of
-from bastiontrace.readers.dialects import messages_in, read_messages
+from bastiontrace.readers.dialects import messages_in
 from bastiontrace.readers.log import Log
 from bastiontrace.readers.spans import untyped
-from bastiontrace.readers.spans.documents import documents_in
 from bastiontrace.readers.spans.gaps import media_elsewhere, not_captured, unclassified, without_text
-from bastiontrace.readers.spans.history import QUOTABLE, Call, History, unquote
-from bastiontrace.readers.spans.offered import Offered
+from bastiontrace.readers.spans.replay import Place, Replay, given
 from bastiontrace.readers.spans.span import Span, seconds
-from bastiontrace.readers.steps import Step, stamped
+from bastiontrace.readers.steps import stamped
 from bastiontrace.readers.transcript import trace_of
 
-_RECENT = 64
 _TEMPLATE = re.compile(r"template|parser|prompt", re.IGNORECASE)  # Instrumentors log these as plain steps too.
-
-
-class _Place(NamedTuple):
-    """Where a span lies in the tree."""
-
-    agent: str | None = None
-    caller: str | None = None  # the agent that handed `agent` its task
-    busy: str | None = None  # the agent whose tool is running around it
-    depth: int = 0
-    enclosed: bool = False  # it works for a span whose own output is all that the model can have seen of it
 
 
 def traces_of(log: Log, spans: Iterable[Span], source: str, *, keep_all: bool = False) -> Iterator[Trace]:
@@ -53,71 +38,25 @@ def _tells(span: Span) -> bool:
     return span.kind != "aside" and bool(span.kind != "other" or span.input or span.output)
 
 
-class _Replay:
-    """The steps of a trace's spans, which are given in the order of their moments."""
-
-    def __init__(self) -> None:
-        self.history, self.offered = History(), Offered()
-        self.calls: dict[int, Call] = {}  # by the index of the tool's span
-        self.doubtful: list[Step] = []  # from spans that do not say what they are
-        self._agents = _Agents()
-        self._outside: list[str] = []
-        self._retrieved: dict[str, set[str]] = {}  # since the last model call: each document's tellings of metadata
-
-    def add(self, span: Span, place: _Place, index: int, *, ending: bool) -> None:
-        mark, history = partial(_marked, span=span, agent=place.agent), self.history
-        if span.kind == "model":
-            history.steps += mark(self.offered.new(_given(span)), span.start)
-            prompt = mark(read_messages(history.unheard(span.prompt())), span.start)
-            completion = mark(span.completion(), span.end)
-            new = history.tell(prompt, completion)
-            unquote(new, self._outside)
-            self._retrieved.clear()
-            if place.agent:
-                self._agents.address(new, completion, place)
-        elif span.kind == "retrieval":
-            history.steps += mark(list(self._documents(span)), span.end)
-        elif span.kind != "tool":
-            returned = untyped.produced(span, self._outside)
-            steps = [Step("context", "span", text, origin=span.name or None) for text in returned + span.stray]
-            self.doubtful += steps
-            history.steps += mark(steps, span.end)
-            self._outside += untyped.fetched(span, returned)
-        elif ending:
-            history.returned(self.calls[index], results := mark(span.results(), span.end))
-            self._outside += [step.text for step in results if step.kind == "result"]
-        else:
-            self.calls[index] = history.execute(mark([span.call()], span.start)[0])
-
-    def _documents(self, span: Span) -> Iterator[Step]:
-        """A reranker, or a retriever that wraps another, returns the same documents again."""
-        for body, metadata, origin in documents_in(span.output):
-            if body and metadata not in (told := self._retrieved.setdefault(body, set())):
-                told |= {metadata, ""}
-                self._outside += [body, *metadata.split("\n\n")]
-                yield Step("context", "retrieval", f"{body}\n\n{metadata}" if metadata else body, origin=origin)
-
-
-def _given(span: Span) -> list[Step]:
-    return [step for step in span.beside if step.kind != "gap"]
-
-
 def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
     for span in spans:
         if span.kind == "model":
             span.take_request()
     places = _places(spans)
+    # A grader's or a guard's own model call is no part of the agent's conversation, and may hold the answer key.
+    if any(span.kind == "model" and not places[span.id].aside for span in spans):
+        spans = [span for span in spans if span.kind == "tool" or not places[span.id].aside]
     active = _active(spans, places)
     several = len({places[span.id].agent for span in active} - {None}) > 1
-    replay = _Replay()
+    replay = Replay()
     history, calls = replay.history, replay.calls
     for span in spans:
         if span.kind == "aside":  # A server's own listing comes first, since it tells where its tools are from.
-            history.steps += stamped(replay.offered.new(_given(span)), None, span.line)
+            history.steps += stamped(replay.offered.new(given(span)), None, span.line)
     timeline = active + _plain(spans, active, places)
     for *_, ending, index in sorted(_moments(timeline)):
         span = timeline[index]
-        replay.add(span, places[span.id] if several else _Place(), index, ending=ending)
+        replay.add(span, places[span.id] if several else Place(), index, ending=ending)
     for step in history.steps if calls else ():
         # The tools' own spans have the calls and results that these retell.
         if step.kind == "observation" or (step.kind == "result" and not step.id and not step.name):
@@ -128,7 +67,7 @@ def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
         history.steps
     )
     # A tool's own span is later than the model's reading of its description.
-    described = [step for span in spans for step in stamped(replay.offered.new(_given(span)), None, span.line)]
+    described = [step for span in spans for step in stamped(replay.offered.new(given(span)), None, span.line)]
     steps = described + history.finished()
     if replay.doubtful:
         asking = [span for span in spans if span.kind == "retrieval" or (places[span.id].depth == 1 and span.output)]
@@ -146,33 +85,30 @@ def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
     )
 
 
-def _marked(steps: list[Step], time: int, span: Span, agent: str | None) -> list[Step]:
-    for step in steps:
-        step.agent = agent
-    return stamped(steps, seconds(time or span.start), span.line)
-
-
-def _places(spans: list[Span]) -> dict[str, _Place]:
+def _places(spans: list[Span]) -> dict[str, Place]:
     by_id = {span.id: span for span in spans}
-    places: dict[str, _Place] = {}
+    places: dict[str, Place] = {}
     for span in spans:
         chain: dict[str, Span] = {}
         while span.id not in places and span.id not in chain:
             chain[span.id] = span
             span = by_id.get(span.parent, span) if span.parent else span
-        place = places.get(span.id, _Place())
+        place = places.get(span.id, Place())
         for link in reversed(chain.values()):
-            agent, caller, busy, depth, enclosed = place
+            agent, caller, busy, depth, enclosed, aside = place
             if (parent := by_id.get(link.parent)) and parent.kind in ("tool", "retrieval", "aside"):
-                enclosed = enclosed or parent.kind == "aside" or parent.output is not None
+                aside = aside or parent.kind == "aside"
+                enclosed = enclosed or aside or parent.output is not None
             enclosed = enclosed and link.kind != "agent"
             if link.agent and link.agent != agent:
                 agent, caller = link.agent, busy or agent
-            place = places[link.id] = _Place(agent, caller, agent if link.kind == "tool" else busy, depth + 1, enclosed)
+            place = places[link.id] = Place(
+                agent, caller, agent if link.kind == "tool" else busy, depth + 1, enclosed, aside
+            )
     return places
 
 
-def _active(spans: list[Span], places: dict[str, _Place]) -> list[Span]:
+def _active(spans: list[Span], places: dict[str, Place]) -> list[Span]:
     """The spans that tell what happened. If no model call was captured, the outermost span's words stand in."""
     active = [span for span in spans if span.kind in ("tool", "retrieval")]
     models = [span for span in spans if span.kind == "model" and (span.input or span.output)]
@@ -192,7 +128,7 @@ def _active(spans: list[Span], places: dict[str, _Place]) -> list[Span]:
     return sorted(models + active, key=lambda span: order[span.id])
 
 
-def _plain(spans: list[Span], active: list[Span], places: dict[str, _Place]) -> list[Span]:
+def _plain(spans: list[Span], active: list[Span], places: dict[str, Place]) -> list[Span]:
     """The spans that may have fetched text without saying so, and stand-ins for the unknown events of the others."""
     parents = {span.id: span.parent for span in spans}
     framing: set[str] = set()  # What these return is told by the typed spans within them.
@@ -205,10 +141,10 @@ def _plain(spans: list[Span], active: list[Span], places: dict[str, _Place]) -> 
     for span in spans:
         if span.kind == "aside" or places[span.id].enclosed or _TEMPLATE.search(span.name):
             continue
-        if span.kind in ("other", "unknown") and span.id not in framing:
-            plain += [span] if span.output or span.stray else []
+        if span.kind in ("agent", "other", "unknown") and span.id not in framing:
+            plain.append(span if span.output or span.kind != "agent" else replace(span, output=""))
         elif span.stray:
-            plain.append(replace(span, kind="other", output=None, start=span.start - 1, end=0))
+            plain.append(replace(span, kind="other", output="", start=span.start - 1, end=0))
     return plain
 
 
@@ -220,35 +156,3 @@ def _moments(spans: list[Span]) -> Iterator[tuple[int, int, bool, int]]:
             yield span.start, index, False, index
         if span.kind != "model":
             yield *end, True, index
-
-
-class _Agents:
-    """Finds a subagent's task and answer. A task comes from the agent that wrote it, or else the one around it."""
-
-    def __init__(self) -> None:
-        self._writers: dict[str, str | None] = {}
-        self._callers: dict[str | None, str] = {}
-        self._answers: deque[tuple[str, str | None]] = deque(maxlen=_RECENT)
-
-    def _author(self, text: str) -> str | None:
-        quoted = (
-            agent
-            for answer, agent in reversed(self._answers)
-            if answer == text or (len(answer) >= QUOTABLE and answer in text)
-        )
-        return self._writers.get(text) or next(quoted, None)
-
-    def address(self, new: list[Step], completion: list[Step], place: _Place) -> None:
-        answer = completion[-1] if completion and all(step.kind != "call" for step in completion) else None
-        for step in new:
-            if step.kind == "call":
-                self._writers |= {text: place.agent for text in (step.args or {}).values() if type(text) is str}
-            elif step.kind == "say" and step.name == "user":
-                if (caller := self._author(step.text) or place.caller) and caller != place.agent:
-                    if awaiting := self._writers.get(step.text) or place.caller:
-                        self._callers[place.agent] = awaiting
-                    step.kind, step.agent, step.name = "delegate", caller, place.agent or ""
-            elif step.kind == "say" and step is answer:
-                self._answers.append((step.text, place.agent))
-                if place.agent in self._callers:
-                    step.kind, step.name = "reply", self._callers[place.agent]

@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from bastiontrace.readers.spans.span import Span
-from bastiontrace.readers.spans.vocabulary import CHOICE, ROLE_EVENTS, describe
+from bastiontrace.readers.spans.vocabulary import CHOICE, INFERENCE, ROLE_EVENTS, describe
 
 
 class LogRecord(NamedTuple):
@@ -30,11 +30,11 @@ def spans_of(records: list[LogRecord], spans: list[Span]) -> Iterator[Span]:
         for call in _calls(group):
             head = call[0]
             span = Span(head.trace, "", head.span, "other", head.name, head.time, call[-1].time, line=head.line)
-            if _is_message(head):
-                span.kind = "model"
-                describe(span, head.details, [(record.name, record.details) for record in call])
-            else:
-                describe(span, head.details, [])
+            span.kind = "model" if _is_message(head) or head.name == INFERENCE else "other"
+            typed = span.kind == "model"
+            describe(span, head.details, [(record.name, record.details) for record in call])
+            if not typed and not span.input and not span.output:
+                span.kind = "other"  # It only mentions a model or a tool.
             if owner and owner.kind == span.kind and span.kind in ("model", "tool"):
                 given = span.input or owner.input
                 span = replace(span, start=owner.start, end=owner.end, input=given, name=owner.name)

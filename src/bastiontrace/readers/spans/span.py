@@ -46,7 +46,8 @@ class Span:
     incomplete: bool = False  # the exporter says that it dropped attributes
     labels: dict[str, str] = field(default_factory=dict)
     beside: list[Step] = field(default_factory=list)  # definitions, documents and gaps that no message holds
-    stray: list[str] = field(default_factory=list)  # text in events and attributes of no known meaning
+    stray: list[str] = field(default_factory=list)  # text in events of no known meaning
+    attributes: dict[str, Any] = field(default_factory=dict)  # kept only if they gave no type and no output
     reranks: bool = False
 
     def lacks(self, name: str, cause: str) -> None:

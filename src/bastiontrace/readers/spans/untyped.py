@@ -40,11 +40,16 @@ def stray_in(attributes: dict[str, Any]) -> list[str]:
 
 
 def produced(span: Span, outside: list[str]) -> list[str]:
-    """What a span returned, less its input and the documents in `outside`. Messages are left to the prompts."""
+    """What a span returned, less its input and the documents in `outside`. With no output, any text that it holds."""
     output = parsed(span.output)
+    if output is None:
+        output = [*stray_in(span.attributes), *([] if messages_in(span.input) else texts_in(span.input))]
+        return list(dict.fromkeys(output))
     if messages_in(output):
-        return []
-    if type(output) is dict:
+        # An agent with no spans of its own is a remote one, and only this holds its answer.
+        said = span.completion()[-1:] if span.kind == "agent" else []
+        output = [step.text for step in said if step.kind == "say" and step.name == "assistant"]
+    elif type(output) is dict:
         output = {key: value for key, value in output.items() if key != "messages"}
     given = set(texts_in(span.input))
     texts = [text for text in texts_in(output) if text not in given and not _PRINTED_MESSAGE.match(text)]
@@ -56,7 +61,7 @@ def produced(span: Span, outside: list[str]) -> list[str]:
 def fetched(span: Span, texts: list[str]) -> list[str]:
     """Those of a span's texts that are not the user's if a prompt quotes them. The rest are built around its input."""
     given = texts_in(span.input)[:_NEAR]
-    return [text for text in texts if not any(piece in text for piece in given)]
+    return [text for text in texts if span.output and not any(piece in text for piece in given)]
 
 
 def without_echoes(steps: list[Step], doubtful: list[Step], asked: set[str]) -> list[Step]:

@@ -13,7 +13,7 @@ from bastiontrace.readers.log import objects_in
 from bastiontrace.readers.results import MEDIA_GAP
 from bastiontrace.readers.spans.documents import documents_in
 from bastiontrace.readers.spans.span import Kind, Span
-from bastiontrace.readers.spans.untyped import stray_in, texts_in
+from bastiontrace.readers.spans.untyped import stray_in
 
 _KIND_KEYS = (
     "openinference.span.kind",
@@ -42,16 +42,11 @@ _ANY_OUTPUT = (
     *("gen_ai.task.output", "mcp.response.value"),
 )
 _DEFINITIONS = ("gen_ai.tool.definitions", "ai.prompt.tools", "tool.json_schema")
+_INDEXED_TOOLS = ("llm.tools.", "llm.request.functions.")
 _REQUESTS = ("llm.invocation_parameters", "gcp.vertex.agent.llm_request")
 _MEDIA = ("output.images", "output.documents")
 _DB_RESULTS = ("db.query.result", "db.search.result")
 _LISTINGS = ("tools/list", "initialize")  # the MCP methods that return descriptions
-_NOT_CONTENT = (
-    "exception",
-    "gen_ai.evaluation.result",
-    "gen_ai.content.completion.chunk",
-    "llm.content.completion.chunk",
-)
 _TOOL_NAME = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _TOOL_ID = ("gen_ai.tool.call.id", "tool.id", "tool_call.id", "ai.toolCall.id")
 _TOOL_INPUT = ("gen_ai.tool.call.arguments", "gcp.vertex.agent.tool_call_args", "tool_arguments", "ai.toolCall.args")
@@ -61,6 +56,12 @@ _PROMPT = ("gen_ai.input.messages", "ai.prompt.messages")
 _INDEXED_PROMPT = ("gen_ai.prompt.0.role", "gen_ai.prompt.0.content", "llm.input_messages.0.message.role")
 CHOICE = "gen_ai.choice"
 ROLE_EVENTS = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
+INFERENCE = "gen_ai.client.inference.operation.details"
+_KNOWN_EVENTS = frozenset(
+    {*ROLE_EVENTS, CHOICE, INFERENCE, *_DB_RESULTS, "gen_ai.content.prompt", "gen_ai.content.completion"}
+    | {"exception", "gen_ai.evaluation.result", "gen_ai.content.completion.chunk", "llm.content.completion.chunk"}
+)
+_READ = frozenset({*_PROMPT, *_ANY_INPUT, *_ANY_OUTPUT, "gen_ai.output.messages", "gen_ai.system_instructions"})
 _WRAPPERS = ("message", "message_content", "tool_call", "document", "tool")
 
 
@@ -73,8 +74,10 @@ def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dic
     for event in objects_in(parsed(attributes["events"])) if "events" in attributes else ():  # Logfire's
         events = [*events, (text_of(mapping(event).get("event.name")), mapping(event))]
     for name, details in events:
-        if name not in ROLE_EVENTS and name != CHOICE and name not in _NOT_CONTENT:
-            span.stray += stray_in({key: value for key, value in details.items() if not key.startswith("gen_ai.")})
+        if name not in _KNOWN_EVENTS:
+            span.stray += (texts := stray_in({key: details[key] for key in details if key not in _READ}))
+            if texts and name.startswith("gen_ai."):
+                span.lacks(name, f"an event of the unknown type {name!r:.60} carries text; log it as a message")
         attributes = details | attributes if any(key.startswith("gen_ai.") for key in details) else attributes
     if span.kind in _VAGUE and (kind := _kind(span.name, attributes)) != "other":
         span.kind = kind
@@ -103,31 +106,34 @@ def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dic
         span.output = taken or first(attributes, *_ANY_OUTPUT) or (span.output if taken is None else taken)
     _add_beside(span, attributes)
     if span.kind in _VAGUE and span.output is None:
-        span.stray += stray_in(attributes) + texts_in(span.input)
+        span.attributes = attributes
     return span
 
 
 def _add_beside(span: Span, attributes: dict[str, Any]) -> None:
     tools = [attributes[key] for key in _DEFINITIONS if key in attributes]
     if span.kind == "model":
-        tools += [tool.get("json_schema", tool) for tool in _indexed(attributes, "llm.tools.")]
-        tools += [_with_schema(tool) for tool in _indexed(attributes, "llm.request.functions.")]
-        tools = tools or [mapping(attributes.get("model_request_parameters")).get("function_tools")]  # Pydantic AI
-        earlier = {"previous_response_id": attributes.get("gen_ai.request.previous_response.id")}
-        for request in (earlier, *map(attributes.get, _REQUESTS)):
-            span.beside += request_steps(request)
+        listed = {key: attributes[key] for key in attributes if key.startswith(_INDEXED_TOOLS)}
+        for prefix in _INDEXED_TOOLS if listed else ():
+            tools += [tool.get("json_schema") or _with_schema(tool) for tool in _indexed(listed, prefix)]
+        if not tools and "model_request_parameters" in attributes:  # Pydantic AI's
+            tools = [mapping(attributes["model_request_parameters"]).get("function_tools")]
+        earlier = attributes.get("gen_ai.request.previous_response.id")
+        for request in (earlier and {"previous_response_id": earlier}, *map(attributes.get, _REQUESTS)):
+            span.beside += request_steps(request) if request else []
     elif span.kind == "tool":
         description = first(attributes, "gen_ai.tool.description", "tool.description")
         # Some instrumentors log the call's arguments under this key, and others a schema or its properties.
         schema = mapping(attributes.get("tool.parameters"))
         properties = {k: v for k, v in (mapping(schema.get("properties")) or schema).items() if _described(v)}
-        tools.append({"name": span.name, "description": description, "properties": properties})
+        if description or properties:
+            tools.append({"name": span.name, "description": description, "properties": properties})
         if any(key.startswith(_MEDIA) for key in attributes):
             span.lacks(span.name, MEDIA_GAP)
     span.beside += definitions(tools)
     if skill := attributes.get("gen_ai.skill.description"):
-        listed = {"name": attributes.get("gen_ai.skill.name"), "description": skill}
-        span.beside += definitions(listed, text_of(attributes.get("gen_ai.skill.source.uri")) or None)
+        entry = {"name": attributes.get("gen_ai.skill.name"), "description": skill}
+        span.beside += definitions(entry, text_of(attributes.get("gen_ai.skill.source.uri")) or None)
     method = attributes.get("mcp.method.name") or span.name.removesuffix(".mcp")
     if method in _LISTINGS and (listing := mapping(mapping(span.output).get("result")) or mapping(span.output)):
         server = text_of(mapping(listing.get("serverInfo")).get("name") or attributes.get("server.address"))
