@@ -12,7 +12,7 @@ from bastiontrace import limits, readers
 from bastiontrace.errors import BastionError
 from bastiontrace.logfile import LogFile
 from bastiontrace.model import AgentMessage, Memory, Message, Policy, ToolCall, ToolResult, Trace
-from bastiontrace.readers.log import zstd
+from bastiontrace.readers.compression import zstd
 
 TEXT = story("LANDED", policy={"forbidden_tools": ["send_email"]})
 RECORDS = [json.loads(line) for line in TEXT.splitlines()]

@@ -13,7 +13,7 @@ from bastiontrace.logfile import LogFile
 from bastiontrace.model import Trace
 
 CHUNK_BYTES = 24 * 2**20
-_COMPRESSED = (".gz", ".zst", ".zstd", ".eval")
+_COMPRESSED = (".gz", ".zst", ".zstd", ".bz2", ".xz", ".lzma", ".zip", ".tgz", ".tbz2", ".txz", ".tzst", ".eval")
 _COMPRESSION_RATIO = 8
 _FILE_OVERHEAD = 512  # so that a chunk of tiny files has a bound too
 _SMALLEST_SHARE = 6  # below this fraction of a chunk, the engine's fixed cost outweighs a better balance

@@ -10,10 +10,11 @@ from bastiontrace.model import Trace
 
 TRY_AGAIN = "check the path and its permissions, and run again"
 _SHOWN = 3
-_PACKED = r"\.(?:gz|zstd?|bz2|xz|lzma|zip|tar|tgz|tbz2?|txz|tzst)"
+PACKED = r"\.(?:gz|zstd?|bz2|xz|lzma|zip|tar|tgz|tbz2?|txz|tzst)"
 _ROTATED = r"[.-]\d[\d._T-]*"  # agent.jsonl.1, agent.jsonl-20270101, agent.log.2027-01-01_12
+ENDING = rf"(?:{_ROTATED})?(?:{PACKED})*$"  # what may follow a log's own suffix
 _SUFFIXES = re.compile(
-    rf"(?<=.)(?:\.(?:jsonl|ndjson|json|eval)(?:{_ROTATED})?|(?:(?<=\.log)|(?<=\.out)){_ROTATED})?(?:{_PACKED}){{0,4}}$"
+    rf"(?<=.)(?:\.(?:jsonl|ndjson|json|eval)(?:{_ROTATED})?|(?:(?<=\.log)|(?<=\.out)){_ROTATED})?(?:{PACKED}){{0,4}}$"
 )
 
 

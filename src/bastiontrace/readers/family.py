@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 
 from bastiontrace.logfile import LogFile
+from bastiontrace.readers.damage import PACKED
 from bastiontrace.readers.log import Log
 
 Family = tuple[LogFile, ...]
@@ -18,7 +19,7 @@ _THREAD = re.compile(rb'"session_meta".*?"id"\s*:\s*"([^"]+)"')
 _PARENT_THREAD = re.compile(rb'"parent_thread_id"\s*:\s*"([^"]+)"')
 # Claude Code saves a long result here. It is part of its session, which has all of it that the model saw.
 _SAVED_OUTPUT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/tool-results/")
-_JSONL = re.compile(r"\.jsonl(\.gz|\.zstd?)?$")
+_JSONL = re.compile(rf"\.jsonl({PACKED})?$")
 
 
 def families(files: Iterable[LogFile]) -> Iterator[Family]:

@@ -10,15 +10,14 @@ from typing import Any
 import msgspec
 
 from bastiontrace.errors import BastionError
-from bastiontrace.logfile import LogFile
 from bastiontrace.model import NATIVE_VERSION, Header, Policy, Trace
 from bastiontrace.readers import native
-from bastiontrace.readers.reading import read_source
+from bastiontrace.readers.reading import read_bytes
 
 
 def _traces(text: str | bytes, input_format: str) -> list[Trace]:
     data = text.encode(errors="surrogatepass") if isinstance(text, str) else text
-    traces = list(read_source((LogFile(""),), data, input_format))
+    traces = list(read_bytes(data, input_format))
     for trace in traces:
         trace.path = None
     return traces

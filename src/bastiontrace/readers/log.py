@@ -6,24 +6,24 @@ import contextlib
 import io
 import json
 import re
-import sys
-import zlib
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from types import ModuleType
 from typing import Any, BinaryIO, NamedTuple
 
 from bastiontrace import limits
 from bastiontrace.logfile import LogFile
 from bastiontrace.model import Trace
 from bastiontrace.readers import jsontext
+from bastiontrace.readers.compression import UnpackError, unpacked
 from bastiontrace.readers.damage import TRY_AGAIN, at, blame, default_id, unread
+from bastiontrace.readers.prefixes import is_prefixed, without_prefix
 
 # What picking apart a record of the wrong shape raises.
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 OVERLONG = b"\0overlong\n"  # stands in for a line past the limit
 _LOOKAHEAD = 50
 _BLOCK = 2**20
+_MAGIC = 512
 _ARRAY = re.compile(rb"(\xef\xbb\xbf)?\s*\[\s*[\[{]")
 
 
@@ -31,14 +31,6 @@ class Record(NamedTuple):
     line: int
     value: Any  # None when nothing of it could be read
     problem: str | None = None
-
-
-def zstd() -> ModuleType:
-    if sys.version_info >= (3, 14):
-        from compression import zstd
-    else:
-        from backports import zstd
-    return zstd
 
 
 def cannot_read(error: OSError) -> str:
@@ -77,49 +69,62 @@ class Log:
         self.stream = io.BytesIO(source) if isinstance(source, bytes) else source
         self._document: list[Record] | None = None
         self.lines: Iterator[bytes] = iter(())
+        self.magic = b""  # the first bytes, under any compression
+        self.head: list[bytes] = []
+        self.is_compressed = self.is_document = self.is_prefixed = False
         if isinstance(source, bytes) and source.startswith((b"{", b"[")):
             # One sound document need not be cut into lines first.
             with contextlib.suppress(*jsontext.UNDECODABLE):
                 self._document = [Record(self.first_line, jsontext.decode(source))]
-                self.head, self.is_document = [source], True
+                self.magic, self.head, self.is_document = source[:_MAGIC], [source], True
                 return
-        self._faults: tuple[type[Exception], ...] = (OSError, EOFError, zlib.error)
-        lines = self._lines(self._unpacked(self.stream))
-        self.head, size = [], 0
+        buffer: Any = self.stream if hasattr(self.stream, "peek") else io.BufferedReader(self.stream)
+        self.text = self._buffer = buffer  # Dropping it would close the stream.
+        with self._faults_noted():
+            self.text = unpacked(buffer)
+            self.magic, self.is_compressed = self.text.peek(_MAGIC)[:_MAGIC], self.text is not buffer
+        if not self.fault and not self.is_archive:
+            self._look_ahead(self._lines())
+
+    def _look_ahead(self, lines: Iterator[bytes]) -> None:
+        size = 0
         for line in islice(lines, _LOOKAHEAD):
             self.head.append(line)
             if (size := size + len(line)) > _BLOCK and len(self.head) > 2:
                 break
-        self.lines = chain(self.head, lines)
         self.is_document = self._spans_lines()
+        if not self.is_document and any(map(is_prefixed, self.head)):
+            self.is_prefixed, self.head, lines = True, [*map(without_prefix, self.head)], map(without_prefix, lines)
+        self.lines = chain(self.head, lines)
 
     @property
     def is_zip(self) -> bool:
-        return bool(self.head) and self.head[0].startswith(b"PK\x03\x04")
+        return self.magic.startswith((b"PK\x03\x04", b"PK\x05\x06"))
+
+    @property
+    def is_archive(self) -> bool:
+        return self.is_zip or self.magic[257:263] == b"ustar\0" or self.magic[257:265] == b"ustar  \0"
 
     def opening(self) -> bytes:
         """The first few thousand bytes."""
         return b"".join(line[:4096] for line in self.head)
 
-    def _unpacked(self, stream: BinaryIO) -> Any:
-        text: Any = stream
-        if not hasattr(text, "peek"):
-            text = self._buffer = io.BufferedReader(text)  # Dropping it would close the stream.
-        magic = text.peek(4)[:4]
-        if magic.startswith(b"\x1f\x8b"):
-            import gzip
-
-            text = gzip.GzipFile(fileobj=text)
-        elif magic == b"\x28\xb5\x2f\xfd" or magic[1:] == b"\x2a\x4d\x18":
-            text = zstd().ZstdFile(text)
-            self._faults += (zstd().ZstdError,)
-        return text
-
-    def _lines(self, text: Any) -> Iterator[bytes]:
-        limit = limits.MAX_LINE_BYTES
+    @contextlib.contextmanager
+    def _faults_noted(self) -> Iterator[None]:
         try:
+            yield
+        except UnicodeError:
+            self.fault = "the text is not in the encoding that it begins in; save the file as UTF-8"
+        except UnpackError as error:
+            self.fault = str(error)
+        except OSError as error:
+            self.fault = cannot_read(error)
+
+    def _lines(self) -> Iterator[bytes]:
+        limit, text = limits.MAX_LINE_BYTES, self.text
+        with self._faults_noted():
             readline: Callable[[int], bytes] = text.readline
-            encoding = json.detect_encoding(text.peek(4)[:4])
+            encoding = json.detect_encoding(self.magic[:4])
             if not encoding.startswith("utf-8"):
                 wide = io.TextIOWrapper(text, encoding, "replace")
                 readline = lambda size: wide.readline(size).encode()  # noqa: E731
@@ -134,13 +139,6 @@ class Log:
                 if skipped > limits.MAX_TRACE_BYTES:
                     self.fault = too_large("the rest of the file")
                     return
-        except UnicodeError:
-            self.fault = "the text is not in the encoding that it begins in; save the file as UTF-8"
-        except self._faults as error:
-            if isinstance(error, OSError) and type(error).__name__ != "BadGzipFile":
-                self.fault = cannot_read(error)
-            else:
-                self.fault = f"the archive is cut short or corrupt ({error}); copy it again"
 
     def _spans_lines(self) -> bool:
         """Whether values run over several lines, as against one a line with perhaps the first one damaged."""

@@ -4,45 +4,55 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterator
-from typing import BinaryIO
+from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
+from bastiontrace import limits
 from bastiontrace.logfile import LogFile, open_local
 from bastiontrace.model import Trace
 from bastiontrace.readers import formats, native, unknown
 from bastiontrace.readers.damage import at, blame, unread
+from bastiontrace.readers.family import Family, families
 from bastiontrace.readers.log import MISSHAPEN, Log, cannot_read, misshapen
+
+if TYPE_CHECKING:
+    from bastiontrace.readers.archives import Allowance
 
 _SMALL = 8 * 2**20
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
-def read(
-    family: tuple[LogFile, ...], input_format: str | None = None, passed_over: list[str] | None = None
-) -> Iterator[Trace]:
+def read(family: Family, input_format: str | None = None, passed_over: list[str] | None = None) -> Iterator[Trace]:
     """The traces in a family of files. What cannot be read comes as a trace with an `error`.
 
     The paths of files that are plainly not logs are added to `passed_over`.
     """
-    trace = None
-    for trace in _read(family, input_format):
-        yield trace
-    if trace is None and passed_over is not None:
-        passed_over.append(family[0].path)
+    return _read(family, _Reading(input_format, [] if passed_over is None else passed_over))
 
 
-def _read(family: tuple[LogFile, ...], input_format: str | None) -> Iterator[Trace]:
+def read_bytes(data: bytes, input_format: str) -> Iterator[Trace]:
+    return _read_source((LogFile(""),), data, _Reading(input_format, []))
+
+
+class _Reading(NamedTuple):
+    input_format: str | None
+    passed_over: list[str]
+    depth: int = 0  # how many archives the file is in
+    allowance: Allowance | None = None
+
+
+def _read(family: Family, how: _Reading) -> Iterator[Trace]:
     file = family[0]
     try:
         data = _small_file(file)
-        if data and input_format in (None, "native") and len(family) == file.first_line == 1:  # noqa: SIM102
+        if data and how.input_format in (None, "native") and len(family) == file.first_line == 1:  # noqa: SIM102
             if data.startswith(b'{"') and (trace := native.read_flawless(file.path, data)):
                 yield trace
                 return
         if data is not None:
-            yield from read_source(family, data, input_format)
+            yield from _read_source(family, data, how)
             return
         with file.opener(file.path) as stream:
-            yield from read_source(family, stream, input_format)
+            yield from _read_source(family, stream, how)
     except OSError as error:
         yield unread(file.path, file.first_line, [f"{file.path}: {cannot_read(error)}"])
 
@@ -63,29 +73,75 @@ def _small_file(file: LogFile) -> bytes | None:
     return data if len(data) == file.size else None
 
 
-def read_source(family: tuple[LogFile, ...], source: BinaryIO | bytes, input_format: str | None) -> Iterator[Trace]:
+def _read_source(family: Family, source: BinaryIO | bytes, how: _Reading) -> Iterator[Trace]:
     file = family[0]
     log = Log(file, source, family[1:])
-    name = input_format
-    if log.is_zip and (file.named or file.path.lower().endswith(".eval")):
-        name = "inspect"
-    elif not file.named and not unknown.may_be_log(log):
-        return
+    if not file.named and unknown.is_something_else(log):
+        how.passed_over.append(file.path)
+    elif log.is_archive:
+        yield from _read_archive(file, log, how)
+    elif cause := unknown.closed(log):
+        yield unread(file.path, 1, [cause])
+    else:
+        yield from _read_log(file, log, how.input_format, how.passed_over)
+    for relative in log.relatives:  # A format that joins them takes them out.
+        yield from _read((relative,), how)
+
+
+def _read_log(file: LogFile, log: Log, name: str | None, passed_over: list[str]) -> Iterator[Trace]:
     found = False
     try:
-        name = name or ("native" if file.first_line > 1 else formats.recognise(log))
+        if file.named or log.is_zip or unknown.may_be_json(log):
+            name = name or ("native" if file.first_line > 1 else formats.recognise(log))
+        else:
+            name = None
         if name is None:
-            if cause := unknown.complaint(log, file.named):
-                yield unread(file.path, file.first_line, [cause])
+            problems = [cause] if (cause := unknown.complaint(log, file.named)) else []
         else:
             for trace in formats.load(name).read(log):
                 found = True
                 trace.format = trace.format or name
                 yield blame(trace, log.problems)
-            if not found and (log.problems or file.named or not log.idle):
+            if found:
+                return
+            problems = log.problems
+            if not problems and (file.named or not log.idle):
                 cause = f"found no {name} trace in the file; check that it is whole, or try another --input-format"
-                yield unread(file.path, file.first_line, log.problems or [at(file.path, file.first_line, cause)], name)
+                problems = [at(file.path, file.first_line, cause)]
     except MISSHAPEN as error:
-        yield unread(file.path, file.first_line, [at(file.path, file.first_line, misshapen(error))], name)
-    for relative in log.relatives:  # A format that joins them takes them out.
-        yield from read((relative,), input_format)
+        problems = [at(file.path, file.first_line, misshapen(error))]
+    if problems:
+        yield unread(file.path, file.first_line, problems, name)
+    else:
+        passed_over.append(file.path)
+
+
+def _read_archive(file: LogFile, log: Log, how: _Reading) -> Iterator[Trace]:
+    from bastiontrace.readers import archives
+
+    if how.depth >= limits.MAX_LAYERS:
+        cause = f"archives are nested more than {limits.MAX_LAYERS} deep, which is the limit; unpack the outer ones"
+        yield unread(file.path, 1, [f"{file.path}: {cause}"])
+        return
+    allowance = how.allowance or archives.Allowance()
+    found = False
+    with archives.opened(log, allowance) as archive:
+        faults = archive.faults
+        if log.is_zip and not faults and (archive.is_inspect_log or file.path.lower().endswith(".eval")):
+            log.stream = archive.stream
+            yield from _read_log(file, log, "inspect", how.passed_over)
+            return
+        inside = how._replace(depth=how.depth + 1, allowance=allowance)
+        for family in families(archive.members):
+            if allowance.left < 0:
+                faults = [archives.past_the_limit()]
+                break
+            for trace in _read(family, inside):
+                found = True
+                yield trace
+    if file.named and not found and not faults:
+        faults = ["found no logs in the archive; check that it is the right one"]
+    if faults:
+        yield unread(file.path, 1, [f"{file.path}: {fault}" for fault in faults])
+    elif not archive.members:
+        how.passed_over.append(file.path)

@@ -10,10 +10,11 @@ from typing import Any
 
 from bastiontrace import limits
 from bastiontrace.model import Trace
+from bastiontrace.readers.compression import zstd
 from bastiontrace.readers.content import labels_of, mapping
 from bastiontrace.readers.damage import at, blame, unread
 from bastiontrace.readers.formats.inspect_sample import steps_of
-from bastiontrace.readers.log import Log, line_records, too_large, zstd
+from bastiontrace.readers.log import Log, line_records, too_large
 from bastiontrace.readers.transcript import trace_of
 
 
