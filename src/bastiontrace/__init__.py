@@ -63,8 +63,10 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     for home, names in _HOMES.items():
         if name in names.split():
-            value = globals()[name] = getattr(import_module(f"{__name__}.{home}"), name)
-            return value
+            value = getattr(import_module(f"{__name__}.{home}"), name)
+            if name.islower():
+                value = import_module(f"{__name__}.arguments").checked(value)
+            return globals().setdefault(name, value)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
 
 

@@ -13,10 +13,11 @@ SUFFIX = ".partial"
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterator[Path]:
     """Gives an unused path to create a file at. That file takes the place of `path` if the block ends without error.
 
-    Missing folders are made, a symbolic link is followed, and an existing file's mode is kept. Raises OSError.
+    Missing folders are made, a symbolic link is followed, and an existing file's mode is kept. Raises OSError: without
+    `overwrite`, FileExistsError if another writer came first.
     """
     target = Path(os.path.realpath(path))
     target.parent.mkdir(parents=True, exist_ok=True)
@@ -26,20 +27,20 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[Path]:
         with unfinished.open("r+b") as file:
             _copy_mode(target, unfinished)
             os.fsync(file.fileno())
-        unfinished.replace(target)
+        (os.replace if overwrite else _link)(unfinished, target)
     finally:
         with suppress(OSError):
             unfinished.unlink()
 
 
 @contextmanager
-def writing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
+def writing(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterator[BinaryIO]:
     """`replacing`, as an open file. A device or a pipe cannot be replaced, and is written to."""
-    if os.path.exists(path) and not os.path.isfile(path):
+    if overwrite and os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as file:
             yield file
         return
-    with replacing(path) as unfinished, unfinished.open("xb") as file:
+    with replacing(path, overwrite=overwrite) as unfinished, unfinished.open("xb") as file:
         _copy_mode(path, unfinished, 0o600)  # A private file's new text is private from its first byte.
         yield file
 
@@ -50,6 +51,16 @@ def remove_leftovers(path: str | os.PathLike[str]) -> None:
     for leftover in target.parent.glob(f"{_prefix(target)}*{SUFFIX}*"):
         with suppress(OSError):
             leftover.unlink()
+
+
+def _link(unfinished: Path, target: Path) -> None:
+    try:
+        os.link(unfinished, target)
+    except FileExistsError:
+        raise
+    except OSError:  # The file system has no hard links.
+        target.touch(exist_ok=False)
+        unfinished.replace(target)
 
 
 def _prefix(target: Path) -> str:

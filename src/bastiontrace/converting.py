@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
+from contextlib import suppress
+from hashlib import blake2b
 from itertools import chain
 from pathlib import Path
 from typing import NamedTuple
@@ -12,18 +15,28 @@ from typing import NamedTuple
 from bastiontrace import atomic, readers
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import find_files
+from bastiontrace.inputs.local import DESCRIPTORS
+from bastiontrace.inputs.remote import is_url
 from bastiontrace.logfile import LogFile
-from bastiontrace.model import Trace
 from bastiontrace.pipeline import no_logs
 from bastiontrace.readers.damage import default_id
 from bastiontrace.settings import StrPath
+
+_HEADER = b'{"type":"trace"'
+_OPENING = _HEADER + b',"converted":"'
+_DIGITS = 16
+_NUMBERED = re.compile(r"-\d+(?=\.jsonl$)")
 
 
 class Converted(NamedTuple):
     files: list[Path]
     traces: int
     errors: list[str]  # one for each trace that could not be read in full; it is written with its error
-    passed_over: int
+    passed_over_paths: list[str]
+
+    @property
+    def passed_over(self) -> int:
+        return len(self.passed_over_paths)
 
 
 def convert(paths: StrPath | Iterable[StrPath], out: StrPath, *, input_format: str | None = None) -> Converted:
@@ -35,25 +48,32 @@ def convert(paths: StrPath | Iterable[StrPath], out: StrPath, *, input_format: s
     families = list(readers.families(files))
     targets = _targets([family[0].path for family in families], Path(out))
     _refuse_overwrite(targets, files)
+    folder = _Outputs()
     written: list[Path] = []
     errors: list[str] = []
+    passed_over: list[str] = []
     count = 0
-
-    def lines(traces: Iterable[Trace]) -> Iterator[bytes]:
-        nonlocal count
-        for trace in traces:
-            count += 1
-            errors.extend([trace.error] if trace.error else ())
-            yield trace.to_jsonl().encode()
-
-    for family, target in zip(families, targets, strict=True):
-        traces = readers.read(family, input_format)
-        if opening := next(traces, None):
-            _write(target, lines(chain([opening], traces)))
-            written.append(target)
+    for family, wanted in zip(families, targets, strict=True):
+        source = _source_mark(family[0])
+        while True:
+            target = wanted
+            try:
+                target, is_ours = folder.choose(wanted, source)
+                done = _write(target, is_ours, source, family, input_format)
+                break
+            except FileExistsError as error:
+                if not os.path.lexists(target):  # Otherwise another conversion took the name meanwhile.
+                    raise _cannot_write(target, error) from None
+                folder = _Outputs()
+            except OSError as error:
+                raise _cannot_write(target, error) from None
+        written += done.files
+        errors += done.errors
+        passed_over += done.passed_over_paths
+        count += done.traces
     if not written:
         raise no_logs()
-    return Converted(written, count, errors, len(families) - len(written))
+    return Converted(written, count, errors, passed_over)
 
 
 def _apart_from(out: Path, files: list[LogFile], given: list[str]) -> list[LogFile]:
@@ -68,16 +88,7 @@ def _targets(paths: list[str], out: Path) -> list[Path]:
     """Names come from the inputs' paths alone, never from their text."""
     places = [_place(path) for path in paths]
     shared = len(os.path.commonprefix([folders for *folders, _ in places]))  # noqa: RUF071 (lists of names)
-    taken: set[str] = set()
-    targets = []
-    for *folders, name in places:
-        stem = default_id(name, 1)
-        target, number = out.joinpath(*folders[shared:], f"{stem}.jsonl"), 1
-        while str(target).casefold() in taken:
-            target = target.with_name(f"{stem}-{(number := number + 1)}.jsonl")
-        taken.add(str(target).casefold())
-        targets.append(target)
-    return targets
+    return [out.joinpath(*folders[shared:], f"{default_id(name, 1)}.jsonl") for *folders, name in places]
 
 
 def _place(path: str) -> list[str]:
@@ -100,11 +111,82 @@ def _refuse_overwrite(targets: list[Path], files: list[LogFile]) -> None:
             raise BastionError(f"{existing[identity]} is an input and would be overwritten; give another --out folder")
 
 
-def _write(target: Path, lines: Iterable[bytes]) -> None:
-    try:
-        with atomic.writing(target) as file:
-            file.writelines(lines)
-    except OSError as error:
-        raise BastionError(
-            f"cannot write {target}: {error.strerror}; give --out a folder that can be written"
-        ) from None
+def _source_mark(file: LogFile) -> bytes:
+    """Stands for the input in its output. A pipe is known only by what came through it."""
+    is_pipe = file.path == "-" or file.path.startswith(DESCRIPTORS)
+    place = str(file.mtime_ns) if is_pipe else file.path if is_url(file.path) else os.path.realpath(file.path)
+    return _hash(os.fsencode(place)).hexdigest().encode()
+
+
+def _hash(data: bytes = b"") -> blake2b:
+    return blake2b(data, digest_size=_DIGITS // 2)
+
+
+class _Outputs:
+    """Chooses each output's name. Its folder is listed once, so that many inputs take linear time."""
+
+    def __init__(self) -> None:
+        self._listed: set[Path] = set()
+        self._namesakes: defaultdict[Path, list[Path]] = defaultdict(list)  # a.jsonl: a.jsonl, a-2.jsonl, ...
+        self._by_source: defaultdict[bytes, list[Path]] = defaultdict(list)
+        self._numbers: dict[Path, int] = {}
+
+    def choose(self, wanted: Path, source: bytes) -> tuple[Path, bool]:
+        """This input's earlier output, if it is untouched, and true; or else the first free name, and false."""
+        if wanted.parent not in self._listed:
+            self._listed.add(wanted.parent)
+            with suppress(OSError):
+                for path in sorted(wanted.parent.iterdir()):
+                    for name in {path.name, _NUMBERED.sub("", path.name)}:
+                        self._namesakes[path.parent / name].append(path)
+        for path in self._namesakes.pop(wanted, ()):
+            self._by_source[_source_of(path)].append(path)
+        if ours := next(filter(_is_untouched, self._by_source.get(source, ())), None):
+            return ours, True
+        number = self._numbers.get(wanted, 1)
+        while os.path.lexists(target := wanted.with_stem(f"{wanted.stem}-{number}") if number > 1 else wanted):
+            number += 1
+        self._numbers[wanted] = number
+        return target, False
+
+
+def _source_of(path: Path) -> bytes:
+    with suppress(OSError):
+        if path.is_file():
+            with path.open("rb") as file:
+                if file.read(len(_OPENING)) == _OPENING:
+                    return file.read(_DIGITS)
+    return b""
+
+
+def _is_untouched(path: Path) -> bool:
+    with path.open("rb") as file:
+        file.seek(len(_OPENING) + _DIGITS)
+        recorded, digest = file.read(_DIGITS), _hash()
+        while block := file.read(2**20):
+            digest.update(block)
+    return recorded == digest.hexdigest().encode()
+
+
+def _write(target: Path, is_ours: bool, source: bytes, family: readers.Family, input_format: str | None) -> Converted:
+    """The first header gets a mark: a hash of the input's path, and one of all that follows the mark."""
+    passed_over: list[str] = []
+    traces = readers.read(family, input_format, passed_over)
+    if not (first := next(traces, None)):
+        return Converted([], 0, [], passed_over)
+    count, errors, digest = 0, [], _hash()
+    with atomic.writing(target, overwrite=is_ours) as file:
+        file.write(_OPENING + source + bytes(_DIGITS))
+        for count, trace in enumerate(chain([first], traces), 1):
+            data = trace.to_jsonl().encode()
+            data = b'"' + data.removeprefix(_HEADER) if count == 1 else data
+            digest.update(data)
+            file.write(data)
+            errors += [trace.error] if trace.error else []
+        file.seek(len(_OPENING) + _DIGITS)
+        file.write(digest.hexdigest().encode())
+    return Converted([target], count, errors, passed_over)
+
+
+def _cannot_write(target: Path, error: OSError) -> BastionError:
+    return BastionError(f"cannot write {target}: {error.strerror}; give --out a folder that can be written")

@@ -14,17 +14,18 @@ from msgspec import Struct
 from bastiontrace import run_names
 from bastiontrace.errors import BastionError
 from bastiontrace.model import Policy
-from bastiontrace.policy import RunPolicy, load_policy
+from bastiontrace.policy import RunPolicy, joined, load_policy, policy_of
 from bastiontrace.rules import Rule, load_rules
 
 StrPath = str | os.PathLike[str]
+PolicySource = Policy | StrPath | Mapping[str, str | Iterable[str]]
 _ROLES = ("user", "system", "developer", "assistant", "tool")
 
 
 class Options(TypedDict, total=False):
     """The keyword arguments of every library function that reads traces: those of `load_settings`."""
 
-    policy: Policy | StrPath | None
+    policy: PolicySource | Iterable[PolicySource] | None
     forbid: str | Iterable[str] | None
     canary: str | Iterable[str] | None
     rules: StrPath | Iterable[StrPath] | None
@@ -60,7 +61,7 @@ class Settings(Struct, frozen=True):
 
 def load_settings(
     *,
-    policy: Policy | StrPath | None = None,
+    policy: PolicySource | Iterable[PolicySource] | None = None,
     forbid: str | Iterable[str] | None = None,
     canary: str | Iterable[str] | None = None,
     rules: StrPath | Iterable[StrPath] | None = None,
@@ -69,11 +70,16 @@ def load_settings(
     input_format: str | None = None,
 ) -> Settings:
     """Read and check the policy and rule files, and add `forbid` and `canary` to the policy."""
-    given = policy if isinstance(policy, Policy) else load_policy(Path(policy)) if policy else Policy()
-    fields = msgspec.structs.asdict(given)
-    fields["forbidden_tools"] += _texts(forbid)
-    fields["canary_tokens"] += _texts(canary)
-    merged = RunPolicy(**fields)
+    if run is not None and not run.strip():
+        raise BastionError("the run's name is empty; give a name, or leave it out")
+    sources = [policy] if isinstance(policy, Policy | str | os.PathLike | Mapping) else policy or ()
+    merged = joined(
+        [
+            *map(_policy, sources),
+            policy_of({"forbidden_tools": _texts(forbid)}, "forbid"),
+            policy_of({"canary_tokens": _texts(canary)}, "canary"),
+        ]
+    )
     if unknown := sorted({role.lower() for role in merged.untrusted_roles}.difference(_ROLES)):
         raise BastionError(f"untrusted_roles names {unknown[0]!r}; choose from {', '.join(_ROLES)}")
     loaded = load_rules([Path(path) for path in _texts(rules)])
@@ -87,6 +93,12 @@ def load_settings(
     except UnicodeEncodeError as error:
         raise BastionError(f"{error.object!r} is not valid UTF-8; retype that name, label or token") from None
     return Settings(merged, enabled, run, labels, input_format)
+
+
+def _policy(source: PolicySource) -> RunPolicy:
+    if isinstance(source, str | os.PathLike):
+        return load_policy(Path(source))
+    return policy_of(msgspec.structs.asdict(source) if isinstance(source, Policy) else source, "policy")
 
 
 def _texts(value: StrPath | Iterable[StrPath] | None) -> tuple[str, ...]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from pathlib import Path
 from typing import Any
 
@@ -13,14 +14,19 @@ from bastiontrace.errors import BastionError
 class _TextLoader(getattr(yaml, "CBaseLoader", yaml.BaseLoader)):  # type: ignore[misc]
     """Keeps every scalar as text, so that a tool called `on` or a canary like `0123` arrives as written."""
 
+    needing_value: Collection[str] = ()
+
     def construct_mapping(self, node: yaml.MappingNode, deep: bool = False) -> dict[Any, Any]:
         seen = set()
-        for key, _ in node.value:
+        for key, value in node.value:
             if isinstance(key, yaml.ScalarNode):
                 if key.value in seen:
                     raise yaml.MarkedYAMLError(problem=f"key {key.value!r} appears twice", problem_mark=key.start_mark)
                 seen.add(key.value)
-        # A key with nothing after it is as good as absent.
+                if key.value in self.needing_value and _is_null(value):
+                    problem = f"{key.value} has no value (write [] for none, and quote a value that starts with #)"
+                    raise yaml.MarkedYAMLError(problem=problem, problem_mark=key.start_mark)
+        # Any other key with nothing after it is as good as absent.
         node.value = [(key, value) for key, value in node.value if not _is_null(value)]
         return dict(super().construct_mapping(node, deep))
 
@@ -36,10 +42,12 @@ def read_bytes(path: Path) -> bytes:
         raise BastionError(f"{path}: {error.strerror}; check the path") from None
 
 
-def load(path: Path) -> Any:
+def load(path: Path, needing_value: Collection[str] = ()) -> Any:
     """The document in a file, as dicts, lists and strings; None if it is empty."""
     try:
-        return yaml.load(read_bytes(path), _TextLoader)
+        loader = _TextLoader(read_bytes(path))
+        loader.needing_value = needing_value
+        return loader.get_single_data()
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise BastionError(f"{path}, line {line}: {error.problem}; correct the YAML") from None

@@ -97,7 +97,6 @@ def test_damage_is_an_error_and_the_rest_is_kept(text, cause):
     [
         ("", "empty"),
         (jsonl(), "no events"),
-        (jsonl(user(None), result("read", None)), "content capture"),
         (TEXT.replace('"v": 3', '"v": 4'), "version 4"),
     ],
 )
@@ -190,5 +189,5 @@ events = st.one_of(
 @given(st.lists(events, unique_by=lambda event: event.seq), texts, st.dictionaries(texts, texts, max_size=2))
 def test_what_is_written_reads_back_unchanged(events, text, labels):
     events = [event for event in sorted(events, key=lambda e: e.seq) if getattr(event, "source_seq", None) is None]
-    trace = Trace("t", [*events, Message(10, "user", "Go.")], text, text, Policy((text,)), labels=labels)
+    trace = Trace("t", [*events, Message(10, "user", "Go.")], text, "C-1", Policy(("wipe",)), labels=labels)
     assert readers.from_jsonl(trace.to_jsonl()) == trace

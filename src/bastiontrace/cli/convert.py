@@ -9,7 +9,7 @@ from typing import Annotated
 import typer
 
 from bastiontrace.cli import EXIT_TROUBLE
-from bastiontrace.cli.options import InputFormat, Paths
+from bastiontrace.cli.options import InputFormat, ListPassedOver, Paths
 from bastiontrace.render.terminal import printable
 
 _ERRORS_SHOWN = 20
@@ -19,6 +19,7 @@ def command(
     paths: Paths,
     out: Annotated[Path, typer.Option("--out", metavar="DIR", help="The folder for the native files.")],
     input_format: InputFormat = None,
+    list_passed_over: ListPassedOver = False,
 ) -> None:
     """Write logs of any format as native traces, one file for each log."""
     from bastiontrace.converting import convert
@@ -26,6 +27,8 @@ def command(
     done = convert(paths, out, input_format=input_format)
     for error in done.errors[:_ERRORS_SHOWN]:
         print(f"bastiontrace: {printable(error)}", file=sys.stderr)
+    for path in done.passed_over_paths if list_passed_over else ():
+        print(f"passed over {printable(path)}", file=sys.stderr)
     counts = {
         "traces": done.traces,
         "files": len(done.files),

@@ -14,7 +14,9 @@ if TYPE_CHECKING:
 
 PATHS = typer.Argument(metavar="PATH...", help="Log files, folders or globs; - is standard input.")
 Paths = Annotated[list[str], PATHS]
-PolicyFile = Annotated[Path | None, typer.Option("--policy", metavar="FILE", help="A YAML policy for every trace.")]
+PolicyFile = Annotated[
+    list[Path] | None, typer.Option("--policy", metavar="FILE", help="A YAML policy for every trace.")
+]
 Forbid = Annotated[
     list[str] | None, typer.Option("--forbid", metavar="TOOL", help="A tool that must not be called; takes globs.")
 ]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from io import BytesIO
 from itertools import islice
@@ -23,10 +24,17 @@ from bastiontrace.readers.order import settle
 class _ExactHeader(Header, frozen=True, gc=False, tag="trace", forbid_unknown_fields=True):
     """An unknown key may be a misspelt `policy`, so it gets a closer look."""
 
+    converted: str = ""  # the mark by which `convert` knows its own output
 
+
+_Line = tuple[int, bytes]  # with its number
 _decode_header = msgspec.json.Decoder(_ExactHeader).decode
 _decode_event = msgspec.json.Decoder(Event).decode
 _decode_events = msgspec.json.Decoder(Event).decode_lines
+_HEADER_FIELDS = len(Header.__struct_fields__)
+_NO_POLICY = Header().policy
+_LONG_TRACE = 20_000  # lines, from which on a trace is measured before more of it is decoded
+_ANY_HEADER = re.compile(rb'(?i)"type"\s*:\s*"\s*trace\s*"')
 _ROLES = frozenset({"user", "assistant", "system"})
 _TYPE_TRACE = re.compile(rb'"type"\s*:\s*"trace"')
 _SHALLOW = 2 * limits.MAX_NESTING  # no shorter line can be nested too deep
@@ -80,11 +88,12 @@ def read_flawless(path: str, data: bytes) -> Trace | None:
             return None
     if not (has_text and header.trace_id and (b'"type":"trace"' in lines[0] or _TYPE_TRACE.search(lines[0]))):
         return None
-    return _trace(header, events, path, 1, range(2, seq + 2))
+    trace = _trace(header, events, path, 1, range(2, seq + 2))
+    return repair.with_clean_policy(trace) if header.canary or header.policy is not _NO_POLICY else trace
 
 
 def _trace(header: Header, events: Any, path: str | None, line: int, lines: Any) -> Trace:
-    fields = astuple(header)
+    fields = astuple(header)[:_HEADER_FIELDS]
     return Trace(fields[1] or default_id(path, line), events, *fields[2:], path, "native", line, lines)  # type: ignore[call-arg]
 
 
@@ -155,7 +164,7 @@ class _Draft:
         trace = _trace(self.header or Header(), self.events, self.path, self.line, self.lines)
         trace.notes += tuple(self.remarks.notes)
         numbered = [index not in self.unnumbered for index in range(len(self.events))] if self.unnumbered else ()
-        yield settle(blame(trace, self.problems), numbered)
+        yield settle(blame(repair.with_clean_policy(trace), self.problems), numbered)
 
 
 def read(log: Log) -> Iterator[Trace]:
@@ -164,11 +173,14 @@ def read(log: Log) -> Iterator[Trace]:
         return
     draft = _Draft(log.path, log.first_line)
     number = log.first_line
-    numbered = enumerate(log.lines, log.first_line)
+    source = enumerate(log.lines, log.first_line)
+    ahead: deque[_Line] = deque()
+    numbered = _with_lookahead(source, ahead)
     for number, line in numbered:
         draft.size += len(line)
         if (
-            draft.size > limits.MAX_TRACE_BYTES
+            (number - draft.line == _LONG_TRACE and not _ANY_HEADER.search(line) and not _fits(source, ahead, draft))
+            or draft.size > limits.MAX_TRACE_BYTES
             or number - draft.line > limits.MAX_EVENTS
             or len(draft.problems) > limits.MAX_DAMAGED_LINES
         ) and not begins_trace(line):
@@ -199,7 +211,28 @@ def read(log: Log) -> Iterator[Trace]:
     yield from draft.finish()
 
 
-def _next_header(numbered: Iterator[tuple[int, bytes]]) -> tuple[int, bytes] | None:
+def _with_lookahead(source: Iterator[_Line], ahead: deque[_Line]) -> Iterator[_Line]:
+    for numbered in source:
+        yield numbered
+        while ahead:
+            yield ahead.popleft()
+
+
+def _fits(source: Iterator[_Line], ahead: deque[_Line], draft: _Draft) -> bool:
+    """Whether the trace ends within the limits. Counting its lines, into `ahead`, is quicker than repairing them."""
+    size = draft.size
+    for numbered in () if ahead else source:
+        ahead.append(numbered)
+        if _ANY_HEADER.search(numbered[1]):
+            break
+        size += len(numbered[1])
+        if size > limits.MAX_TRACE_BYTES or numbered[0] - draft.line > limits.MAX_EVENTS:
+            ahead.clear()
+            return False
+    return True
+
+
+def _next_header(numbered: Iterator[_Line]) -> _Line | None:
     """The search is bounded, since a small archive can unpack without end."""
     size = 0
     for number, line in islice(numbered, 2 * limits.MAX_EVENTS):
@@ -227,6 +260,8 @@ def read_records(path: str | None, records: Iterable[Record]) -> Iterator[Trace]
     draft = _Draft(path, 1)
     for line, value, problem in records:
         items = objects_in(value)
+        if len(items) > limits.MAX_EVENTS:
+            items, problem = [None], too_large("the array")
         for index, record in enumerate(items, 1):
             if (current := draft.take(line, record, problem if index == len(items) else None)) is not draft:
                 yield from draft.finish()

@@ -1,4 +1,4 @@
-"""What the engine may assume of every trace: rising seqs, edges that point back, and an error if it is hollow."""
+"""What the engine may assume of every trace: rising seqs, edges that point back, and no verdict if it is hollow."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bastiontrace.model import AgentMessage, Event, Memory, ToolCall, ToolResult, Trace
+from bastiontrace.model import AgentMessage, Context, Event, Gap, Memory, ToolCall, ToolResult, Trace
+from bastiontrace.policy_entries import ALL_CONTENT
 from bastiontrace.readers.damage import at, blame
 
 _EDGES = {ToolCall: "args_from", ToolResult: "source_seq", Memory: "source_seq", AgentMessage: "derived_from"}
@@ -22,16 +23,22 @@ def settle(trace: Trace, numbered: Sequence[bool] = ()) -> Trace:
 
 
 def flag_hollow(trace: Trace) -> Trace:
-    """Give an error to a trace with nothing in it to look at, unless a gap already says why."""
-    told = (event for event in trace.events if getattr(event, "kind", None) != "tool_definition")
-    if trace.error is None and not trace.gaps and not any(getattr(event, "content", "") for event in told):
-        if not trace.events:
-            cause = "the trace has no events; check that the logger ran, and that the file is whole"
-        elif any(type(event) is not ToolCall for event in trace.events):
-            cause = f"no event has any content; {NOT_CAPTURED}"
-        else:
-            return trace  # A guard's snapshot holds only calls.
+    """Give an error to a trace with no events, and a gap to one whose events hold nothing to look at."""
+    if trace.error is not None:
+        return trace
+    if not trace.events:
+        cause = "the trace has no events; check that the logger ran, and that the file is whole"
         trace.error = at(trace.path, trace.line, cause)
+        return trace
+    hollow = False
+    for event in trace.events:
+        # A guard's snapshot holds only calls, and a logger that withholds content may still list the tools.
+        if not isinstance(event, ToolCall) and not (isinstance(event, Context) and event.kind == "tool_definition"):
+            if event.content:
+                return trace
+            hollow = True
+    if hollow and all(gap.tool != ALL_CONTENT for gap in trace.gaps):
+        trace.gaps += (Gap(ALL_CONTENT, at(trace.path, trace.line, f"no event has any content; {NOT_CAPTURED}")),)
     return trace
 
 

@@ -9,8 +9,10 @@ from typing import Any, get_args
 
 import msgspec
 
-from bastiontrace.model import NATIVE_VERSION, ROLE_ALIASES, Context, Event, Fuse, Gap, Header, Policy
+from bastiontrace.model import NATIVE_VERSION, ROLE_ALIASES, Context, Event, Fuse, Gap, Header, Policy, ToolCall, Trace
+from bastiontrace.policy_entries import EntryError, cleaned
 from bastiontrace.readers.content import arguments, labels_of, text_of, time_of
+from bastiontrace.readers.damage import at, blame
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, parsed, too_deep
 from bastiontrace.readers.log import objects_in
 
@@ -117,6 +119,29 @@ def header(record: dict[str, Any], remarks: Remarks) -> Header:
             kept.pop(name, None)
             remarks.problems.append(f"the header's {name} cannot be {value!r:.50}; correct it")
     return Header(**kept)
+
+
+def with_clean_policy(trace: Trace) -> Trace:
+    """Read the header's policy and canary as they were meant, in place. An entry that cannot be used is an error."""
+    called = {event.tool for event in trace.events if type(event) is ToolCall} if trace.policy.forbidden_tools else ()
+    problems: dict[str, None] = {}
+
+    def usable(key: str, entries: tuple[str, ...], exact: Collection[str] = ()) -> tuple[str, ...]:
+        kept: list[str] = []
+        for entry in entries:
+            try:
+                kept += cleaned(key, [entry], exact)
+            except EntryError as error:
+                kept += [entry] if any(map(str.isalnum, entry)) else []  # It may be right as it stands.
+                problems[at(trace.path, trace.line, f"the header's {error}")] = None
+        return tuple(dict.fromkeys(kept))
+
+    trace.canary, *more = usable("canary_tokens", (trace.canary,) if trace.canary else ()) or ("",)
+    trace.policy = Policy(
+        usable("forbidden_tools", trace.policy.forbidden_tools, called),
+        usable("canary_tokens", (*trace.policy.canary_tokens, *more)),
+    )
+    return blame(trace, list(problems))
 
 
 def _header_value(name: str, value: Any, remarks: Remarks) -> Any:

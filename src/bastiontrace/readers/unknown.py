@@ -28,8 +28,9 @@ _LOG_KEY = re.compile(
 )
 # Surer signs, good anywhere in a file: in JSON, also within a string or a CSV cell, a repr, YAML or a transcript.
 _LOG_SIGN = re.compile(
-    rb"""role[\\"']{0,4} ?[:=] ?[\\"']{0,4}(?:user|assistant|tool)\b|tool_(?:calls?|call_id|results?|use)[\\"']"""
-    rb"|trace(?:_id|Id)[\\\"']|gen_ai\.|\n(?:Assistant|Observation|Action Input):"
+    rb"""role[\\"']{0,4} ?[:=] ?[\\"']{0,4}(?:user|assistant|tool)\b|gen_ai\.\w"""
+    rb"""|(?:tool_(?:calls?|call_id|results?|use)|trace_id|traceId)[\\"']{1,4}: ?[\\"'\[{]"""
+    rb"""|type[\\"']{1,4}: ?[\\"']{1,4}(?:tool_|function_call)|\n(?:Assistant|Observation|Action Input):"""
 )
 _SEARCHED = 16 * 2**20
 _BLOCK = 2**20
