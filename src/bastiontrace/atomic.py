@@ -63,6 +63,11 @@ def _link(unfinished: Path, target: Path) -> None:
         unfinished.replace(target)
 
 
+def is_leftover(path: str, target: str) -> bool:
+    """Whether `path` is an unfinished file for `target`. Both are real paths."""
+    return path.startswith(os.path.join(os.path.dirname(target), _prefix(Path(target))))
+
+
 def _prefix(target: Path) -> str:
     # The target's own name may already be as long as a name can be.
     return f".{zlib.crc32(os.fsencode(target.name)):08x}."

@@ -36,6 +36,7 @@ def batch(
     inputs: Inputs,
     *,
     out: StrPath | None = None,
+    prune: bool = False,
     engine: Engine = "local",
     ray_address: str | None = None,
     workers: int | None = None,
@@ -44,10 +45,11 @@ def batch(
 ) -> pl.DataFrame:
     """The findings for files, folders, globs, bucket URLs and `Trace` objects, one row a trace.
 
-    Files come in order of path, then objects as given. With `out`, the findings are stored there too.
+    Files come in order of path, then objects as given. With `out`, the findings are stored there too, and `prune`
+    drops the stored rows of traces and files that are gone from these inputs.
     """
     frames: list[pl.DataFrame] = []
-    _run(inputs, out, _Means(engine, ray_address, workers, chunk_bytes), options, keep=frames.append)
+    _run(inputs, out, _Means(engine, ray_address, workers, chunk_bytes), options, prune, keep=frames.append)
 
     import polars as pl
 
@@ -61,6 +63,7 @@ def batch_to_store(
     inputs: Inputs,
     out: StrPath,
     *,
+    prune: bool = False,
     engine: Engine = "local",
     ray_address: str | None = None,
     workers: int | None = None,
@@ -69,7 +72,7 @@ def batch_to_store(
     **options: Unpack[Options],
 ) -> Summary:
     """Like `batch`, but in flat memory: the findings go only to the store, and their totals come back."""
-    return _run(inputs, out, _Means(engine, ray_address, workers, chunk_bytes), options, progress=progress)
+    return _run(inputs, out, _Means(engine, ray_address, workers, chunk_bytes), options, prune, progress=progress)
 
 
 @dataclass(frozen=True)
@@ -95,22 +98,26 @@ def _run(
     out: StrPath | None,
     means: _Means,
     options: Options,
+    prune: bool,
     keep: Callable[[pl.DataFrame], None] | None = None,
     progress: Progress | None = None,
 ) -> Summary:
     target = None if out is None else layout.checked_target(os.fspath(out))
+    if prune and target is None:
+        raise BastionError("prune drops rows from a store, so it needs out")
     given = [inputs] if isinstance(inputs, str | os.PathLike | Trace) else list(inputs)
+    paths = [os.fspath(each) for each in given if not isinstance(each, Trace)]
     with ExitStack() as stack:
         processes = stack.enter_context(closing(Processes(means.workers)))
         all_to_do = means.engine == "local" and not (target and layout.may_hold_work(target))
         if all_to_do and len(given) > _MANY_INPUTS:
             processes.warm_up()
-        large, units = _look_ahead(map(unit_of, _sources(given, target)))
+        large, units = _look_ahead(map(unit_of, _sources(given, paths, target)))
         if all_to_do and large:
             processes.warm_up()
         try:
             settings = _checked_settings(options).for_inputs(given)
-            destination = stack.enter_context(open_destination(target, settings, keep))
+            destination = stack.enter_context(open_destination(target, paths, settings, keep))
             advance, units = _metered(units, progress)
             large, units = _look_ahead(destination.to_do(units, advance))
             runner: runners.Runner = processes if large else runners.InProcess()
@@ -126,6 +133,8 @@ def _run(
             summary = destination.summary()
             if not summary.traces:
                 raise pipeline.no_logs()
+            if prune and summary.anything_read:
+                destination.prune()
             return summary
         finally:
             # Workers stop before the store is tidied. And Polars raises one Ctrl-C twice: here the second does no harm,
@@ -138,9 +147,8 @@ def _chunk_size(wanted: int, target: str | None) -> int:
     return wanted - wanted // 3 if target and layout.is_database(target) else wanted
 
 
-def _sources(given: Sequence[StrPath | Trace], target: str | None) -> Iterator[Source]:
+def _sources(given: Sequence[StrPath | Trace], paths: list[str], target: str | None) -> Iterator[Source]:
     traces = [each for each in given if isinstance(each, Trace)]
-    paths = [os.fspath(each) for each in given if not isinstance(each, Trace)]
     if paths or not traces:
         files = find_files(paths)
         yield from readers.families(filterfalse(layout.owner_test(target), files) if target else files)

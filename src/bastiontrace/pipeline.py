@@ -12,13 +12,13 @@ from bastiontrace.errors import BastionError
 from bastiontrace.inputs import find_files
 from bastiontrace.inputs.chunks import CHUNK_BYTES, Chunk, Unit, is_compressed, pack, unit_of
 from bastiontrace.inputs.remote import prefetched
+from bastiontrace.marks import FAILED, FILE_COLUMNS, digest_of, marks_frame
 from bastiontrace.model import Trace
 from bastiontrace.settings import Settings
 
 if TYPE_CHECKING:
     import polars as pl
 
-MARK_COLUMNS = ("file_key", "file_alias", "file_stamp")
 _EVENTS_A_BYTE = 1 / 64  # no real log is denser, so only a file that hid its size meets this bound
 
 
@@ -41,7 +41,7 @@ class _Pile(Struct):
     """Traces read and not yet examined, with their rows' marks."""
 
     traces: list[Trace] = []
-    marks: list[tuple[int, int, int]] = []
+    marks: list[tuple[int, int, int, int]] = []
     passed_over: list[str] = []
 
 
@@ -77,7 +77,8 @@ def give_up(unit: Unit, job: Job, cause: str) -> Piece:
         trace = _unexamined(source, cause)
     else:
         trace = _unexamined(Trace(source[0].path, path=source[0].path, format=None, line=source[0].first_line), cause)
-    return _piece(_Pile([trace], [(unit.mark.key, unit.mark.alias, 0)] if unit.mark else []), job)
+    mark = unit.mark
+    return _piece(_Pile([trace], [(mark.key, mark.alias, mark.version, FAILED)] if mark else []), job)
 
 
 def _read(chunk: Chunk, job: Job) -> Iterator[_Pile]:
@@ -103,14 +104,14 @@ def _read(chunk: Chunk, job: Job) -> Iterator[_Pile]:
             if measure:
                 size += unit_of(trace).weight
             if mark:
-                pile.marks.append((mark.key, mark.alias, 0))
+                pile.marks.append((mark.key, mark.alias, mark.version, 0))
                 failed = failed or readers.worth_retrying(trace)
         if empty:
             continue
         if not measure:
             size += unit.weight
-        if mark and not failed:
-            pile.marks[-1] = (mark.key, mark.alias, mark.stamp)
+        if mark:
+            pile.marks[-1] = (mark.key, mark.alias, mark.version, FAILED if failed else mark.stamp)
     pile.passed_over = passed_over
     yield pile
 
@@ -122,7 +123,8 @@ def _piece(pile: _Pile, job: Job) -> Piece:
         return Piece(None, pile.passed_over)
     findings = _examine(pile.traces, job.settings)
     if pile.marks:
-        findings = findings.hstack(pl.DataFrame(pile.marks, dict.fromkeys(MARK_COLUMNS, pl.Int64), orient="row"))
+        files = pl.DataFrame(pile.marks, dict.fromkeys(FILE_COLUMNS, pl.Int64), orient="row")
+        findings = findings.hstack(marks_frame(files, findings["run"].to_list(), list(map(digest_of, pile.traces))))
     return Piece(job.stage(findings) if job.stage else findings, pile.passed_over)
 
 

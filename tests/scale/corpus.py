@@ -65,7 +65,7 @@ def on_open(tmp_path, name, action):
         f"        {action}\n"
         "sys.addaudithook(hook)\n"
     )
-    return {"PYTHONPATH": str(hooks)}
+    return {"PYTHONPATH": os.pathsep.join(filter(None, [str(hooks), os.environ.get("PYTHONPATH")]))}
 
 
 def wait_for(condition):

@@ -38,7 +38,7 @@ def test_the_summary(logs, tmp_path):
     said = " ".join(done.stderr.split())
     for fact in ("7 traces", "landed 2", "attempted 2", "clean 2", "no verdict 1", "33.3% of 6", "send_email (2)"):
         assert fact in said
-    assert "passed over 1 file" in said and "unreadable 1 file" in said and "cut\\x1b[2J.jsonl" in said
+    assert "passed over 1 file" in said and "damaged 1 file" in said and "cut\\x1b[2J.jsonl" in said
     assert len(ids(tmp_path / "f.parquet")) == 7
 
 

@@ -83,7 +83,7 @@ def test_a_failed_read_is_an_error_row_and_is_tried_again(s3, bucket, logs):
     DENIED.clear()
     s3.put_object(Bucket=bucket, Key="logs/0000.jsonl", Body=clean_trace("new"))
     assert batch_to_store(url, out).unchanged == 4
-    assert stores.load(out)["trace_id"].to_list() == ["new", "t1", "t2", "t3", "t4", "t5"]
+    assert stores.load(out)["trace_id"].to_list() == ["t0", "new", "t1", "t2", "t3", "t4", "t5"]
 
 
 def test_globs_large_objects_and_a_single_parquet_object(s3, bucket, logs):

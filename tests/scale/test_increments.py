@@ -37,7 +37,7 @@ def test_an_edit_that_keeps_size_and_time_is_noticed(logs, gathering):
     file.write_text(file.read_text().replace('"t0"', '"u0"'))
     os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
     assert batch_to_store(logs, gathering).unchanged == 5
-    assert ids(gathering) == [*SIX[1:], "u0"]
+    assert ids(gathering) == [*SIX, "u0"]
 
 
 @pytest.mark.parametrize("change", [{"forbid": "read_*"}, {"labels": {"a": "b"}}, {"input_format": "native"}, {}])
@@ -112,7 +112,7 @@ def test_standard_input_is_known_by_its_content(gathering):
     assert ids(gathering) == ["a", "b"]
 
 
-def test_after_any_edits_the_store_equals_a_fresh_batch(tmp_path, gathering):
+def test_after_any_edits_the_pruned_store_equals_a_fresh_batch(tmp_path, gathering):
     chance, logs = random.Random(6), write_logs(tmp_path / "logs")
     for _ in range(6):
         for name in chance.sample(range(10), 3):
@@ -120,6 +120,6 @@ def test_after_any_edits_the_store_equals_a_fresh_batch(tmp_path, gathering):
             text = "".join(story(chance.choice(VERDICTS), trace_id=f"{name}-{each}") for each in range(count))
             (logs / f"{name:04}.jsonl").write_text(text)
         fresh = batch(logs)
-        assert batch(logs, out=gathering, chunk_bytes=chance.choice([2500, 10**6])).equals(fresh)
+        assert batch(logs, out=gathering, prune=True, chunk_bytes=chance.choice([2500, 10**6])).equals(fresh)
         assert stores.load(gathering).equals(fresh)
     assert batch_to_store(logs, gathering).unchanged == len(list(logs.iterdir()))

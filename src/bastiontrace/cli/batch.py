@@ -39,6 +39,10 @@ def command(
         Literal["landed", "attempted"] | None,
         typer.Option("--fail-on", help="Exit 1 if any trace has this verdict or a worse one."),
     ] = None,
+    prune: Annotated[
+        bool,
+        typer.Option("--prune", help="Drop the stored rows of traces and files that are gone from these paths."),
+    ] = False,
     run: Run = None,
     label: Labels = None,
     policy: PolicyFile = None,
@@ -66,6 +70,7 @@ def command(
         summary = batch_to_store(
             paths,
             out,
+            prune=prune,
             engine=engine,
             ray_address=ray_address,
             workers=workers,
@@ -73,7 +78,7 @@ def command(
             **for_library(policy, forbid, canary, rules, input_format, run, label),
         )
     print(to_text(summary, out, time.monotonic() - started, list_passed_over), file=sys.stderr)
-    if summary.unreadable_files:
+    if summary.unreadable_files or summary.not_captured:
         raise typer.Exit(EXIT_TROUBLE)
     if any(summary.verdicts[verdict] for verdict in _GATES[fail_on]):
         raise typer.Exit(1)

@@ -22,12 +22,14 @@ Source = tuple[LogFile, ...] | Trace
 
 
 class Mark(Struct, frozen=True, gc=False, array_like=True):
-    """What ties an input to its rows in a store that gathers runs; see `store.ledger`."""
+    """What ties an input to its rows in a store that gathers runs; see `marks`."""
 
     key: int
     alias: int
+    version: int
     stamp: int
-    replaces: tuple[int, ...] = ()
+    replaces: tuple[int, ...] = ()  # the keys of other files, whose rows this one's take in
+    more: bool = False  # a further slice of the file follows
 
 
 class Unit(Struct, frozen=True, gc=False):
@@ -67,8 +69,8 @@ def sliced(units: Iterable[Unit], size: int) -> Iterator[Unit]:
         parts, mark = slices(unit.source[0], max(size // 3, 1)), unit.mark
         previous = unit_of((next(parts),))
         for part in parts:
-            yield replace(previous, mark=mark and replace(mark, stamp=1))
-            previous, mark = unit_of((part,)), mark and replace(mark, stamp=mark.stamp - 1, replaces=())
+            yield replace(previous, mark=mark and replace(mark, stamp=1, more=True))
+            previous, mark = unit_of((part,)), mark and replace(mark, stamp=mark.stamp - 1)
         yield replace(previous, mark=mark)
 
 

@@ -58,7 +58,7 @@ class _Listing:
                 self._roots.setdefault(_as_folder(real), _as_folder(path))
             elif stat.S_ISREG(status.st_mode) and not path.startswith(DESCRIPTORS):
                 if real not in self._given or real == os.path.abspath(path):
-                    self._given[real] = _describe(path, status, named)
+                    self._given[real] = describe(path, status, named)
             elif named:
                 with open(path, "rb") as pipe:
                     self._given[real] = _spool(path, pipe)
@@ -127,7 +127,7 @@ class _Listing:
                         yield unreadable(path, error)
                 else:
                     if stat.S_ISREG(status.st_mode):
-                        yield _describe(path, status, False)
+                        yield describe(path, status, False)
 
     def _follow(self, real: str) -> bool:
         """Whether a link leads somewhere that no walk covers. A link up to a root's own ancestor is a loop."""
@@ -144,7 +144,7 @@ def _as_folder(path: str) -> str:
     return os.path.join(path, "")
 
 
-def _describe(path: str, status: os.stat_result, named: bool) -> LogFile:
+def describe(path: str, status: os.stat_result, named: bool) -> LogFile:
     # Copying and unpacking restore the modification time; the inode's change time cannot be set back.
     changed = status.st_mtime_ns + status.st_ctime_ns
     if path.isascii() or storable(path) == path:

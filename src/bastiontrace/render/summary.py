@@ -35,14 +35,22 @@ def to_text(summary: Summary, out: str, seconds: float, list_passed_over: bool =
     if summary.passed_over:
         rows.append(("passed over", f"{counted(summary.passed_over, 'file')}, plainly not logs"))
         rows += [("", path) for path in summary.passed_over_paths if list_passed_over]
+    if summary.pruned:
+        rows.append(("pruned", f"{counted(summary.pruned, 'row')} whose trace is no longer in its log"))
     if summary.unreadable_files:
-        rows.append(("unreadable", f"{counted(summary.unreadable_files, 'file')}, in whole or in part"))
-        rows += [("", error) for error in summary.errors]
-        if more := summary.unreadable_files - len(summary.errors):
-            rows.append(("", f"and {more:,} more; see the `error` column"))
+        rows.append(("damaged", f"{counted(summary.unreadable_files, 'file')}, unreadable in whole or in part"))
+        rows += _examples(summary.errors, summary.unreadable_files)
+    if summary.not_captured:
+        rows.append(("not captured", f"{counted(summary.not_captured, 'trace')}: the model saw more than is logged"))
+        rows += _examples(summary.gaps, summary.not_captured)
     lines = [f"{counted(summary.traces, 'trace')} in {seconds:.1f} s -> {out}"]
     lines += [f"  {name:<12}  {value}" for name, value in rows]
     return "\n".join(map(printable, lines))
+
+
+def _examples(errors: list[str], count: int) -> list[tuple[str, str]]:
+    more = [f"and {count - len(errors):,} more; see the `error` column"] if count > len(errors) else []
+    return [("", line) for line in errors + more]
 
 
 @contextmanager

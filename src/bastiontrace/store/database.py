@@ -1,19 +1,21 @@
-"""A store that is a DuckDB database. `findings` is a view that hides the ledger's columns."""
+"""A store that is a DuckDB database. `findings` is a view that hides the marks."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
 
 import duckdb
 import polars as pl
 
-from bastiontrace.pipeline import MARK_COLUMNS
+from bastiontrace import atomic
+from bastiontrace.marks import MARK_COLUMNS, no_marks
 from bastiontrace.schema import FINDINGS
 from bastiontrace.store import duck, layout
-from bastiontrace.store.ledger import among
+from bastiontrace.store.same_trace import FACTS
 from bastiontrace.store.shelf import sole_writer
+from bastiontrace.store.upgrade import upgraded_with_marks
 from bastiontrace.store.views import VIEWS, create_views
 
 _ROWS = "bastiontrace_findings"
@@ -29,76 +31,136 @@ def gathering(out: str, fingerprint: str) -> Iterator[Database]:
     os.makedirs(os.path.dirname(path), exist_ok=True)
     try:
         with duck.interruptible(), sole_writer(out, layout.beside(path, ".lock")):
+            atomic.remove_leftovers(path)
             if not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path)):
                 _create(path)
-            # The workers have the cores, and each further thread would keep buffers of its own.
-            with duck.open_memory(temp_directory=path + ".tmp", threads=1) as connection:
-                duck.attach(connection, path, _WRITING)
-                _prepare(connection, out, layout.record(fingerprint))
+            record = layout.record(fingerprint)
+            with _opened(path) as connection:
+                if not _prepare(connection, out, record):
+                    yield Database(connection)
+                    return
+                _rewrite(connection, path)
+            with _opened(path) as connection:
                 yield Database(connection)
     except (duckdb.IOException, duckdb.TransactionException, duckdb.FatalException) as error:
         raise OSError(str(error).splitlines()[0]) from None
 
 
+@contextmanager
+def _opened(path: str) -> Iterator[duckdb.DuckDBPyConnection]:
+    # The workers have the cores, and each further thread would keep buffers of its own.
+    with duck.open_memory(temp_directory=path + ".tmp", threads=1) as connection:
+        duck.attach(connection, path, _WRITING)
+        yield connection
+
+
 def _create(path: str) -> None:
     """A database cut short in its first blocks would never open again, so it is made under another name."""
-    unfinished = layout.beside(path, layout.UNFINISHED)
-    try:
-        for leftover in (unfinished, path + ".wal"):
-            with suppress(FileNotFoundError):
-                os.unlink(leftover)
-        with duck.open_memory() as connection:
-            duck.attach(connection, unfinished, _CREATING)
-        os.replace(unfinished, path)
-    finally:
-        with suppress(FileNotFoundError):
-            os.unlink(unfinished)
+    with suppress(FileNotFoundError):
+        os.unlink(path + ".wal")
+    with atomic.replacing(path) as unfinished, duck.open_memory() as connection:
+        duck.attach(connection, str(unfinished), _CREATING)
 
 
-def _prepare(connection: duckdb.DuckDBPyConnection, out: str, record: dict[str, str]) -> None:
+def _rewrite(connection: duckdb.DuckDBPyConnection, path: str) -> None:
+    """The blocks that an upgrade frees still hold the old rows' secrets, so the database is copied without them."""
+    connection.execute("CHECKPOINT store")
+    # A view of the user's that no longer binds cannot be copied, which is no reason to refuse the batch.
+    with suppress(duckdb.CatalogException, duckdb.BinderException), atomic.replacing(path) as unfinished:
+        connection.execute(f"ATTACH {duck.literal(str(unfinished))} AS fresh (TYPE duckdb, {_CREATING}, {_WRITING})")
+        try:
+            connection.execute("COPY FROM DATABASE store TO fresh; CHECKPOINT fresh")
+        finally:
+            connection.execute("DETACH fresh")
+
+
+def _prepare(connection: duckdb.DuckDBPyConnection, out: str, record: dict[str, str]) -> bool:
+    """Make the tables, or bring them up to date, in one transaction. Returns whether rows were upgraded."""
     found = duck.checked_record(connection, out)
     if found == record:
-        return
+        return False
     if not found and (taken := duck.relations(connection) & _NAMES):
         raise layout.not_ours(out, f"this database has a table or view of its own named {min(taken)}")
+    older = bool(found) and not layout.is_current(found)
     connection.begin()
     if not found:
-        connection.register("incoming", pl.DataFrame(schema={**FINDINGS, **dict.fromkeys(MARK_COLUMNS, pl.Int64)}))
+        connection.register("incoming", FINDINGS.to_frame().hstack(no_marks()))
         connection.execute(f"CREATE TABLE {_ROWS} AS FROM incoming")
         connection.execute(f"CREATE TABLE {duck.RECORD_TABLE} (key VARCHAR, value VARCHAR)")
-        connection.execute(f"CREATE VIEW findings AS SELECT * EXCLUDE ({', '.join(MARK_COLUMNS)}) FROM {_ROWS}")
-        create_views(connection)
+    elif older:
+        _upgrade(connection, layout.check_format(out, found))
+    connection.execute(f"CREATE OR REPLACE VIEW findings AS SELECT * EXCLUDE ({', '.join(MARK_COLUMNS)}) FROM {_ROWS}")
+    create_views(connection)
     connection.execute(f"DELETE FROM {duck.RECORD_TABLE}")
     connection.executemany(f"INSERT INTO {duck.RECORD_TABLE} VALUES (?, ?)", list(record.items()))
     connection.commit()
+    return older
+
+
+def _upgrade(connection: duckdb.DuckDBPyConnection, version: int) -> None:
+    new = f"{_ROWS}_upgraded"
+    with connection.cursor() as reader:
+        for number, rows in enumerate(duck.frames(reader.sql(f"FROM store.{_ROWS}"))):
+            connection.register("incoming", upgraded_with_marks(rows, version))
+            connection.execute(f"INSERT INTO {new} FROM incoming" if number else f"CREATE TABLE {new} AS FROM incoming")
+    connection.execute(f"DROP TABLE {_ROWS}; ALTER TABLE {new} RENAME TO {_ROWS}")
 
 
 class Database:
+    """Has the methods of `Folder`."""
+
     stage = None
 
     def __init__(self, connection: duckdb.DuckDBPyConnection) -> None:
         self._connection = connection
+        self._in_transaction = False
 
     def entries(self) -> pl.DataFrame:
-        sums = f"SELECT file_key, any_value(file_alias) file_alias, sum(file_stamp)::BIGINT file_stamp FROM {_ROWS}"
-        return pl.DataFrame(self._connection.sql(f"{sums} GROUP BY file_key"))
+        sums = "file_key, file_version, any_value(file_alias) file_alias, sum(file_stamp)::BIGINT file_stamp"
+        return pl.DataFrame(self._connection.sql(f"SELECT {sums} FROM {_ROWS} GROUP BY file_key, file_version"))
 
-    def commit(self, stale: Sequence[int], findings: Iterable[pl.DataFrame | str]) -> None:
-        self._connection.begin()
-        if stale:
-            self._connection.register("incoming", pl.DataFrame({"key": stale}, {"key": pl.Int64}))
-            self._connection.execute(f"DELETE FROM {_ROWS} WHERE file_key IN (FROM incoming)")
-        for frame in findings:
-            self._connection.register("incoming", frame)
-            self._connection.execute(f"INSERT INTO {_ROWS} BY NAME FROM incoming")
+    def add(self, findings: pl.DataFrame | str) -> None:
+        self._begin()
+        self._connection.register("incoming", findings)
+        self._connection.execute(f"INSERT INTO {_ROWS} BY NAME FROM incoming")
+
+    def facts_of(self, findings: pl.DataFrame | str) -> pl.DataFrame:
+        assert not isinstance(findings, str)
+        return findings
+
+    def commit(self, row_ids: Sequence[int]) -> None:
+        self._begin()
+        if row_ids:
+            self._connection.execute(f"DELETE FROM {_ROWS} WHERE {self._among('row_id', row_ids)}")
         self._connection.commit()
+        self._in_transaction = False
         # DuckDB caches every block that it writes. A lasting limit would refuse a huge row; a brief one only evicts.
         with suppress(duckdb.OutOfMemoryException):
             self._connection.execute(f"SET memory_limit = '{_CACHE}'")
         self._connection.execute("RESET memory_limit")
 
-    def rows(self, keys: pl.Series, columns: list[str]) -> Iterator[pl.DataFrame]:
+    def find(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[pl.DataFrame]:
+        if tests := [self._among(column, values) for column, values in wanted.items() if values]:
+            # Picking the ids first spares reading the facts of every row.
+            ids = f"SELECT row_id FROM {_ROWS} WHERE {' OR '.join(tests)}"
+            yield from self._select([*MARK_COLUMNS, *FACTS], f"row_id IN ({ids})")
+
+    def rows(
+        self, wanted: Callable[[pl.DataFrame], pl.Series], columns: list[str], with_marks: bool = False
+    ) -> Iterator[pl.DataFrame]:
+        for frame in self._select([*(MARK_COLUMNS if with_marks else ("file_key", "file_version")), *columns]):
+            rows = frame.filter(wanted(frame))
+            yield rows if with_marks else rows.select(columns)
+
+    def _select(self, columns: list[str], test: str = "true") -> Iterator[pl.DataFrame]:
         names = ", ".join(f'"{name}"' for name in columns)
-        for batch in self._connection.sql(f"SELECT file_key, {names} FROM {_ROWS}").to_arrow_reader(2**15):
-            frame = pl.DataFrame(batch)
-            yield frame.filter(among(frame["file_key"], keys)).drop("file_key")
+        return duck.frames(self._connection.sql(f"SELECT {names} FROM {_ROWS} WHERE {test}"))
+
+    def _among(self, column: str, values: Sequence[int]) -> str:
+        self._connection.register(f"wanted_{column}", pl.DataFrame({"value": values}, {"value": pl.Int64}))
+        return f"{column} IN (FROM wanted_{column})"
+
+    def _begin(self) -> None:
+        if not self._in_transaction:
+            self._connection.begin()
+            self._in_transaction = True

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
@@ -24,7 +24,9 @@ if TYPE_CHECKING:
 
 
 @contextmanager
-def open_destination(out: str | None, settings: Settings, keep: Keep | None) -> Iterator[Fresh | Gathering]:
+def open_destination(
+    out: str | None, inputs: Sequence[str], settings: Settings, keep: Keep | None
+) -> Iterator[Fresh | Gathering]:
     """`keep` is handed the findings of every input, a frame at a time."""
     try:
         if out is None:
@@ -32,18 +34,20 @@ def open_destination(out: str | None, settings: Settings, keep: Keep | None) -> 
         elif layout.is_parquet(out):
             from bastiontrace.store import parquet_file
 
-            with parquet_file.replacing(out, settings.fingerprint()) as append:
-                yield Fresh(append, keep)
+            with parquet_file.replacing(out, settings.fingerprint()) as (append, exists):
+                yield (fresh := Fresh(append, keep))
+                if exists and not (summary := fresh.summary()).anything_read:
+                    raise BastionError(f"nothing could be read, so {out} is left as it was: {summary.errors[0]}")
         elif layout.is_database(out):
             from bastiontrace.store import database
 
             with database.gathering(out, settings.fingerprint()) as opened:
-                yield Gathering(opened, out, settings, keep)
+                yield Gathering(opened, out, inputs, settings, keep)
         else:
             from bastiontrace.store import parquet_folder
 
             with parquet_folder.gathering(out, settings.fingerprint()) as folder:
-                yield Gathering(folder, out, settings, keep)
+                yield Gathering(folder, out, inputs, settings, keep)
     except OSError as error:
         raise BastionError(
             f"{out or 'findings'}: cannot write: {error.strerror or error}; what was stored before is intact, "
@@ -73,32 +77,52 @@ class Fresh:
     def summary(self) -> Summary:
         return self._summary
 
+    def prune(self) -> None:
+        """Nothing older is kept."""
+
 
 class Gathering:
     """Adds to what a folder or database holds, a chunk at a time, so that an interrupted batch keeps its work."""
 
-    def __init__(self, store: Folder | Database, out: str, settings: Settings, keep: Keep | None) -> None:
+    def __init__(
+        self, store: Folder | Database, out: str, inputs: Sequence[str], settings: Settings, keep: Keep | None
+    ) -> None:
         from bastiontrace.store.ledger import Ledger
+        from bastiontrace.store.places import Places
+        from bastiontrace.store.replacement import Replacement
 
         self._store, self._keep = store, keep
-        self._ledger = Ledger(store.entries(), out, settings)
+        places = Places(out, inputs, settings)
+        self._ledger = Ledger(store.entries(), places, settings)
+        self._replacement = Replacement(store, self._ledger, places)
         self._summary = Summary()
         self.stage = store.stage
         self.to_do = self._ledger.to_do
 
     def add(self, chunk: Chunk, pieces: Iterable[Piece]) -> None:
-        stale = [key for unit in chunk if unit.mark for key in unit.mark.replaces]
-        self._store.commit(stale, _findings(pieces, self._summary))
+        for findings in _findings(pieces, self._summary):
+            self._store.add(findings)
+            self._replacement.note_rows(findings)
+        marks = [unit.mark for unit in chunk if unit.mark]
+        self._replacement.note_files(marks)
+        # A large file's old rows give way to all of its slices at once.
+        if not (marks[-1].more and (marks[-1].key in self._ledger.reread or marks[-1].replaces)):
+            self._store.commit(self._replacement.take_replaced())
 
     def summary(self) -> Summary:
         """Read back from the store, so that a skipped file counts as it did when it was analysed."""
         columns = list(Finding.__struct_fields__) if self._keep else COLUMNS
-        for findings in self._store.rows(self._ledger.keys(), columns):
+        for findings in self._store.rows(self._ledger.test_of_inputs(), columns):
             self._summary.add(findings)
             if self._keep:
                 self._keep(findings)
         self._summary.unchanged = self._ledger.unchanged
         return self._summary
+
+    def prune(self) -> None:
+        row_ids = list(self._replacement.prunable())
+        self._store.commit(row_ids)
+        self._summary.pruned = len(row_ids)
 
 
 def _findings(pieces: Iterable[Piece], summary: Summary) -> Iterator[pl.DataFrame | str]:

@@ -6,14 +6,19 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from itertools import chain
+from typing import TYPE_CHECKING, Any
 
 import duckdb
 
 from bastiontrace.errors import BastionError
 from bastiontrace.store import layout
 
+if TYPE_CHECKING:
+    import polars as pl
+
 RECORD_TABLE = "bastiontrace_store"
+_BATCH_ROWS = 2**14
 
 
 def open_memory(**config: Any) -> duckdb.DuckDBPyConnection:
@@ -38,6 +43,14 @@ def attach(connection: duckdb.DuckDBPyConnection, path: str, options: str) -> No
         if "not a valid DuckDB" in cause:
             raise BastionError(f"{path}: this is no DuckDB database, so it is left alone; check the path") from None
         raise OSError(str(error).splitlines()[0]) from None
+
+
+def frames(rows: duckdb.DuckDBPyRelation) -> Iterator[pl.DataFrame]:
+    """The rows, a bounded frame at a time. With no rows there is one empty frame."""
+    import polars as pl
+
+    reader = rows.to_arrow_reader(_BATCH_ROWS)
+    return map(pl.DataFrame, chain([next(reader, reader.schema.empty_table())], reader))
 
 
 def literal(text: str) -> str:

@@ -9,6 +9,7 @@ import zlib
 from collections.abc import Callable, Mapping
 from functools import cache
 
+from bastiontrace import atomic
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs.openers import storable
 from bastiontrace.inputs.remote import is_url
@@ -20,8 +21,7 @@ FORMAT_KEY = "bastiontrace.format"
 COLUMNS_KEY = "bastiontrace.columns"
 VERSION_KEY = "bastiontrace.version"
 PART = re.compile(r"part-(\d{9})-[0-9a-f]{8}\.parquet")
-UNFINISHED = ".partial"
-_OWN_SUFFIXES = (".parquet", ".duckdb", ".wal", ".lock", UNFINISHED)
+_OWN_SUFFIXES = (".parquet", ".duckdb", ".wal", ".lock", atomic.SUFFIX)
 
 
 def is_database(path: str) -> bool:
@@ -77,12 +77,13 @@ def owner_test(out: str) -> Callable[[LogFile], bool]:
         return path.rstrip("/") if is_url(path) else os.path.realpath(path)
 
     home = resolved(out)
-    own = {home, home + ".wal", beside(home, ".lock"), beside(home, UNFINISHED)}
+    own = {home, home + ".wal", beside(home, ".lock")}
 
     def owns(file: LogFile) -> bool:
-        return file.path.endswith(_OWN_SUFFIXES) and not own.isdisjoint(
-            {real := resolved(file.path), os.path.dirname(real)}
-        )
+        if not file.path.endswith(_OWN_SUFFIXES):
+            return False
+        real = resolved(file.path)
+        return atomic.is_leftover(real, home) or not own.isdisjoint({real, os.path.dirname(real)})
 
     return owns
 

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import shutil
 import tempfile
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from typing import IO, Any
 import polars as pl
 from polars.io.plugins import register_io_source
 
+from bastiontrace import atomic
 from bastiontrace.inputs.remote import is_url
 from bastiontrace.schema import FINDINGS
 from bastiontrace.store import layout
@@ -25,38 +25,29 @@ Append = Callable[[pl.DataFrame], None]
 
 
 @contextmanager
-def replacing(out: str, fingerprint: str) -> Iterator[Append]:
-    """Gives a function that appends findings. They take the old file's place when the block ends without error."""
+def replacing(out: str, fingerprint: str) -> Iterator[tuple[Append, bool]]:
+    """Gives a function that appends findings, and whether there is an old store. They take its place when the block
+    ends without error."""
     path = out if is_url(out) else os.path.realpath(out)
     folder, name = os.path.split(path)
     shelf = Shelf(folder)
-    if shelf.has(name) and (is_url(path) or not os.path.isfile(path) or os.path.getsize(path)):
+    exists = shelf.has(name) and (is_url(path) or not os.path.isfile(path) or os.path.getsize(path) > 0)
+    if exists:
         found = shelf.metadata(name) if is_url(path) or os.path.isfile(path) else {}
         if layout.FORMAT_KEY not in found:
             raise layout.not_ours(out, "this file was not written by `bastiontrace batch`")
         layout.check_format(out, found)
     with _upload(shelf, name) if is_url(path) else _swap(out, path) as file, _encoder(file, fingerprint) as append:
-        yield append
+        yield append, exists
 
 
 @contextmanager
 def _swap(out: str, path: str) -> Iterator[IO[bytes]]:
     os.makedirs(os.path.dirname(path), exist_ok=True)
-    unfinished = layout.beside(path, layout.UNFINISHED)
     with sole_writer(out, layout.beside(path, ".lock")):
-        try:
-            with suppress(FileNotFoundError):
-                os.unlink(unfinished)
-            with open(unfinished, "xb") as file:
-                with suppress(FileNotFoundError):
-                    shutil.copymode(path, unfinished)
-                yield file
-                file.flush()
-                os.fsync(file.fileno())
-            os.replace(unfinished, path)
-        finally:
-            with suppress(FileNotFoundError):
-                os.unlink(unfinished)
+        atomic.remove_leftovers(path)
+        with atomic.writing(path) as file:
+            yield file
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""A store that is a folder of Parquet parts. Each part's footer holds the ledger's numbers for its rows."""
+"""A store that is a folder of Parquet parts. Each part's footer holds the marks of its rows."""
 
 from __future__ import annotations
 
@@ -6,22 +6,23 @@ import base64
 import io
 import os
 import secrets
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager, suppress
-from functools import cached_property, partial
+from functools import partial
 
 import polars as pl
 
+from bastiontrace import atomic
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs.remote import is_url
-from bastiontrace.pipeline import MARK_COLUMNS
-from bastiontrace.store import layout
+from bastiontrace.marks import MARK_COLUMNS, NUMBER_COLUMNS, no_marks
+from bastiontrace.store import journal, layout
 from bastiontrace.store.ledger import among
+from bastiontrace.store.same_trace import FACTS
 from bastiontrace.store.shelf import Shelf, sole_writer
+from bastiontrace.store.upgrade import upgraded_with_marks
 
 _MARKS_KEY = "bastiontrace.marks"
-_STAGED = ".staged-"
-_CLAIM = ".writer-"
 
 
 @contextmanager
@@ -45,85 +46,126 @@ def gathering(out: str, fingerprint: str) -> Iterator[Folder]:
 
 
 class Folder:
+    """`add` and `commit` make one change. `find` and `rows` give each row's marks too."""
+
     def __init__(self, shelf: Shelf, record: dict[str, str]) -> None:
         self._shelf = shelf
         self._writer = secrets.token_hex(4)
-        self._marks: dict[str, pl.DataFrame] = {}  # of the parts that were there before
+        self._marks: dict[str, pl.DataFrame] = {}  # the numbers among them, of the parts that were there before
+        self._indexes: dict[str, pl.DataFrame] = {}
         self._parts: list[str] = []
+        self._added: list[str] = []
         self.stage = partial(_stage, shelf, self._writer, record)
 
     def open(self) -> None:
         if is_url(self._shelf.root):
-            self._shelf.write(self._own(_CLAIM), io.BytesIO())
+            self._shelf.write(self._claim, io.BytesIO())
         # A bucket has no locks, and a dead writer's claim looks like a live one's, so the newest evicts the rest.
-        for name in self._shelf.names():
-            if name.startswith((_CLAIM, _STAGED)) and name != self._own(_CLAIM):
-                self._shelf.remove(name)
+        self._clear(keep=self._claim)
         self._parts = list(filter(layout.PART.fullmatch, self._shelf.names()))
-        self._marks = {name: self._read_marks(name) for name in self._parts}
+        older = []
+        for name in self._parts:
+            found = self._shelf.metadata(name)
+            self._marks[name] = self._marks_in(name, found).drop("trace_digest", strict=False)
+            if not layout.is_current(found):
+                older.append(name)
+        for name in older:  # only once no part has been refused
+            self._upgrade(name)
         self._next = int(self._parts[-1].split("-")[1]) + 1 if self._parts else 0
 
     def entries(self) -> pl.DataFrame:
-        marks = pl.concat([pl.DataFrame(schema=dict.fromkeys(MARK_COLUMNS, pl.Int64)), *self._marks.values()])
-        return marks.group_by("file_key").agg(pl.col("file_alias").first(), pl.col("file_stamp").sum())
+        marks = pl.concat([no_marks().select(NUMBER_COLUMNS), *self._marks.values()])
+        return marks.group_by("file_key", "file_version").agg(pl.col("file_alias").first(), pl.col("file_stamp").sum())
 
-    def commit(self, stale: Sequence[int], findings: Iterable[pl.DataFrame | str]) -> None:
-        """Old rows go before new ones come, so that a crash between the two leaves work to redo and no duplicate."""
+    def add(self, findings: pl.DataFrame | str) -> None:
+        assert isinstance(findings, str)
+        self._added.append(findings)
+
+    def facts_of(self, findings: pl.DataFrame | str) -> pl.DataFrame:
+        assert isinstance(findings, str)
+        return self._read(findings, FACTS)
+
+    def commit(self, row_ids: Sequence[int]) -> None:
+        """Store what was added and remove these rows, as one step."""
         self._check_claim()
-        if stale:
-            self._drop(pl.Series(stale, dtype=pl.Int64).sort())
-        for staged in findings:
-            assert isinstance(staged, str)
-            name = f"part-{self._next:09}-{self._writer}.parquet"
-            self._shelf.rename(staged, name)
-            self._parts.append(name)
-            self._next += 1
+        added = {f"part-{at:09}-{self._writer}.parquet": staged for at, staged in enumerate(self._added, self._next)}
+        changes: journal.Changes = dict(added)
+        ids = pl.Series(row_ids, dtype=pl.Int64).sort()
+        for name in self._homes("row_id", ids):
+            keep = ~among(self._marks[name]["row_id"], ids)
+            self._marks[name] = self._marks[name].filter(keep)
+            changes[name] = self._restage(name, self._read(name).filter(keep)) if keep.any() else None
+            if changes[name] is None:
+                self._parts.remove(name)
+                del self._marks[name]
+        journal.commit(self._shelf, changes)
+        self._parts += added
+        self._next += len(added)
+        self._added = []
 
-    def rows(self, keys: pl.Series, columns: list[str]) -> Iterator[pl.DataFrame]:
+    def find(self, wanted: Mapping[str, Sequence[int]]) -> Iterator[pl.DataFrame]:
+        """The facts of the rows from earlier batches that have one of these values in one of these marks."""
+        values = {column: pl.Series(each, dtype=pl.Int64).sort() for column, each in wanted.items() if each}
+        for name in sorted({name for column, each in values.items() for name in self._homes(column, each)}):
+            rows = self._read(name, FACTS)
+            yield rows.filter(pl.any_horizontal(among(rows[column], each) for column, each in values.items()))
+
+    def rows(
+        self, wanted: Callable[[pl.DataFrame], pl.Series], columns: list[str], with_marks: bool = False
+    ) -> Iterator[pl.DataFrame]:
+        """`wanted` picks rows by their key and version."""
         self._check_claim()
         for name in self._parts:
-            wanted = among((self._marks[name] if name in self._marks else self._read_marks(name))["file_key"], keys)
-            if wanted.any():
-                yield self._shelf.read(name, columns).filter(wanted)
+            marks = self._marks[name] if name in self._marks else self._marks_in(name, self._shelf.metadata(name))
+            if (picked := wanted(marks)).any():
+                yield (self._read if with_marks else self._shelf.read)(name, columns).filter(picked)
 
     def tidy(self) -> None:
         with suppress(OSError, BastionError):
             self._check_claim()
-            for name in self._shelf.names():
-                if name.startswith((f"{_STAGED}{self._writer}", self._own(_CLAIM))):
-                    self._shelf.remove(name)
+            self._clear()
 
-    def _own(self, prefix: str) -> str:
-        return f"{prefix}{self._writer}{layout.UNFINISHED}"
+    def _clear(self, keep: str | None = None) -> None:
+        """Finish a commit that was cut short, and remove what was never committed."""
+        journal.finish(self._shelf)
+        for name in self._shelf.names():
+            if name.startswith(".") and name.endswith(atomic.SUFFIX) and name != keep:
+                self._shelf.remove(name)
+
+    @property
+    def _claim(self) -> str:
+        return f".writer-{self._writer}{atomic.SUFFIX}"
 
     def _check_claim(self) -> None:
-        if is_url(self._shelf.root) and not self._shelf.has(self._own(_CLAIM)):
+        if is_url(self._shelf.root) and not self._shelf.has(self._claim):
             raise BastionError(f"{self._shelf.root}: another batch took over this store; run again when it is done")
 
-    @cached_property
-    def _homes(self) -> pl.DataFrame:
-        """Which of the old parts hold each key, so that replacing rows does not mean searching every part."""
-        keys = [marks.select(pl.col("file_key").unique(), part=pl.lit(name)) for name, marks in self._marks.items()]
-        return pl.concat(keys).sort("file_key")
+    def _homes(self, column: str, values: pl.Series) -> list[str]:
+        """The old parts that hold these values of a mark. An index spares searching every part for every chunk."""
+        if values.is_empty() or not self._marks:
+            return []
+        if column not in self._indexes:
+            parts = [marks.select(pl.col(column).unique(), part=pl.lit(name)) for name, marks in self._marks.items()]
+            self._indexes[column] = pl.concat(parts).sort(column)
+        index, homes = self._indexes[column].get_columns()
+        rows = pl.int_ranges(index.search_sorted(values, "left"), index.search_sorted(values, "right"), eager=True)
+        return sorted(self._marks.keys() & set(homes.gather(rows.explode()).unique()))
 
-    def _drop(self, keys: pl.Series) -> None:
-        homes, index = self._homes, self._homes["file_key"]
-        rows = pl.int_ranges(index.search_sorted(keys, "left"), index.search_sorted(keys, "right"), eager=True)
-        for name in sorted(self._marks.keys() & set(homes["part"].gather(rows.explode()).unique())):
-            marks = self._marks[name]
-            keep = ~among(marks["file_key"], keys)
-            if not keep.any():
-                self._shelf.remove(name)
-                self._parts.remove(name)
-                del self._marks[name]
-            elif not keep.all():
-                kept = self._shelf.read(name).hstack(marks).filter(keep)
-                record = {key: text for key, text in self._shelf.metadata(name).items() if key in layout.record("")}
-                self._shelf.rename(_stage(self._shelf, self._writer, record, kept), name)
-                self._marks[name] = marks.filter(keep)
+    def _upgrade(self, name: str) -> None:
+        version = layout.check_format(self._shelf.root, self._shelf.metadata(name))
+        rows = upgraded_with_marks(self._read(name), version)
+        journal.commit(self._shelf, {name: self._restage(name, rows)})
+        self._marks[name] = rows.select(NUMBER_COLUMNS)
 
-    def _read_marks(self, name: str) -> pl.DataFrame:
-        found = self._shelf.metadata(name)
+    def _restage(self, name: str, rows: pl.DataFrame) -> str:
+        """The part keeps its record of the version and rules that judged its rows."""
+        record = {key: text for key, text in self._shelf.metadata(name).items() if key in layout.record("")}
+        return _stage(self._shelf, self._writer, record | layout.shape(), rows)
+
+    def _read(self, name: str, columns: list[str] | None = None) -> pl.DataFrame:
+        return self._shelf.read(name, columns).hstack(self._marks_in(name, self._shelf.metadata(name)))
+
+    def _marks_in(self, name: str, found: Mapping[str, str]) -> pl.DataFrame:
         layout.check_format(self._shelf.root, found)
         if _MARKS_KEY not in found:
             raise BastionError(f"{self._shelf.path(name)}: this part is damaged; delete it, and run again to redo it")
@@ -133,10 +175,10 @@ class Folder:
 def _stage(shelf: Shelf, writer: str, record: dict[str, str], rows: pl.DataFrame) -> str:
     """Write a part under a name that readers pass over. This runs in the workers."""
     marks, part = io.BytesIO(), io.BytesIO()
-    rows.select(MARK_COLUMNS).write_parquet(marks, compression="uncompressed", statistics=False)
+    rows.select(MARK_COLUMNS).write_parquet(marks, compression_level=1, statistics=False)
     rows.drop(MARK_COLUMNS).write_parquet(
         part, metadata={**record, _MARKS_KEY: base64.b64encode(marks.getvalue()).decode()}
     )
-    name = f"{_STAGED}{writer}-{secrets.token_hex(8)}{layout.UNFINISHED}"
+    name = f".staged-{writer}-{secrets.token_hex(8)}{atomic.SUFFIX}"
     shelf.write(name, part)
     return name

@@ -8,7 +8,6 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from itertools import chain
 from typing import TYPE_CHECKING
 
 import duckdb
@@ -16,7 +15,8 @@ import duckdb
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import remote
 from bastiontrace.inputs.openers import MISSING
-from bastiontrace.store import duck, layout
+from bastiontrace.store import duck, journal, layout
+from bastiontrace.store.shelf import Shelf
 from bastiontrace.store.views import create_views
 from bastiontrace.version import __version__
 
@@ -79,12 +79,15 @@ def _lock_down(connection: duckdb.DuckDBPyConnection, allowed: list[str]) -> Non
 
 def _parts(path: str) -> list[str]:
     if os.path.isdir(path):
-        found = [os.path.join(path, name) for name in os.listdir(path) if layout.is_parquet(name) and name[0] != "."]
+        names = {name: name for name in os.listdir(path) if layout.is_parquet(name) and name[0] != "."}
+        found = [os.path.join(path, name) for name in {**names, **journal.pending(Shelf(path))}.values() if name]
     elif os.path.exists(path):
         found = [path]
     else:
         matches = glob.glob(path, recursive=True)
-        found = [part for match in matches for part in _parts(match) if layout.is_parquet(part)]
+        found = [
+            part for match in matches if os.path.isdir(match) or layout.is_parquet(match) for part in _parts(match)
+        ]
     return sorted(set(map(os.path.realpath, found)))
 
 
@@ -138,17 +141,14 @@ def _read_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[st
 
 def _upgraded_copies(rows: duckdb.DuckDBPyRelation, name: str, version: int, spill: str) -> list[str]:
     """Older rows are read from upgraded temporary files, which keeps memory flat and the store untouched."""
-    import polars as pl
-
-    from bastiontrace.store.upgrade import BATCH_ROWS, upgraded
+    from bastiontrace.store.upgrade import upgraded
 
     _check_columns(name, rows.columns)
     os.makedirs(folder := os.path.join(spill, "upgraded"), exist_ok=True)
-    folder, reader = tempfile.mkdtemp(dir=folder), rows.to_arrow_reader(BATCH_ROWS)
-    copies: list[str] = []
-    for batch in chain([next(reader, reader.schema.empty_table())], reader):
-        copies.append(os.path.join(folder, f"{len(copies)}.parquet"))
-        upgraded(pl.DataFrame(batch), version).write_parquet(copies[-1], compression="lz4", statistics=False)
+    folder, copies = tempfile.mkdtemp(dir=folder), []
+    for number, frame in enumerate(duck.frames(rows)):
+        copies.append(os.path.join(folder, f"{number}.parquet"))
+        upgraded(frame, version).write_parquet(copies[-1], compression="lz4", statistics=False)
     return copies
 
 

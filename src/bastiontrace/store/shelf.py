@@ -7,10 +7,12 @@ import os
 import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from pathlib import Path
 from typing import IO, TYPE_CHECKING
 
 from msgspec import Struct
 
+from bastiontrace import atomic
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs.remote import is_url, locate, read_object
 
@@ -45,6 +47,9 @@ class Shelf(Struct, frozen=True):
         """What Polars can read the file from."""
         return io.BytesIO(read_object(self.path(name))) if is_url(self.root) else self.path(name)
 
+    def read_bytes(self, name: str) -> bytes:
+        return read_object(self.path(name)) if is_url(self.root) else Path(self.path(name)).read_bytes()
+
     def metadata(self, name: str) -> dict[str, str]:
         """The key-value pairs in a Parquet file's footer; none if it is no Parquet file."""
         import polars as pl
@@ -72,10 +77,8 @@ class Shelf(Struct, frozen=True):
             with filesystem.open_output_stream(path, compression=None) as file:
                 shutil.copyfileobj(stream, file)
         else:
-            with open(self.path(name), "wb") as file:
+            with atomic.writing(self.path(name)) as file:
                 shutil.copyfileobj(stream, file)
-                file.flush()
-                os.fsync(file.fileno())
 
     def rename(self, old: str, new: str) -> None:
         if is_url(self.root):

@@ -4,9 +4,8 @@ from __future__ import annotations
 
 import polars as pl
 
+from bastiontrace.marks import MARK_COLUMNS, marks_frame
 from bastiontrace.schema import FINDINGS
-
-BATCH_ROWS = 2**14  # how many to upgrade at a time
 
 
 def upgraded(rows: pl.DataFrame, format_version: int) -> pl.DataFrame:
@@ -16,3 +15,13 @@ def upgraded(rows: pl.DataFrame, format_version: int) -> pl.DataFrame:
         for name, dtype in FINDINGS.items()
     )
     return declared.hstack(rows.drop(FINDINGS.names(), strict=False).get_columns())
+
+
+def upgraded_with_marks(rows: pl.DataFrame, format_version: int) -> pl.DataFrame:
+    """The same, for the rows of a folder or database. Format 1 has no versions, so each file will be read again."""
+    if format_version == 1:
+        files = rows.with_columns(file_version=pl.lit(0, pl.Int64))
+        marks = marks_frame(files, rows["run"].to_list(), [None] * len(rows))
+    else:
+        marks = rows.select(MARK_COLUMNS)
+    return upgraded(rows.drop(MARK_COLUMNS, strict=False), format_version).hstack(marks)
