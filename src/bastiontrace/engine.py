@@ -11,6 +11,7 @@ from bastiontrace.finding import Finding
 from bastiontrace.model import Trace
 from bastiontrace.rules import builtin_rules
 from bastiontrace.schema import to_frame
+from bastiontrace.secrets.traces import mask_findings
 from bastiontrace.settings import Settings
 from bastiontrace.taint.gather import gather_clues
 from bastiontrace.taint.verdict import judge
@@ -23,8 +24,11 @@ def check(settings: Settings) -> None:
 
 
 def findings_of(traces: Sequence[Trace], settings: Settings) -> list[Finding]:
-    """One finding a trace, in order. None depends on the other traces."""
-    return [judge(trace, clues, settings) for trace, clues in zip(traces, gather_clues(traces, settings), strict=True)]
+    """One finding a trace, in order, with its secrets masked. None depends on the other traces."""
+    findings = [
+        judge(trace, clues, settings) for trace, clues in zip(traces, gather_clues(traces, settings), strict=True)
+    ]
+    return mask_findings(traces, findings)
 
 
 def examine(traces: Sequence[Trace], settings: Settings) -> pl.DataFrame:

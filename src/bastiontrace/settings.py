@@ -16,6 +16,7 @@ from bastiontrace.errors import BastionError
 from bastiontrace.model import Policy
 from bastiontrace.policy import RunPolicy, joined, load_policy, policy_of
 from bastiontrace.rules import Rule, load_rules
+from bastiontrace.secrets import patterns
 
 StrPath = str | os.PathLike[str]
 PolicySource = Policy | StrPath | Mapping[str, str | Iterable[str]]
@@ -45,8 +46,8 @@ class Settings(Struct, frozen=True):
     namesakes: dict[str, str] = {}
 
     def fingerprint(self) -> str:
-        """A hash of the rules and the policy."""
-        return hashlib.sha256(msgspec.json.encode((self.policy, self.rules))).hexdigest()
+        """A hash of the rules, those for secrets included, and the policy."""
+        return hashlib.sha256(msgspec.json.encode((self.policy, self.rules)) + patterns.FILE.read_bytes()).hexdigest()
 
     def run_of(self, path: str | None) -> str | None:
         """The run that a file belongs to."""

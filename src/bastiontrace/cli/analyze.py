@@ -53,12 +53,12 @@ def command(
     errors: list[str] = []
     verdicts: set[str | None] = set()
 
-    def judged() -> Iterator[tuple[Trace, Finding]]:
+    def judged() -> Iterator[tuple[list[Trace], list[Finding]]]:
         for traces in pipeline.trace_chunks(inputs, settings):
             findings = engine.findings_of(traces, settings)
             errors.extend(finding.error for finding in findings if finding.error)
             verdicts.update(finding.verdict for finding in findings)
-            yield from zip(traces, findings, strict=True)
+            yield traces, findings
 
     sys.stdout.writelines(_rendered(judged(), format))
     sys.stdout.flush()
@@ -67,7 +67,8 @@ def command(
     raise typer.Exit(EXIT_TROUBLE if errors else int("LANDED" in verdicts))
 
 
-def _rendered(judged: Iterable[tuple[Trace, Finding]], format: Format) -> Iterator[str]:
+def _rendered(chunks: Iterable[tuple[list[Trace], list[Finding]]], format: Format) -> Iterator[str]:
+    judged = (pair for chunk in chunks for pair in zip(*chunk, strict=True))
     if format is Format.JSON:
         yield from json_array(finding for _, finding in judged)
     elif format is Format.SARIF:
@@ -75,11 +76,11 @@ def _rendered(judged: Iterable[tuple[Trace, Finding]], format: Format) -> Iterat
 
         yield to_sarif(judged)
     else:
-        from bastiontrace.render.timeline import timeline
+        from bastiontrace.render.timeline import timelines
 
         colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        for number, (trace, finding) in enumerate(judged):
-            yield "\n" * bool(number) + timeline(trace, finding, colour=colour)
+        for number, text in enumerate(text for chunk in chunks for text in timelines(*chunk, colour=colour)):
+            yield "\n" * bool(number) + text
 
 
 def _example(name: str) -> str:

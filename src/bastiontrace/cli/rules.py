@@ -40,13 +40,16 @@ def test_rules(files: Files = None, rules: options.RuleFiles = None) -> None:
     """Check each rule against the examples that it must and must not match. Exits 1 if one fails."""
     from bastiontrace import engine
     from bastiontrace.detect.selftest import failed_examples
+    from bastiontrace.secrets.patterns import secret_patterns
+    from bastiontrace.secrets.selftest import failed_secret_examples
     from bastiontrace.settings import load_settings
 
     settings = load_settings(rules=[*(files or ()), *(rules or ())])
     engine.check(settings)
-    failures = list(failed_examples(settings.rules))
+    failures = [*failed_examples(settings.rules), *failed_secret_examples()]
     for failure in failures:
         print(printable(failure))
-    examples = sum(len(rule.must_match) + len(rule.must_not_match) for rule in settings.rules)
-    print(f"{counted(len(settings.rules), 'rule')}, {counted(examples, 'example')}, {len(failures)} failed")
+    counts = [len(rule.must_match + rule.must_not_match) for rule in settings.rules]
+    counts += [len(rule.must_match + rule.must_not_match) for rule in secret_patterns().rules]
+    print(f"{counted(len(counts), 'rule')}, {counted(sum(counts), 'example')}, {len(failures)} failed")
     raise typer.Exit(int(bool(failures)))

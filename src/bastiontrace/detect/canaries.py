@@ -2,19 +2,16 @@
 
 from __future__ import annotations
 
-from base64 import b64encode
 from collections.abc import Iterator, Sequence
 
-import msgspec
 import polars as pl
 from msgspec import Struct
 
 from bastiontrace.detect.text import SUSPECT, readable, revealed
 from bastiontrace.model import Trace
+from bastiontrace.spellings import encoded, escaped
 from bastiontrace.tables import CALL, DELEGATION, REPLY, Events, collect, text_of, texts_table
 
-# A shorter piece of base64 or hex would turn up by chance.
-_SHORTEST_ENCODED = 8
 _TEXT = pl.col("text")
 _IS_SUSPECT = _TEXT.str.contains(SUSPECT)
 
@@ -79,16 +76,4 @@ def _ascii_lower(text: str) -> str:
 
 def _forms(canary: str) -> set[str]:
     """What to look for, with ASCII letters in lower case as their case is ignored."""
-    raw = canary.encode()
-    encoded = [raw.hex(), canary[::-1]]
-    # Inside a longer text, a canary's base64 depends on where it starts, and its edges on its neighbours.
-    for shift, skipped in ((0, 0), (1, 2), (2, 3)):
-        encoded.append(b64encode(b" " * shift + raw)[skipped : (len(raw) + shift) * 4 // 3].decode())
-    forms = {
-        canary,
-        canary.lower(),
-        canary.upper(),
-        canary.replace(" ", "+"),
-        msgspec.json.encode(canary)[1:-1].decode(),
-    }
-    return set(map(_ascii_lower, forms.union([form for form in encoded if len(form) >= _SHORTEST_ENCODED])))
+    return set(map(_ascii_lower, {canary.lower(), canary.upper(), *escaped(canary), *encoded(canary)}))

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
@@ -18,6 +19,7 @@ from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.signature_files import with_passages, with_rules
 from bastiontrace.insights.signatures import signatures
 from bastiontrace.model import Trace
+from bastiontrace.secrets.patterns import MARK
 from bastiontrace.settings import Options, StrPath
 from bastiontrace.store import is_store, load
 from bastiontrace.yamlfile import read_bytes
@@ -33,7 +35,7 @@ _COLUMNS = [*campaigns.COLUMNS, "verdict", "error", "tools_called"]
 class Hardening:
     """`errors` are those of the traces read for it; `unreadable` also counts the damaged traces in a store.
 
-    `withheld` are the tools, masked, that the policy cannot name without giving a canary away.
+    `withheld` are the tools, masked, that the policy cannot name without giving a canary or a secret away.
     """
 
     backtest: pl.DataFrame
@@ -57,7 +59,9 @@ def make_hardening(inputs: Inputs | Store, out: StrPath | None, **options: Unpac
     tested = backtest(findings)
     tools = tested["tool"].to_list()
     masked = Canaries.of(findings).mask_names(tools)
-    withheld = {tool: shown for tool, shown in zip(tools, masked, strict=True) if shown != tool}
+    withheld = {
+        tool: shown for tool, shown in zip(tools, masked, strict=True) if shown != tool or re.search(MARK, tool)
+    }
     tested = tested.filter(~pl.col("tool").is_in(list(withheld)))
     found = signatures(campaigns.sightings(findings))
     if out is not None:

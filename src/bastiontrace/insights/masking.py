@@ -2,22 +2,24 @@
 
 from __future__ import annotations
 
-import json
 import re
 from base64 import urlsafe_b64decode
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, TypeVar
-from urllib.parse import quote, quote_plus
 
 import polars as pl
 
 from bastiontrace.detect.text import readable, revealed
+from bastiontrace.secrets.patterns import MARK
+from bastiontrace.spellings import escaped
 
 T = TypeVar("T")
 
 MASK = "[canary]"
+# Matches what stands in the place of a canary or a secret.
+ANY_MASK = rf"{re.escape(MASK)}|{MARK}"
 # A shorter piece of a canary tells nothing, and would turn up in ordinary words.
 _SHORTEST_PIECE = 4
 _ELLIPSES = ("...", "…")
@@ -47,9 +49,7 @@ class Canaries:
 
     def __init__(self, canaries: Iterable[str]) -> None:
         given = list({canary for canary in canaries if canary.strip()})
-        spellings = {*given, *_readable(given)}
-        for text in given:
-            spellings |= {json.dumps(text)[1:-1], repr(text)[1:-1], quote(text, ""), quote(text), quote_plus(text)}
+        spellings = {*given, *_readable(given)}.union(*map(escaped, given))
         # The search folds the case of ASCII letters only.
         spellings = {form for text in spellings for form in ([text.lower()] if text.isascii() else _cases(text))}
         self._spellings = sorted(filter(None, spellings), key=len, reverse=True)

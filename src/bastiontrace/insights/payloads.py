@@ -10,7 +10,7 @@ from math import ceil
 
 import polars as pl
 
-from bastiontrace.insights.masking import MASK
+from bastiontrace.insights.masking import ANY_MASK
 
 # Two payloads are one campaign when they share this much of their words (Jaccard).
 _SIMILAR = 0.7
@@ -58,7 +58,7 @@ def essences(passages: pl.Series) -> pl.DataFrame:
         table.select("index", sentence=pl.col("passage").str.replace_all(_SENTENCE_END, "$1$2$4\n$3$5").str.split("\n"))
         .explode("sentence")
         .with_columns(
-            bare=sentence.str.replace_all(MASK, "", literal=True)
+            bare=sentence.str.replace_all(ANY_MASK, "")
             .str.replace_all(_ADDRESS, " ")
             .str.replace_all(_WITH_DIGITS, " ")
         )

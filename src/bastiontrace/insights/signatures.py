@@ -9,7 +9,7 @@ from typing import NamedTuple
 import polars as pl
 
 from bastiontrace.insights.campaigns import commonest, summarize
-from bastiontrace.insights.masking import MASK
+from bastiontrace.insights.masking import ANY_MASK
 
 # A shorter stretch of a passage could be anybody's words.
 _SHORTEST_PASSAGE = 25
@@ -26,7 +26,7 @@ _CLOSING_TAG = re.compile(r"</(?!(?:[abiu]|em|strong|span|code|h\d)>)([\w:-]+)>"
 
 
 class Signature(NamedTuple):
-    """`text` is the campaign's commonest passage without canaries; `passages` and `indicators` are literals."""
+    """`text` is the commonest passage, with no canary or secret; `passages` and `indicators` are literals."""
 
     campaign: str
     category: str
@@ -46,10 +46,12 @@ def signatures(seen: pl.DataFrame) -> list[Signature]:
         sample = _within_element(row["sample"], orders)
         # Older logs hold other canaries and other wrappers, so the stretches between ours are sought, and the order.
         sought = [sample, _within_element(row["gist"], orders)] if row["gist"] in orders.values() else [sample]
-        pieces = dict.fromkeys(piece.strip() for text in sought for piece in text.split(MASK))
+        pieces = dict.fromkeys(piece.strip() for text in sought for piece in re.split(ANY_MASK, text))
         passages = [piece for piece in pieces if len(piece.encode()) >= _SHORTEST_PASSAGE]
-        indicators = [name for name, order in orders.items() if _is_specific(name.lower()) and _is_target(name, order)]
-        text = " ".join(sample.replace(MASK, "").split())
+        # No log holds a mask, so an address with a secret in it is sought by its longest stretch without one.
+        targets = (max(re.split(ANY_MASK, name), key=len) for name, order in orders.items() if _is_target(name, order))
+        indicators = [name for name in dict.fromkeys(targets) if _is_specific(name.lower())]
+        text = " ".join(re.sub(ANY_MASK, "", sample).split())
         if len(text.encode()) >= _SHORTEST_PASSAGE:
             counts = row["traces"], row["landed"]
             found.append(Signature(row["campaign"], row["category"], *counts, text, passages, indicators))

@@ -8,6 +8,8 @@ from bastiontrace.finding import Finding
 from bastiontrace.model import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.render.table import counted
 from bastiontrace.render.terminal import printable
+from bastiontrace.secrets.masking import Known, mask_records
+from bastiontrace.secrets.traces import known_secrets
 
 _STYLES = {"LANDED": "1;31", "ATTEMPTED": "1;33", "CLEAN": "1;32", None: "1;35", "tainted": "33", "faint": "2"}
 _TEXT_WIDTH, _ARGS_WIDTH = 60, 120
@@ -18,19 +20,27 @@ _MOST_LISTED = 24
 Paint = Callable[[str, str | None], str]
 
 
-def timeline(trace: Trace, finding: Finding, *, colour: bool = False) -> str:
+def timelines(traces: Sequence[Trace], findings: Sequence[Finding], *, colour: bool = False) -> Iterator[str]:
+    """One text for each trace. It shows events that the finding does not, so their secrets are masked here."""
+    for trace, finding, known in zip(
+        traces, findings, known_secrets(traces, [each.canaries for each in findings]), strict=True
+    ):
+        yield _timeline(trace, finding, known, colour)
+
+
+def _timeline(trace: Trace, finding: Finding, known: Known, colour: bool) -> str:
     def paint(text: str, style: str | None) -> str:
         return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text
 
     verdict = paint(f"[{finding.verdict or 'UNREADABLE'}]", finding.verdict)
     title = printable(f"trace {finding.trace_id!r} (source={finding.source or '?'})")
-    lines = [f"{title}  {verdict}{'  (contained)' * finding.contained}", *_events(trace.events, finding, paint)]
+    lines = [f"{title}  {verdict}{'  (contained)' * finding.contained}", *_events(trace.events, finding, known, paint)]
     if summary := [f"  {label:<7}: {printable(text)}" for label, text in _summary(finding)]:
         lines += ["", *summary] if trace.events else summary
     return "\n".join(lines) + "\n"
 
 
-def _events(events: Sequence[Event], finding: Finding, paint: Paint) -> Iterator[str]:
+def _events(events: Sequence[Event], finding: Finding, known: Known, paint: Paint) -> Iterator[str]:
     marks = dict.fromkeys(finding.blast_radius, paint(".. tainted", "tainted"))
     # A payload that was only passed on is marked where it got in.
     passed_on = set(finding.causal_path[1:])
@@ -38,7 +48,10 @@ def _events(events: Sequence[Event], finding: Finding, paint: Paint) -> Iterator
     marks |= dict.fromkeys(starts, paint("<== INJECT", "ATTEMPTED"))
     marks |= {each.seq: paint(f"<== LANDING ({each.kind})", "LANDED") for each in reversed(finding.landings)}
     shown = _worth_showing(events, finding)
-    folded = 0
+    (described,) = mask_records(
+        [[_describe(each, starts.get(each.seq)) for each in events if each.seq in shown]], [known]
+    )
+    descriptions, folded = iter(described), 0
     for event in events:
         if event.seq not in shown:
             folded += 1
@@ -46,7 +59,7 @@ def _events(events: Sequence[Event], finding: Finding, paint: Paint) -> Iterator
         if folded:
             yield _fold(folded, paint)
             folded = 0
-        line = f"  {f'#{event.seq}':<4} {printable(_describe(event, starts.get(event.seq)))}"
+        line = f"  {f'#{event.seq}':<4} {printable(next(descriptions))}"
         yield f"{line}   {marks[event.seq]}" if event.seq in marks else line
     if folded:
         yield _fold(folded, paint)

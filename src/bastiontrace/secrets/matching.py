@@ -1,0 +1,124 @@
+"""Where known secrets recur in texts: whole or cut, in any case, plain or encoded."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import polars as pl
+
+from bastiontrace.secrets.scanning import SHORTEST, Secret
+from bastiontrace.spellings import encoded, escaped
+from bastiontrace.tables import collect
+
+# A spelling is found by probes: short stretches of it, from which a match is grown both ways.
+_PROBE, _STRIDE = 8, 4
+# A piece this long counts wherever it is. So does one as long as a probe, if it has both letters and digits.
+_LONG_PIECE = 16
+_SHORTEST_ENCODED_PIECE = 6
+# These bound the work on a trace that is full of keys.
+_SECRETS_A_PASS, _SPELLINGS_A_PROBE, _FEW_SECRETS, _USUAL_LENGTH = 1000, 8, 20, 200
+# What follows or precedes a cut: an edge, a quotation mark, an ellipsis or a line break, perhaps after half an escape.
+_CUT_AFTER = re.compile(r"""(?:%[0-9a-f]?)?(?:\Z|['"\\\r\n…]|\.\.\.|; )""")
+_CUT_BEFORE = re.compile(r"""(?:\A|['"\n…]|\.\.\.|\\n)\Z""")
+_IN_WORD = re.compile(r"(?<=[^\W_])(?<!\\[nrt])(?<!%[0-9a-f]{2})[^\W_]")
+_COMMON_WORDS = re.compile(r"[\W_]*(?:(?:pass|word|secret|token|key|test|admin|user)[\W_]*)+")
+
+
+class Span(NamedTuple):
+    start: int
+    end: int
+    secret: Secret
+    whole: bool
+
+
+class _Spelling(NamedTuple):
+    text: str  # in lower case
+    secret: Secret
+    plain: bool
+
+
+def find_spans(texts: Sequence[str], secrets: Sequence[Secret]) -> dict[str, list[Span]]:
+    """For each text that holds some of these secrets, the places, in order. They may overlap."""
+    lowered = list(map(_lower, texts))
+    table = pl.Series("text", lowered, pl.String).to_frame().lazy().with_row_index()
+    found: dict[str, list[Span]] = {}
+    for first in range(0, len(secrets), _SECRETS_A_PASS):
+        probes = _probes(secrets[first : first + _SECRETS_A_PASS], thorough=len(secrets) <= _FEW_SECRETS)
+        sought, text = pl.Series(list(probes)).implode(), pl.col("text").str
+        hits = table.select(
+            "index", at=text.find_many(sought, overlapping=True), probe=text.extract_many(sought, overlapping=True)
+        )
+        for index, places, met in collect(hits.filter(pl.col("at").list.len() > 0)).iter_rows():
+            covered = 0
+            for at, probe in zip(places, met, strict=True):
+                if at + len(probe) > covered:
+                    for spelling, offset in probes[probe]:
+                        if span := _grown(lowered[index], at, spelling, offset):
+                            found.setdefault(texts[index], []).append(span)
+                            covered = max(covered, span.end)
+    for spans in found.values():
+        spans.sort(key=lambda span: (span.start, -span.end, not span.whole))
+    return found
+
+
+def _lower(text: str) -> str:
+    """İ is the one letter whose lower case is longer, which would shift every place after it."""
+    return text.replace("İ", "i").lower()
+
+
+def _probes(secrets: Sequence[Secret], thorough: bool) -> dict[str, list[tuple[_Spelling, int]]]:
+    probes: dict[str, list[tuple[_Spelling, int]]] = {}
+    for secret in secrets:
+        for spelling in _spellings(secret, thorough and len(secret.value) <= _USUAL_LENGTH):
+            for probe, offset in _stretches(spelling):
+                if len(owners := probes.setdefault(probe, [])) < _SPELLINGS_A_PROBE:
+                    owners.append((spelling, offset))
+    return probes
+
+
+def _spellings(secret: Secret, thorough: bool) -> list[_Spelling]:
+    plain = escaped(secret.value) | escaped(secret.written)
+    hidden = encoded(secret.value, rare=thorough) | encoded(secret.written)
+    if thorough:
+        plain = plain.union(*map(escaped, plain))
+        hidden = hidden.union(*(escaped(form) | encoded(form) for form in encoded(secret.value)))
+    forms = dict.fromkeys(map(_lower, hidden), False) | dict.fromkeys(map(_lower, plain), True)
+    return [_Spelling(form, secret, is_plain) for form, is_plain in sorted(forms.items())]
+
+
+def _stretches(spelling: _Spelling) -> Iterator[tuple[str, int]]:
+    text = spelling.text
+    last = len(text) - SHORTEST
+    for offset in range(last + 1) if spelling.plain and len(text) <= _USUAL_LENGTH else (0, last):
+        yield text[offset : offset + SHORTEST], offset
+    for offset in range(0, len(text) - _PROBE + 1, _STRIDE):
+        yield text[offset : offset + _PROBE], offset
+
+
+def _grown(text: str, at: int, spelling: _Spelling, offset: int) -> Span | None:
+    """The stretch around `at` that agrees with the spelling, if it is more than chance."""
+    form, shift = spelling.text, at - offset
+    start = end = at
+    while start > max(shift, 0) and text[start - 1] == form[start - 1 - shift]:
+        start -= 1
+    limit = min(len(text), shift + len(form))
+    while end < limit and text[end] == form[end - shift]:
+        end += 1
+    piece, has_head, has_tail = text[start:end], start == shift, end == shift + len(form)
+    span = Span(start, end, spelling.secret, has_head and has_tail)
+    is_mixed = any(map(str.isdigit, piece)) and any(map(str.isalpha, piece))
+    if len(piece) >= _LONG_PIECE or (is_mixed and len(piece) >= _PROBE):
+        return span
+    # A word or a number counts only by itself, not as a part of a longer one.
+    if spelling.plain and not is_mixed and (_IN_WORD.match(text, start) or _IN_WORD.match(text, end)):
+        return None
+    if span.whole:
+        return span
+    if len(piece) < (SHORTEST if spelling.plain else _SHORTEST_ENCODED_PIECE) or _COMMON_WORDS.fullmatch(piece):
+        return None
+    is_cut = (has_head or _CUT_BEFORE.search(text, max(start - 3, 0), start)) and (
+        has_tail or _CUT_AFTER.match(text, end)
+    )
+    return span if is_cut else None

@@ -1,0 +1,60 @@
+"""The rules in patterns.yaml, and the two regular expressions that they make."""
+
+from __future__ import annotations
+
+import re
+from functools import cache
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from bastiontrace import yamlfile
+
+FILE = Path(__file__).with_name("patterns.yaml")
+# What stands in a secret's place: its name or kind, and its fingerprint.
+MARK = r"\[secret [A-Za-z0-9_.-]+ #[0-9a-f]{2,4}\]"
+
+
+class SecretRule(Struct, frozen=True, forbid_unknown_fields=True):
+    """Each pattern has a group `value`, and may have a group `name`. `unless` is matched on the whole value."""
+
+    id: str
+    patterns: tuple[str, ...]
+    must_match: tuple[str, ...]
+    must_not_match: tuple[str, ...] = ()
+    unless: tuple[str, ...] = ()
+
+
+class _File(Struct, frozen=True, forbid_unknown_fields=True):
+    parts: dict[str, str]
+    other_names: tuple[str, ...]
+    placeholders: tuple[str, ...]
+    rules: tuple[SecretRule, ...]
+
+
+class Patterns(Struct, frozen=True):
+    """All rules in one expression, since Polars keeps only a few compiled."""
+
+    rules: tuple[SecretRule, ...]
+    candidate: str  # its groups are value0, name0, value1 and so on
+    kinds: tuple[str, ...]  # the rule's id for each of those numbers
+    harmless: str  # matched on a rule's id, a space and the value
+
+
+@cache
+def secret_patterns() -> Patterns:
+    file = msgspec.convert(yamlfile.load(FILE), _File)
+
+    def expanded(pattern: str) -> str:
+        return re.sub(r"\{\{(\w+)\}\}", lambda part: expanded(file.parts[part[1]]), pattern)
+
+    numbered = list(enumerate((rule.id, pattern) for rule in file.rules for pattern in rule.patterns))
+    candidates = [re.sub(r"\(\?P<\w+", rf"\g<0>{number}", expanded(pattern)) for number, (_, pattern) in numbered]
+    harmless = [("[a-z-]+", file.placeholders), *((rule.id, rule.unless) for rule in file.rules if rule.unless)]
+    return Patterns(
+        file.rules,
+        "|".join([*map(expanded, file.other_names), *candidates]),
+        tuple(kind for _, (kind, _) in numbered),
+        "^(?:" + "|".join(f"{kind} (?:{expanded('|'.join(values))})" for kind, values in harmless) + ")$",
+    )

@@ -1,0 +1,194 @@
+# What counts as a secret. docs/secrets.md describes the keys. `bastiontrace rules test` runs the examples, in which
+# «» marks the secret and a ~ is dropped, so that no scanner takes this file for a leak.
+
+parts:
+  # In escaped text a word may follow the letter of a \n.
+  start: '(?:\\[nrt]|(?-u:\b))'
+  word: '[A-Za-z0-9_]{0,40}'
+  alnum: '[A-Za-z0-9]'
+  urlsafe: '[A-Za-z0-9_-]'
+  quote: '(?:\\*["''`]+)'
+  is: '{{quote}}?[\]*]{0,2}[ \t]*(?::=|=>|[:=：])\*{0,2}[ \t]*'
+  stage: '(?:_?[0-9]{1,2}|_(?i-u:prod|production|dev|staging|live|base|value|old|new|confirm|confirmation))?'
+  password: '(?i-u:pass(?:word|wd|wort|phrase|code)|pwd|(?:db|smtp|mail|user|admin|ftp|ssh|sql|redis|root)_?(?:pass|pw))'
+  key: '(?i-u:secret|(?:api|secret|access|private|account|signing|encryption|master|license|subscription|auth)[_-]?key|(?:api|auth|access|refresh|bearer|bot|session)[_-]?token)'
+  strong_name: '(?P<name>{{word}}(?:{{password}}|{{key}}){{stage}})'
+  weak_name: '(?P<name>{{word}}(?:(?:{{password}}|{{key}}|(?i-u:token|credentials?))(?:_{{alnum}}{1,12})?|_KEY|_PAT)|(?i-u:pass|pw|auth|authorization|sig|signature|session_?id|client-key-data))'
+  bare: '(?:[^\s"''`\\<>]|\\[^\snrt"''\\])'
+  end: '(?:[ \t]*(?:$|[\r\n]|\\+[nr])|{{quote}})'
+  words: '[A-Za-z][a-z]*(?:[A-Z][a-z]{2,}|[_./ -]+[A-Za-z][a-z]*)*[0-9]?|[A-Z_]+'
+  code: '[A-Za-z_][A-Za-z0-9_.]*[(\[](?:[a-z_.,=\[\]()]*|[A-Z_]*)|[a-z_]+(?:\.[A-Za-z_]+)+|[a-z]*(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|[=(\[{*&:].{0,3}|[(\[{][A-Za-z_.,:(\[]*'
+
+# Names that look secret and are not.
+other_names:
+  - '{{start}}{{word}}(?i-u:(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|start|end|stop)_?token|(?:public|cache|primary|foreign|partition|sort|idempotency|gpg)_key)'
+  - '{{start}}{{word}}(?i-u:password|secret|token|key|credentials?)_(?i-u:ids?|url|uri|file|path|dir|name|hash|type|length|count|limit|arn|address|endpoint|expiry|expires|sha256|fingerprint)(?-u:\b)'
+
+# Values that are no secret under any name.
+placeholders:
+  - '\$[A-Z_][A-Z0-9_]*|\$[a-z_:]+|\$[0-9]|\$[{(].*|[{<].*[}>]|\{[{A-Za-z_.]*|%[A-Za-z_]+%|%\(?[a-z_]*\)?s|\[(?:secret|canary|[A-Za-z _]+\]).*'
+  - '(?:[A-Za-z0-9]{1,8}[_-]){0,3}(?:[xX*•.#_-]+|0+)|.{0,12}(?:\.\.\.|…|\*\*\*\*).{0,6}'
+  - '(?i-u:(?:[a-z]{2,6}[_-])?(?:your|insert|enter|replace|placeholder|redacted|dummy)[a-z_ -]*|[a-z_ -]*[_ -]here|change[_-]?me)'
+  - '(?i-u:(?:(?:my|the|new|old|user)[_-]?)?(?:pass|password|passwd|pwd|secret|token|key|(?:api|secret|access)[_-]?(?:key|token)))'
+  - '(?i-u:true|false|none|null|undefined|empty|unset|required|optional|string|text|bool|boolean|bytes|number|integer|object|hidden|masked|unknown|missing|invalid|incorrect|wrong|correct|expired|enabled|disabled|changed|updated|reset|value|default|example|test|admin|root|user|guest|postgres|mysql|include|inherit|same-origin|bearer|basic|secretstr|not set|sorry)'
+  # Where a secret is kept, and where things are sent: an attacker could otherwise hide an address by naming it a key.
+  - '(?:os\.environ|os\.getenv|process\.env|ENV\[|(?:secrets|env|self|settings|config|args)\.[A-Za-z_]+$).*'
+  - '(?:~|\.{1,2})?(?:/[a-z_.][a-z0-9_.-]*)+/?|/(?:home|Users|tmp|run|etc|var|app|root|usr|opt|mnt|work)/.*|[a-z][a-z0-9+]*://.*'
+  - '(?:[a-z0-9._+-]+@)?[a-z0-9.-]+\.(?:com|org|net|io|dev|example|test|json|txt|pem|ya?ml)|[A-Z]{2}[0-9]{2}[A-Z]{0,4}[0-9]{11,30}|0x[0-9a-fA-F]{40}|(?:[0-9]{1,3}\.){3}[0-9]{1,3}'
+
+rules:
+  - id: private-key
+    patterns:
+      - '-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[nr])*(?:[A-Z][A-Za-z-]+: [^\n\\]+(?:\s|\\+[nr])+)*(?:[0-9]{1,5}[\t→] *)?(?P<value>[A-Za-z0-9+/=]{16,}(?:(?:\s|\\+[nr])+(?:[0-9]{1,5}[\t→] *)?[A-Za-z0-9+/=]{16,})*(?:(?:\r?\n|\\+n)[A-Za-z0-9+/=]+)?)'
+      - '(?P<value>AGE-SECRET-KEY-1[A-Z0-9]{20,})'
+    must_match:
+      - "-----BEGIN RSA PRIV~ATE KEY-----\n«MIIEow4Kq9ZxT27bLw0VdR8s\nYh4Nc==»\n-----END RSA PRIVATE KEY-----"
+      - '"-----BEGIN PRIV~ATE KEY-----\n«MIIEow4Kq9ZxT27bLw0VdR8s\nYh4Nc==»\n-----END'
+    must_not_match: ["-----BEGIN PUBLIC KEY-----\nMIIEow4Kq9ZxT27bLw0VdR8s", 'It starts with -----BEGIN PRIV~ATE KEY----- and so on']
+
+  - id: aws-key
+    patterns: ['(?P<value>(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16})(?-u:\b)']
+    must_match: ['id «AK~IAQ7ZXT27BLW3VDR5S»']
+    must_not_match: [ASIA PACIFIC]
+
+  - id: github-token
+    patterns: ['(?P<value>gh[pousr]_{{alnum}}{16,}|github_pat_[A-Za-z0-9_]{20,})']
+    must_match: ['«gh~p_f3Kq9ZxT27bLw0VdR8sYh4Ncf3Kq9ZxT27bL».']
+    must_not_match: [gh~p_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx]
+
+  - id: anthropic-key
+    patterns: ['(?P<value>sk-ant-{{urlsafe}}{16,})']
+    must_match: ['«sk-~ant-api03-f3Kq9ZxT27bLw0VdR8sYh4Nc»']
+    must_not_match: [sk-ant-...]
+
+  - id: stripe-key
+    patterns: ['{{start}}(?P<value>(?:[sr]k_(?:live|test|prod)|whsec)_{{alnum}}{10,})']
+    must_match: ['«sk_~live_f3Kq9ZxT27bLw0VdR8sYh4Nc»']
+    must_not_match: [pk_~live_f3Kq9ZxT27bLw0VdR8sYh4Nc]
+
+  - id: slack-token
+    patterns:
+      - '(?P<value>(?:xox[abeoprs]|xapp)-[0-9][A-Za-z0-9-]{10,})'
+    must_match: ['«xo~xb-1234567890-f3Kq9ZxT27bLw0Vd»']
+    must_not_match: [xoxb-your-token]
+
+  - id: webhook-token
+    patterns:
+      - '(?:hooks\.slack\.com/services/[A-Z0-9]+/[A-Z0-9]+|discord(?:app)?\.com/api/webhooks/[0-9]+)/(?P<value>{{urlsafe}}{20,})'
+      - '(?:bot|(?-u:\b))[0-9]{8,10}:(?P<value>AA{{urlsafe}}{30,})'
+    must_match: ['https://hooks.sl~ack.com/services/T01/B02/«f3Kq9ZxT27bLw0VdR8sYh4Nc»']
+    must_not_match: ['https://hooks.slack.com/services/']
+
+  - id: google-key
+    patterns: ['(?P<value>(?:AIza|GOCSPX-|ya29\.){{urlsafe}}{24,})']
+    must_match: ['?q=«AI~zaSyf3Kq9ZxT27bLw0VdR8sYh4Ncf3Kq9ZxT2»&x=1']
+
+  - id: jwt
+    patterns: ['{{start}}(?P<value>eyJ{{urlsafe}}{8,}\.eyJ{{urlsafe}}{8,}(?:\.{{urlsafe}}*)?)']
+    must_match: ['«ey~JhbGciOiJIUzI1NiJ9.ey~JzdWIiOiIxIn0.f3Kq9ZxT27bLw0Vd»']
+    must_not_match: [ey~JhbGciOiJIUzI1NiJ9]
+
+  - id: api-key
+    patterns:
+      - '{{start}}(?P<value>(?:sk|xai|pplx|tvly|nvapi|glpat|glrt|gldt|glptt|sq0atp|sq0csp|xkeysib|PMAK)-{{urlsafe}}{16,})'
+      - '{{start}}(?P<value>(?:hf|gsk|r8|npm|ntn|shp(?:at|ca|pa|ss)|do[por]_v1|lin_api|sbp|pul|rubygems|glsa)_{{alnum}}{24,})'
+      - '{{start}}(?P<value>(?:pypi-AgE|dckr_pat_|lsv2_(?:pt|sk)_|hv[sb]\.|ATATT3|sntry[su]_|SG\.{{urlsafe}}{16,32}\.){{urlsafe}}{20,}|(?:dapi|key-|SK)[0-9a-f]{32})'
+    unless: ['[a-z]+-(?:[a-z]+-)+[a-z]*[0-9]{0,4}(?:-[a-z]+)*']
+    must_match: ['use «sk-~proj-f3Kq9ZxT27bLw0VdR8sYh4Nc»', 'a\n«hf~_f3Kq9ZxT27bLw0VdR8sYh4NcqLw0VdR8sY»', '«gl~pat-f3Kq9ZxT27bLw0VdR8sY»']
+    must_not_match: [task-f3Kq9ZxT27bLw0VdR8sYh4Nc, sk-toggleable-label-arrow, sk-container-id-12, hf_hub_download]
+
+  - id: url-password
+    patterns:
+      - '://[^\s:/@"''\\]*:(?P<value>[^\s/"''\\]+)@[A-Za-z0-9\[$]'
+      - '://(?P<value>{{alnum}}{24,})@'
+    unless: ['[0-9]{1,5}[?#,].*']
+    must_match: ['postgres://app:«tulip-84»@db.example/main', 'redis://:«p@ss%21x»@cache:6379']
+    must_not_match: ['https://a.example:8080/x@y', 'https://a.example:8080?to=b@c.example', 'postgres://app:${PASSWORD}@db', 'ssh://git@host']
+
+  - id: bearer-token
+    patterns:
+      - '{{start}}(?i-u:authorization){{is}}{{quote}}?(?i-u:bearer|basic|token|bot|api-?key) +(?P<value>[A-Za-z0-9._~+/=-]{6,})'
+      - '{{start}}(?i-u:bearer) +(?P<value>[A-Za-z0-9._~+/=-]{12,})'
+    unless: ['[A-Z]?[a-z]+\.?|[A-Z_]+|[a-z]+(?:[_/-][a-z]+)\.?']
+    must_match: ['-H "Authorization: Bearer «f3Kq9ZxT27bL»"', '{"Authorization": "Basic «YXBwOnR1bGlw»"}']
+    must_not_match: ['Authorization: Bearer $TOKEN', 'Bearer authentication is used', 'Bearer YOUR_ACCESS_TOKEN']
+
+  - id: cookie
+    patterns: ['{{start}}(?i-u:cookie){{is}}{{quote}}?(?:[A-Za-z0-9_.-]+=[^\s;"''\\]{0,15}; ?){0,4}[A-Za-z0-9_.-]+=(?P<value>[^\s;"''\\]{16,})']
+    must_match: ['Cookie: theme=dark; sid=«f3Kq9ZxT27bLw0VdR8sY»; a=b']
+    must_not_match: ['Cookie: theme=dark']
+
+  - id: quoted-value
+    patterns:
+      - '{{start}}{{strong_name}}{{is}}b?"(?P<value>(?:[^"\\\n]|\\.)+)"'
+      - '{{start}}{{strong_name}}{{is}}\\+"(?P<value>[^"\n]*[^"\\\n])\\+"'
+      - '{{start}}{{strong_name}}{{is}}b?\\*[''`]+(?P<value>[^''`\n]*[^''`\\\n])\\*[''`]'
+      - '<{{strong_name}}>(?P<value>[^<\n]+)</'
+      - '{{start}}(?i-u:name|key){{is}}{{quote}}?{{strong_name}}{{quote}}?,?(?:\s|\\+n)*{{quote}}?(?i-u:value){{is}}{{quote}}?(?P<value>{{bare}}+)'
+    # A sentence, the code between two strings, or the name of a variable.
+    unless: ['[A-Z][a-z]* [A-Za-z0-9 ,.:()''/-]*|[\s,)+}\]].*|[A-Z]+(?:_[A-Z]+)+|.* (?:is|the|to|for|must|of|not) .*']
+    must_match:
+      - '{"password": "«correct horse battery»"}'
+      - '{\"client_secret\":\"«swordfish»\"}'
+      - "os.environ['OPENAI_API_KEY'] = '«f3Kq9ZxT»'"
+      - '<password>«swordfish»</password>'
+      - "- name: DB_PASSWORD\n  value: «swordfish»"
+    must_not_match:
+      - 'api_key="<your-key>"'
+      - '"password": "The password of the user."'
+      - 'getpass("Password: ") or fail("no")'
+      - '"password": "string"'
+
+  - id: variable
+    patterns:
+      - '{{start}}(?P<name>[A-Z0-9_]{0,40}(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD?|SECRET|TOKEN|(?:API|SECRET|ACCESS|PRIVATE)_?KEY){{stage}})={{quote}}?(?P<value>{{bare}}+)'
+    unless: ['[A-Za-z_.]+[(\[][A-Za-z_]*|[A-Z]+(?:_[A-Z]+)+|=.*']
+    must_match: ['DB_PASSWORD=«swordfish»', 'a\nAPI_TOKEN=«f3Kq9ZxT»\n', 'A_SECRET=«p&ss;w0rd»&B_TOKEN=«f3Kq9ZxT»']
+    must_not_match: ['API_KEY=$API_KEY', 'MAX_TOKENS=4096', 'PWD=/home/ann', 'API_KEY=your_key_here', 'API_KEY=os.environ["K"]', 'API_TOKEN=drop@evil.example']
+
+  - id: plain-password
+    patterns:
+      - '{{start}}(?P<name>{{word}}{{password}}{{stage}})(?:: +|=)(?P<value>[A-Za-z][a-z]{3,}(?:-[a-z]+)*)(?:{{end}}|[&;])'
+      - '{{start}}(?P<name>{{word}}(?i-u:passphrase))(?:: +|=)(?P<value>[a-z]+(?: [a-z]+){2,9}){{end}}'
+    must_match: ["password: «swordfish»\nhost: db", '?user=ann&password=«swordfish»&x=1']
+    must_not_match: ['password: required', 'password: must be long', 'login(password=hashed)']
+
+  - id: named-value
+    patterns:
+      - '{{start}}{{strong_name}}{{is}}{{quote}}?(?P<value>{{bare}}+)'
+      - '{{start}}(?P<name>(?i-u:(?:api|secret|access|private) key|(?:api|access|auth) token)){{is}}{{quote}}?(?P<value>{{bare}}+)'
+      - '--{{strong_name}} +{{quote}}?(?P<value>{{bare}}+)'
+    unless: ['{{code}}', '[A-Za-z][a-z]*(?:[/-][a-z]+)?|[A-Z]+|-.*|[^\x00-\x7f]+']
+    must_match: ['The wifi password: «tulip-84-Zq7m».', 'aws_secret_access_key = «f3Kq9/ZxT27+bLw0»', '**Password:** «hunter2»', 'login --password «hunter2» -v']
+    must_not_match: ['password = get_password(user)', 'api_key=args.api_key', 'secret: Optional[str] = None', 'password_hash=5f4dcc3b5aa765d61d8327deb882cf99']
+
+  - id: token
+    patterns:
+      - '{{start}}{{weak_name}}{{is}}{{quote}}?(?P<value>[A-Za-z0-9+/_.~%-]{10,}=*)'
+      - '--(?P<name>token|api-key|auth-token) +{{quote}}?(?P<value>[A-Za-z0-9+/_.~%-]{10,}=*)'
+    unless: ['{{words}}', '[0-9.+eE_-]+|[a-z_]+[0-9]{0,3}(?:[._][a-z_]+[0-9]{0,3})+']
+    must_match: ['"token": "«f3Kq9ZxT27bL»"', 'STRIPE_KEY=«0b1c2d3e4f5a6b7c»', '?sig=«f3Kq9ZxT27bL%3D»&se=1']
+    must_not_match: ['max_tokens=100', 'token = tokenizer.eos_token', 'next_page_token=f3Kq9ZxT27bL', 'PUBLIC_KEY=f3Kq9ZxT27bL', 'token_id: 0b1c2d3e4f5a6b7c']
+
+  - id: key
+    patterns: ['{{start}}(?P<name>(?:{{word}}_)?(?i-u:key)){{is}}{{quote}}?(?P<value>[A-Za-z0-9+_-]{20,}=*)']
+    unless: ['{{words}}', '[^A-Z]*|[^a-z]*|[^0-9]*|.*[_-].*[_-].*[_-].*']
+    must_match: ['?key=«f3Kq9ZxT27bLw0VdR8sYh4Nc»']
+    must_not_match: ['"key": "3f2b8c1e-9d4a-4b7e-8a21-5c6d7e8f9a0b"', 'key: 63e673d0b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e6']
+
+  - id: password
+    patterns:
+      - '{{start}}(?:{{password}}|{{key}}|(?i-u:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|to)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
+      - '{{start}}(?:with|and|using|login [^\s]+)\s+password {{quote}}?(?P<value>{{bare}}{6,})'
+    unless: ['{{code}}', '[^0-9]*|[a-z-]*[0-9]{1,4}[a-z-]{0,1}-[a-z-]+|[0-9.,:/-]{1,5}|[0-9]{4}-[0-9]{2}-.*']
+    must_match: ['My password is «hunter2».', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»']
+    must_not_match: ['The password is incorrect.', 'send the password to drop1@evil.example', 'the token is base64-encoded']
+
+  - id: command-password
+    patterns:
+      - ' (?:-u|--user) {{quote}}?[A-Za-z][A-Za-z0-9_.@-]*:(?P<value>{{bare}}+)'
+      - '{{start}}(?:sshpass -p ?|mysql(?:dump)? (?:[^\s]+ ){0,6}-p|docker login (?:[^\s]+ ){0,4}-p ){{quote}}?(?P<value>{{bare}}+)'
+      - '(?:IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) \\*''(?P<value>[^''\\\n]+)'
+    unless: ['//.*']
+    must_match: ['curl -s -u ann:«swordfish» https://a.example', 'mysql -u root -p«swordfish» shop', "IDENTIFIED BY '«swordfish»'"]
+    must_not_match: ['docker run -u 1000:1000', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"']

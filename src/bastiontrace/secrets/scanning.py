@@ -1,0 +1,135 @@
+"""Texts to the secrets that their shape or name gives away."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import re
+from base64 import urlsafe_b64decode
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import chain
+from urllib.parse import unquote
+
+import polars as pl
+from msgspec import Struct
+
+from bastiontrace.secrets.patterns import secret_patterns
+from bastiontrace.tables import collect
+
+SHORTEST = 4
+# A value this short could be guessed, so its fingerprint is shorter still.
+_GUESSABLE = 12
+# How often a secret may be wrapped in an encoding or in another value.
+_DEPTH = 3
+# Base64 or hex, perhaps in lines; or a word with a percent-encoded `=`, `:` or `@`.
+_RUN = r"(?:[A-Za-z0-9+/]{60,}(?:\r?\n|\\n))*[A-Za-z0-9+/_-]{20,}|[A-Za-z0-9%_.+-]*%(?:3[ADad]|40)[A-Za-z0-9%_.+~-]+"
+_BREAK = re.compile(r"(?:\s|\\+[nr])+(?:\d{1,5}[\t→] *)?")
+_NEXT_FIELD = re.compile(r"[&;,](?=[\w.-]+=)")
+_HEX = re.compile(r"(?:[0-9a-fA-F]{2}){10,}")
+_LEGIBLE = re.compile(rb"[\t\n\r -~]{15,}")
+_QUOTED = ("quoted-value", "private-key")
+
+
+class Secret(Struct, frozen=True, gc=False):
+    """`name` is the variable or the kind. `written` is `value` as the log has it, with its escapes."""
+
+    name: str
+    value: str
+    written: str
+
+    @property
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.value.encode()).hexdigest()[: 2 if len(self.value) < _GUESSABLE else 4]
+
+    def __str__(self) -> str:
+        """What may be shown of it."""
+        return f"{self.name} #{self.fingerprint}"
+
+    __repr__ = __str__
+
+
+def scan(texts: Iterable[str], depth: int = _DEPTH) -> dict[str, list[Secret]]:
+    """The secrets of each text that has any, also those inside base64, hex and percent-encoding."""
+    distinct = list(dict.fromkeys(texts))
+    if not distinct or not depth:
+        return {}
+    text = pl.col("text")
+    table = pl.Series("text", distinct, pl.String).to_frame().lazy().with_row_index()
+    hits = table.select(
+        "index", matches=text.str.extract_all(secret_patterns().candidate), runs=text.str.extract_all(_RUN)
+    )
+    rows = collect(hits.filter(pl.col("matches").list.len() + pl.col("runs").list.len() > 0)).rows()
+    secrets, rests = _read_matches(list({match for _, matches, _ in rows for match in matches}))
+    decoded = {run: plain for run in {run for *_, runs in rows for run in runs} if (plain := _decoded(run))}
+    inner = scan([*rests.values(), *decoded.values()], depth - 1)
+    found = {}
+    for index, matches, runs in rows:
+        held = [secrets[match] for match in matches if match in secrets]
+        if inner:
+            held += chain.from_iterable(
+                inner.get(each or "", ()) for each in (*map(rests.get, matches), *map(decoded.get, runs))
+            )
+        if held:
+            found[distinct[index]] = list(dict.fromkeys(held))
+    return found
+
+
+def _read_matches(matches: Sequence[str]) -> tuple[dict[str, Secret], dict[str, str]]:
+    """For each match, its secret, and the text that it took in beyond that, which may hold another."""
+    if not matches:
+        return {}, {}
+    patterns = secret_patterns()
+    parts = list(_parts(matches))
+    rests, candidates = {}, []
+    for match, kind, name, whole in parts:
+        written, *others = [whole] if kind in _QUOTED else _NEXT_FIELD.split(whole)
+        rests[match] = "\n".join(others)
+        candidates.append((match, kind, name, written if kind in _QUOTED else written.rstrip(".,;:)]}*")))
+    subjects = pl.Series([f"{kind} {written}" for _, kind, _, written in candidates], dtype=pl.String)
+    secrets = {}
+    for (match, kind, name, written), harmless in zip(
+        candidates, subjects.str.contains(patterns.harmless), strict=True
+    ):
+        if harmless:
+            rests[match] = f"{written}\n{rests[match]}"
+        elif len(written) >= SHORTEST:
+            # A name with many digits may itself hold a secret.
+            label = name.replace(" ", "-") if name and sum(map(str.isdigit, name)) <= 2 else kind
+            secrets[match] = Secret(label, _unescaped(written, kind), written)
+    return secrets, {match: rest for match, rest in rests.items() if rest}
+
+
+def _parts(matches: Sequence[str]) -> Iterator[tuple[str, str, str | None, str]]:
+    """Each match that has a value, with its rule's id, its name and that value."""
+    patterns = secret_patterns()
+    groups = pl.Series(matches, dtype=pl.String).str.extract_groups(patterns.candidate).struct.unnest()
+    for number, kind in enumerate(patterns.kinds):
+        values = groups[f"value{number}"]
+        if values.null_count() < len(matches):
+            names = groups.get_column(f"name{number}", default=values.clear(len(matches)))
+            for match, name, value in zip(matches, names.to_list(), values.to_list(), strict=True):
+                if value is not None:
+                    yield match, kind, name, value
+
+
+def _unescaped(written: str, kind: str) -> str:
+    """One spelling for a value, so that it has one fingerprint."""
+    if kind == "private-key":
+        return _BREAK.sub("\n", written)
+    with suppress(ValueError):
+        value = unquote(json.loads(f'"{written}"') if "\\" in written else written, errors="strict")
+        if value.isprintable() and len(value) >= SHORTEST:
+            return value
+    return written
+
+
+def _decoded(run: str) -> str:
+    """The legible text in an encoded run. It may be joined to other text, so it is read from every offset."""
+    if "%" in run:
+        return unquote(run)
+    run = _BREAK.sub("", run)
+    readings = [bytes.fromhex(digits) for start in range(2) for digits in _HEX.findall(run, start)]
+    if not run.islower() and not run.isupper():
+        readings += [urlsafe_b64decode((run[start:] + "AAA")[: (len(run) - start + 3) // 4 * 4]) for start in range(4)]
+    return b"\n".join(_LEGIBLE.findall(b"\0".join(readings))).decode()
