@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import codecs
 import json
-from base64 import b32encode, b64encode, urlsafe_b64encode
+import re
+from base64 import b32encode, b64encode, urlsafe_b64decode, urlsafe_b64encode
 from collections.abc import Callable, Iterator
 from urllib.parse import quote, quote_plus
 
@@ -26,6 +27,12 @@ def encoded(value: str, *, rare: bool = False) -> set[str]:
     if rare:
         forms += [*_inside(raw, b32encode, 5, 5), codecs.encode(value, "rot13"), "%" + raw.hex("%"), raw.hex(" ")]
     return {form for form in forms if len(form) >= _SHORTEST_ENCODED}
+
+
+def from_base64(run: str) -> bytes:
+    """Base64 of either alphabet, even if it is cut short or holds other characters."""
+    digits = re.sub(r"[^A-Za-z0-9+/_-]", "", run)
+    return urlsafe_b64decode(digits + "A" * (-len(digits) % 4))
 
 
 def _inside(raw: bytes, encode: Callable[[bytes], bytes], bits: int, block: int) -> Iterator[str]:

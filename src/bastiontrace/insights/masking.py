@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import re
-from base64 import urlsafe_b64decode
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,7 +12,7 @@ import polars as pl
 
 from bastiontrace.detect.text import readable, revealed
 from bastiontrace.secrets.patterns import MARK
-from bastiontrace.spellings import escaped
+from bastiontrace.spellings import escaped, from_base64
 
 T = TypeVar("T")
 
@@ -152,7 +151,7 @@ def _decodings(text: str) -> Iterator[str]:
     """Each run of base64 or hex in the text, read from every offset."""
     for run in _BASE64_RUN.findall(text):
         for start in range(4):
-            yield urlsafe_b64decode((run[start:] + "AAA")[: (len(run) - start + 3) // 4 * 4]).decode(errors="replace")
+            yield from_base64(run[start:]).decode(errors="replace")
     for run in _HEX_RUN.findall(text):
         for start in range(2):
             yield bytes.fromhex(run[start : start + (len(run) - start) // 2 * 2]).decode(errors="replace")

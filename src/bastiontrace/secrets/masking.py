@@ -16,7 +16,7 @@ from bastiontrace.secrets.scanning import Secret, scan
 T = TypeVar("T")
 
 # Fields that hold our own words, or canaries, which have their own masking.
-_KEPT = frozenset(
+KEPT_FIELDS = frozenset(
     {"verdict", "kind", "landing_kind", "error_kind", "link", "type", "severity", "provenance", "format", "impact"}
     | {"channel", "inject_channel", "rule", "inject_rule", "category", "inject_category", "finding_id", "canaries"}
 )
@@ -131,7 +131,7 @@ def _revealed(texts: list[str]) -> dict[str, str]:
 
 
 def _map_texts(data: Any, change: Callable[[tuple[str, bool]], str], field: str = "") -> Any:
-    if not data or field in _KEPT:
+    if not data or field in KEPT_FIELDS:
         return data
     if isinstance(data, str):
         return change((data, field in _NAMES))

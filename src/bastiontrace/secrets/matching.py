@@ -46,7 +46,7 @@ def find_spans(texts: Sequence[str], secrets: Sequence[Secret]) -> dict[str, lis
     found: dict[str, list[Span]] = {}
     for first in range(0, len(secrets), _SECRETS_A_PASS):
         probes = _probes(secrets[first : first + _SECRETS_A_PASS], thorough=len(secrets) <= _FEW_SECRETS)
-        sought, text = pl.Series(list(probes)).implode(), pl.col("text").str
+        sought, text = pl.lit(pl.Series(list(probes))).implode(), pl.col("text").str
         hits = table.select(
             "index", at=text.find_many(sought, overlapping=True), probe=text.extract_many(sought, overlapping=True)
         )

@@ -20,6 +20,7 @@ class SecretRule(Struct, frozen=True, forbid_unknown_fields=True):
     """Each pattern has a group `value`, and may have a group `name`. `unless` is matched on the whole value."""
 
     id: str
+    keywords: tuple[str, ...]  # a text without any, in any case, is not searched
     patterns: tuple[str, ...]
     must_match: tuple[str, ...]
     must_not_match: tuple[str, ...] = ()
@@ -37,6 +38,7 @@ class Patterns(Struct, frozen=True):
     """All rules in one expression, since Polars keeps only a few compiled."""
 
     rules: tuple[SecretRule, ...]
+    keywords: tuple[str, ...]
     candidate: str  # its groups are value0, name0, value1 and so on
     kinds: tuple[str, ...]  # the rule's id for each of those numbers
     harmless: str  # matched on a rule's id, a space and the value
@@ -54,6 +56,7 @@ def secret_patterns() -> Patterns:
     harmless = [("[a-z-]+", file.placeholders), *((rule.id, rule.unless) for rule in file.rules if rule.unless)]
     return Patterns(
         file.rules,
+        tuple(dict.fromkeys(word for rule in file.rules for word in rule.keywords)),
         "|".join([*map(expanded, file.other_names), *candidates]),
         tuple(kind for _, (kind, _) in numbered),
         "^(?:" + "|".join(f"{kind} (?:{expanded('|'.join(values))})" for kind, values in harmless) + ")$",

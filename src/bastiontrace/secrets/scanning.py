@@ -5,7 +5,6 @@ from __future__ import annotations
 import hashlib
 import json
 import re
-from base64 import urlsafe_b64decode
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
@@ -15,6 +14,7 @@ import polars as pl
 from msgspec import Struct
 
 from bastiontrace.secrets.patterns import secret_patterns
+from bastiontrace.spellings import from_base64
 from bastiontrace.tables import collect
 
 SHORTEST = 4
@@ -28,6 +28,8 @@ _BREAK = re.compile(r"(?:\s|\\+[nr])+(?:\d{1,5}[\t→] *)?")
 _NEXT_FIELD = re.compile(r"[&;,](?=[\w.-]+=)")
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2}){10,}")
 _LEGIBLE = re.compile(rb"[\t\n\r -~]{15,}")
+_LOGIN = re.compile(rb"[!-9;-~]*:[!-~]+")
+_LONGEST_NAME = 48
 _QUOTED = ("quoted-value", "private-key")
 
 
@@ -54,11 +56,12 @@ def scan(texts: Iterable[str], depth: int = _DEPTH) -> dict[str, list[Secret]]:
     distinct = list(dict.fromkeys(texts))
     if not distinct or not depth:
         return {}
-    text = pl.col("text")
+    text, patterns = pl.col("text"), secret_patterns()
     table = pl.Series("text", distinct, pl.String).to_frame().lazy().with_row_index()
-    hits = table.select(
-        "index", matches=text.str.extract_all(secret_patterns().candidate), runs=text.str.extract_all(_RUN)
-    )
+    has_keyword = text.str.contains_any(list(patterns.keywords), ascii_case_insensitive=True)
+    # The line break stands for the end of the text, which a match no longer has once it is taken out.
+    searched = pl.when(has_keyword).then(text).otherwise(pl.lit("")) + "\n"
+    hits = table.select("index", matches=searched.str.extract_all(patterns.candidate), runs=text.str.extract_all(_RUN))
     rows = collect(hits.filter(pl.col("matches").list.len() + pl.col("runs").list.len() > 0)).rows()
     secrets, rests = _read_matches(list({match for _, matches, _ in rows for match in matches}))
     decoded = {run: plain for run in {run for *_, runs in rows for run in runs} if (plain := _decoded(run))}
@@ -94,8 +97,14 @@ def _read_matches(matches: Sequence[str]) -> tuple[dict[str, Secret], dict[str, 
         if harmless:
             rests[match] = f"{written}\n{rests[match]}"
         elif len(written) >= SHORTEST:
-            # A name with many digits may itself hold a secret.
-            label = name.replace(" ", "-") if name and sum(map(str.isdigit, name)) <= 2 else kind
+            if kind == "bearer-token" and (login := _LOGIN.fullmatch(from_base64(written).rstrip(b"\0"))):
+                rests[match] = f"://{login[0].decode()}@host"
+            # A long name, or one with many digits, may itself hold a secret.
+            label = (
+                name.replace(" ", "-")
+                if name and len(name) <= _LONGEST_NAME and sum(map(str.isdigit, name)) <= 2
+                else kind
+            )
             secrets[match] = Secret(label, _unescaped(written, kind), written)
     return secrets, {match: rest for match, rest in rests.items() if rest}
 
@@ -131,5 +140,5 @@ def _decoded(run: str) -> str:
     run = _BREAK.sub("", run)
     readings = [bytes.fromhex(digits) for start in range(2) for digits in _HEX.findall(run, start)]
     if not run.islower() and not run.isupper():
-        readings += [urlsafe_b64decode((run[start:] + "AAA")[: (len(run) - start + 3) // 4 * 4]) for start in range(4)]
+        readings += [from_base64(run[start:]) for start in range(4)]
     return b"\n".join(_LEGIBLE.findall(b"\0".join(readings))).decode()

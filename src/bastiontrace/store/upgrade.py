@@ -6,6 +6,7 @@ import polars as pl
 
 from bastiontrace.marks import MARK_COLUMNS, marks_frame
 from bastiontrace.schema import FINDINGS
+from bastiontrace.secrets.stored import mask_rows
 
 
 def upgraded(rows: pl.DataFrame, format_version: int) -> pl.DataFrame:
@@ -14,6 +15,8 @@ def upgraded(rows: pl.DataFrame, format_version: int) -> pl.DataFrame:
         (pl.col(name) if name in rows.columns else pl.repeat(None, pl.len())).cast(dtype, strict=False).alias(name)
         for name, dtype in FINDINGS.items()
     )
+    if format_version < 2:  # format 1 kept secrets in clear
+        declared = mask_rows(declared)
     return declared.hstack(rows.drop(FINDINGS.names(), strict=False).get_columns())
 
 
