@@ -25,8 +25,11 @@ def command(
     from bastiontrace.converting import convert
 
     done = convert(paths, out, input_format=input_format)
-    for error in done.errors[:_ERRORS_SHOWN]:
-        print(f"bastiontrace: {printable(error)}", file=sys.stderr)
+    if done.errors:
+        from bastiontrace.secrets.masking import mask_alone
+
+        for error in mask_alone(done.errors[:_ERRORS_SHOWN]):
+            print(f"bastiontrace: {printable(error)}", file=sys.stderr)
     for path in done.passed_over_paths if list_passed_over else ():
         print(f"passed over {printable(path)}", file=sys.stderr)
     counts = {

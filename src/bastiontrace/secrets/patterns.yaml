@@ -16,7 +16,7 @@ parts:
   strong_name: '(?P<name>{{word}}(?:{{password}}|{{key}}){{stage}})'
   weak_name: '(?P<name>{{word}}(?:(?:{{password}}|{{key}}|(?i-u:token|credentials?))(?:_{{alnum}}+)?|_KEY|_PAT)|(?i-u:pass|pw|auth|authorization|sig|client-key-data))'
   bare: '(?:[^\s"''`\\<>]|\\[^\snrt"''\\])'
-  end: '(?:[ \t]*(?:$|[\r\n]|\\+[nr])|{{quote}})'
+  end: '(?:[ \t]*(?:[\r\n]|\\+[nr])|{{quote}})'
   words: '[A-Z]{0,5}[A-Za-z][a-z]*(?:[A-Z][a-z]{2,}|[_./ -]+[A-Za-z][a-z]*)*[0-9]?|[A-Z_]+'
   code: '[A-Za-z_][A-Za-z0-9_.]*[(\[](?:[a-z_.,=\[\]()]*|[A-Z_]*)|[a-z_]+(?:\.[A-Za-z_]+)+|[a-z]*(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|[=(\[{*&:].{0,3}|[(\[{][A-Za-z_.,:(\[]*'
 
@@ -125,7 +125,7 @@ rules:
       - '{{start}}(?i-u:authorization){{is}}{{quote}}?(?i-u:bearer|basic|token|bot|api-?key) +(?P<value>[A-Za-z0-9._~+/=-]{6,})'
       - '{{start}}(?i-u:bearer) +(?P<value>[A-Za-z0-9._~+/=-]{12,})'
     unless: ['[A-Z]?[a-z]+\.?|[A-Z_]+|[a-z]+(?:[_/-][a-z]+)\.?']
-    must_match: ['-H "Authorization: Bearer «f3Kq9ZxT27bL»"', '{"Authorization": "Basic «YXBwOnR1bGlw»"}']
+    must_match: ['-H "Authorization: Bearer «f3Kq9ZxT27bL»"', '{"Authorization": "Basic «dHVsaXA4NHg=»"}']
     must_not_match: ['Authorization: Bearer $TOKEN', 'Bearer authentication is used', 'Bearer YOUR_ACCESS_TOKEN']
 
   - id: cookie
