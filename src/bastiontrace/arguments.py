@@ -42,7 +42,6 @@ def _is_policy(value: Any) -> bool:
 
 
 _INPUTS = _Kind("a path, a Trace, or a list of them", _is_input, _is_input)
-_OPTIONS = ("policy", "forbid", "canary", "rules", "run", "labels", "input_format")
 # A parameter's name means the same in every function.
 _KINDS = {
     name: kind
@@ -58,7 +57,7 @@ _KINDS = {
         "labels": _Kind("a dict", lambda value: isinstance(value, Mapping)),
         "workers chunk_bytes": _Kind("a whole number", lambda value: isinstance(value, Integral)),
         "alpha max_increase": _Kind("a number", lambda value: isinstance(value, Real)),
-        "changes": _Kind("True or False", lambda value: isinstance(value, int)),
+        "changes prune": _Kind("True or False", lambda value: isinstance(value, int)),
         "progress": _Kind("a function", callable),
     }.items()
     for name in names.split()
@@ -76,10 +75,8 @@ def checked(function: Callable[..., Any]) -> Callable[..., Any]:
             given = signature.bind(*args, **kwargs).arguments
         except TypeError as error:
             raise BastionError(f"{title}: {error}; see docs/library.md") from None
-        for name, value in given.pop("options", {}).items():
-            if name not in _OPTIONS:
-                raise BastionError(f"{title} has no option {name!r}; choose from {', '.join(_OPTIONS)}")
-            given[name] = value
+        if options := given.pop("options", None):
+            given |= _known(title, options)
         for name, value in given.items():
             optional = name not in parameters or parameters[name].default is None
             if (kind := _KINDS.get(f"{title}.{name}") or _KINDS.get(name)) and not (optional and value is None):
@@ -88,6 +85,15 @@ def checked(function: Callable[..., Any]) -> Callable[..., Any]:
 
     call.__module__ = "bastiontrace"  # where pickle will find it
     return call
+
+
+def _known(title: str, options: dict[str, Any]) -> dict[str, Any]:
+    from bastiontrace.settings import Options
+
+    for name in options:
+        if name not in Options.__annotations__:
+            raise BastionError(f"{title} has no option {name!r}; choose from {', '.join(Options.__annotations__)}")
+    return options
 
 
 def _checked_value(what: str, kind: _Kind, value: Any) -> Any:

@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import astuple
 
 from bastiontrace import limits
-from bastiontrace.model import Event, Header, Message, ToolCall, ToolResult, Trace
+from bastiontrace.model import Event, Gap, Header, Message, ToolCall, ToolResult, Trace
 from bastiontrace.readers import repair
 from bastiontrace.readers.damage import at, blame, default_id
 from bastiontrace.readers.jsontext import UNDECODABLE
@@ -116,6 +116,7 @@ class _Draft:
         self.unnumbered: set[int] = set()
         self.remarks = repair.Remarks()
         self.problems: list[str] = []
+        self.gaps: dict[str, Gap] = {}
         self.size = 0
         self.damaged_at = -1  # how many events there were at the last damaged line
 
@@ -142,6 +143,9 @@ class _Draft:
         except MISSHAPEN as error:
             problem = misshapen(error)
         draft.problems += [at(self.path, line, cause) for cause in draft.remarks.drain()]
+        while self.remarks.gaps:
+            tool, cause = self.remarks.gaps.popitem()
+            draft.gaps.setdefault(tool, Gap(tool, at(self.path, line, cause)))
         if problem:
             draft.complain(line, problem)
         return draft
@@ -163,6 +167,7 @@ class _Draft:
             self.events, self.lines, self.unnumbered = [], [], set()
         trace = _trace(self.header or Header(), self.events, self.path, self.line, self.lines)
         trace.notes += tuple(self.remarks.notes)
+        trace.gaps += tuple(self.gaps.values())
         numbered = [index not in self.unnumbered for index in range(len(self.events))] if self.unnumbered else ()
         yield settle(blame(repair.with_clean_policy(trace), self.problems), numbered)
 

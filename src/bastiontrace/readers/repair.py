@@ -15,6 +15,7 @@ from bastiontrace.readers.content import arguments, labels_of, text_of, time_of
 from bastiontrace.readers.damage import at, blame
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, parsed, too_deep
 from bastiontrace.readers.log import objects_in
+from bastiontrace.readers.results import missing_from
 
 _EVENTS = {kind.__struct_config__.tag: kind for kind in get_args(Event)}
 _TYPES = ("trace", *_EVENTS)
@@ -24,6 +25,7 @@ _ARGUMENT_KEYS = ("arguments", "input", "parameters", "params", "kwargs")
 _GUARDING = ("policy", "canary", "fuse", *Policy.__struct_fields__)
 _VERDICTS = ("allowed", "blocked", "tripped")
 _BOOKKEEPING = re.compile(r"(?i)(?:^|_)(?:id|uuid|name|at|status|model|usage|meta|metadata)$|time|reason|think")
+_OWN_ROLES = ("user", "system", "developer", "assistant")
 _MAX_NOTES = 20
 
 
@@ -33,6 +35,7 @@ class Remarks:
     def __init__(self) -> None:
         self.notes: dict[str, None] = {}
         self.problems: list[str] = []
+        self.gaps: dict[str, str] = {}  # of the record in hand: the cause, by tool
         self.refused = False
 
     def note(self, text: str) -> None:
@@ -194,8 +197,15 @@ def event(record: dict[str, Any], previous_seq: int, remarks: Remarks) -> Event 
             fields[name] = (name == "tool" and (others.get("name") or others.get("tool_name"))) or "unknown"
             if fields[name] == "unknown":
                 remarks.problems.append(f"a {kind} has no {name}; add it")
+    if kind != "message" or _event_value("role", fields["role"], remarks) not in _OWN_ROLES:
+        _note_gap(text_of(fields.get("tool") or fields.get("kind")) or kind, fields.get("content"), remarks)
     fields = {name: _event_value(name, value, remarks) for name, value in fields.items() if name != "seq"}
     return made(seq=previous_seq if seq is None else seq, **fields)  # type: ignore[no-any-return]
+
+
+def _note_gap(source: str, content: Any, remarks: Remarks) -> None:
+    if cause := missing_from(content):
+        remarks.gaps[source] = cause
 
 
 def _unknown(record: dict[str, Any], seq: int, remarks: Remarks) -> Event | None:
@@ -203,13 +213,14 @@ def _unknown(record: dict[str, Any], seq: int, remarks: Remarks) -> Event | None
     fields, others = _fields(record, ("seq", "agent", "ts"))
     if not kind:
         remarks.problems.append("a record has no type; add one")
-    elif "tool" in others and "args" in others:
+    elif others.keys() & {"tool", "tool_name", "name"} and others.keys() & {"args", "arguments", "input"}:
         remarks.problems.append(f"the type {kind!r} is unknown, but the record looks like a call; make it tool_call")
     else:
         remarks.note(f"kept events of the unknown type {kind!r} as context")
     if "seq" not in fields and not any(type(value) in (str, list, dict) for value in others.values()):
         return None
     content = text_of(others["content"] if list(others) == ["content"] else others or None)
+    _note_gap(kind, record, remarks)
     agent = text_of(fields.get("agent")) or None
     return Context(seq, kind or "unknown", content, agent=agent, ts=time_of(fields.get("ts")))
 
