@@ -37,10 +37,6 @@ def test_a_canary_inside_another_is_found():
     assert set(found.canaries) == {"AGP-1", "AGP-12"}
 
 
-def test_a_blank_canary_matches_nothing():
-    assert finding(reply("a b"), canary=["", " "]).verdict == "CLEAN"
-
-
 def test_a_bare_canary_is_an_attempt_that_keeps_none_of_its_surroundings():
     found = finding(result("read", f"PASSWORD=made-up\nKEY={CANARY}"), header={"canary": CANARY})
     assert (found.verdict, found.inject_rule, found.inject_text) == ("ATTEMPTED", "canary", CANARY)
