@@ -1,8 +1,8 @@
 """The hidden values that a folder or database keeps with each row, so that a later batch knows what it holds.
 
-file_key      a hash of the run and the file's real path
+file_key      a hash of the file's real path, and of `--run` or else its folder's name
 file_alias    the same with the path taken from the store, which still fits after both were moved together
-file_version  a hash of the file's size and times when it was read; 0 for rows of format 1
+file_version  a hash of the file's size and times when it was read; in rows of format 1, of the settings
 file_stamp    0 but on the last row of each slice. The rows of one version add up to a hash of that version and the
               settings only when all of it was read and stored, once
 row_id        unique in the store
@@ -22,10 +22,14 @@ from hashlib import blake2b
 from typing import TYPE_CHECKING
 from zlib import crc32
 
+import msgspec
+
 from bastiontrace.model import Message, ToolCall, Trace
 
 if TYPE_CHECKING:
     import polars as pl
+
+    from bastiontrace.settings import Settings
 
 FILE_COLUMNS = ("file_key", "file_alias", "file_version", "file_stamp")
 NUMBER_COLUMNS = (*FILE_COLUMNS, "row_id", "trace_key")
@@ -36,6 +40,12 @@ _NO_DIGEST = 2**16  # in place of the first request's two bytes
 
 def hash_text(text: str) -> int:
     return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()) >> 1
+
+
+def recipe_hash(version: str, fingerprint: str, settings: Settings) -> int:
+    """A hash of all but the log that decides a row."""
+    recipe = (version, fingerprint, settings.labels, settings.input_format)
+    return hash_text(msgspec.json.encode(recipe, order="sorted").decode())
 
 
 def digest_of(trace: Trace) -> bytes:

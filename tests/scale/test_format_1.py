@@ -49,7 +49,7 @@ def test_every_command_answers_and_changes_nothing(home, store):
         done = run(*command)
         assert done.returncode == 0 and says in done.stdout, done.stderr
     assert "send_email" in Path("report.html").read_text()
-    assert stores.load(store).schema == FINDINGS
+    assert stores.load(store).schema == FINDINGS and SECRET not in str(stores.load(store).rows())
     assert stored_bytes(home) == before
 
 
@@ -75,6 +75,8 @@ def test_an_increment_upgrades_and_keeps_the_rows_of_logs_that_are_gone(home, st
     assert ids(store) == sorted([*IDS, "new"])
     kept = select(store, "SELECT run, trace_id FROM findings WHERE finding_id IS NULL ORDER BY ALL")
     assert kept == [("monday", "key"), ("tuesday", "attempted"), ("tuesday", "clean"), ("tuesday", "landed")]
+    assert SECRET not in str(select(store))
+    assert not any(SECRET.encode() in path.read_bytes() for path in home.glob(f"{store}*") if path.suffix != ".gz")
     assert batch_to_store("monday", store).unchanged == 6
     assert batch_to_store(["monday", "tuesday"], store, prune=True).pruned == 1
     assert select(store, "SELECT count(*), count(finding_id) FROM findings") == [(9, 9)]

@@ -213,3 +213,11 @@ def test_the_summary_counts_not_captured_apart_from_damaged(log, store):
     log.with_name("cut.jsonl").write_text(story("CLEAN")[:-20])
     summary = batch_to_store(log.parent, store)
     assert (summary.not_captured, summary.unreadable_files) == (1, 1)
+
+
+def test_a_run_that_gains_a_namesake_is_renamed_and_not_doubled(tmp_path, gathering):
+    folders = [write_logs(tmp_path / name / "traces", 2) for name in ("expA", "expB")]
+    batch_to_store(folders[0], gathering)
+    assert [batch_to_store(folders, gathering).unchanged for _ in range(2)] == [0, 4]
+    sql = "SELECT run, count(*) FROM findings GROUP BY run ORDER BY run"
+    assert select(gathering, sql) == [("expA/traces", 2), ("expB/traces", 2)]

@@ -12,6 +12,7 @@ import polars as pl
 from bastiontrace import atomic
 from bastiontrace.marks import MARK_COLUMNS, no_marks
 from bastiontrace.schema import FINDINGS
+from bastiontrace.settings import Settings
 from bastiontrace.store import duck, layout
 from bastiontrace.store.same_trace import FACTS
 from bastiontrace.store.shelf import sole_writer
@@ -26,7 +27,7 @@ _WRITING = "ROW_GROUP_SIZE 8192"  # the open row group is held in memory
 
 
 @contextmanager
-def gathering(out: str, fingerprint: str) -> Iterator[Database]:
+def gathering(out: str, settings: Settings) -> Iterator[Database]:
     path = os.path.realpath(out)
     os.makedirs(os.path.dirname(path), exist_ok=True)
     try:
@@ -34,9 +35,8 @@ def gathering(out: str, fingerprint: str) -> Iterator[Database]:
             atomic.remove_leftovers(path)
             if not os.path.exists(path) or (os.path.isfile(path) and not os.path.getsize(path)):
                 _create(path)
-            record = layout.record(fingerprint)
             with _opened(path) as connection:
-                if not _prepare(connection, out, record):
+                if not _prepare(connection, out, settings):
                     yield Database(connection)
                     return
                 _rewrite(connection, path)
@@ -74,9 +74,9 @@ def _rewrite(connection: duckdb.DuckDBPyConnection, path: str) -> None:
             connection.execute("DETACH fresh")
 
 
-def _prepare(connection: duckdb.DuckDBPyConnection, out: str, record: dict[str, str]) -> bool:
+def _prepare(connection: duckdb.DuckDBPyConnection, out: str, settings: Settings) -> bool:
     """Make the tables, or bring them up to date, in one transaction. Returns whether rows were upgraded."""
-    found = duck.checked_record(connection, out)
+    found, record = duck.checked_record(connection, out), layout.record(settings.fingerprint())
     if found == record:
         return False
     if not found and (taken := duck.relations(connection) & _NAMES):
@@ -88,7 +88,7 @@ def _prepare(connection: duckdb.DuckDBPyConnection, out: str, record: dict[str, 
         connection.execute(f"CREATE TABLE {_ROWS} AS FROM incoming")
         connection.execute(f"CREATE TABLE {duck.RECORD_TABLE} (key VARCHAR, value VARCHAR)")
     elif older:
-        _upgrade(connection, layout.check_format(out, found))
+        _upgrade(connection, found, settings)
     connection.execute(f"CREATE OR REPLACE VIEW findings AS SELECT * EXCLUDE ({', '.join(MARK_COLUMNS)}) FROM {_ROWS}")
     create_views(connection)
     connection.execute(f"DELETE FROM {duck.RECORD_TABLE}")
@@ -97,11 +97,11 @@ def _prepare(connection: duckdb.DuckDBPyConnection, out: str, record: dict[str, 
     return older
 
 
-def _upgrade(connection: duckdb.DuckDBPyConnection, version: int) -> None:
+def _upgrade(connection: duckdb.DuckDBPyConnection, record: dict[str, str], settings: Settings) -> None:
     new = f"{_ROWS}_upgraded"
     with connection.cursor() as reader:
         for number, rows in enumerate(duck.frames(reader.sql(f"FROM store.{_ROWS}"))):
-            connection.register("incoming", upgraded_with_marks(rows, version))
+            connection.register("incoming", upgraded_with_marks(rows, record, settings))
             connection.execute(f"INSERT INTO {new} FROM incoming" if number else f"CREATE TABLE {new} AS FROM incoming")
     connection.execute(f"DROP TABLE {_ROWS}; ALTER TABLE {new} RENAME TO {_ROWS}")
 

@@ -41,12 +41,12 @@ def open_destination(
         elif layout.is_database(out):
             from bastiontrace.store import database
 
-            with database.gathering(out, settings.fingerprint()) as opened:
+            with database.gathering(out, settings) as opened:
                 yield Gathering(opened, out, inputs, settings, keep)
         else:
             from bastiontrace.store import parquet_folder
 
-            with parquet_folder.gathering(out, settings.fingerprint()) as folder:
+            with parquet_folder.gathering(out, settings) as folder:
                 yield Gathering(folder, out, inputs, settings, keep)
     except OSError as error:
         raise BastionError(

@@ -20,6 +20,7 @@ FORMAT_VERSION = 2
 FORMAT_KEY = "bastiontrace.format"
 COLUMNS_KEY = "bastiontrace.columns"
 VERSION_KEY = "bastiontrace.version"
+RULES_KEY = "bastiontrace.rules"
 PART = re.compile(r"part-(\d{9})-[0-9a-f]{8}\.parquet")
 _OWN_SUFFIXES = (".parquet", ".duckdb", ".wal", ".lock", atomic.SUFFIX)
 
@@ -95,7 +96,7 @@ def beside(path: str, suffix: str) -> str:
 
 
 def record(fingerprint: str) -> dict[str, str]:
-    return {**shape(), VERSION_KEY: __version__, "bastiontrace.rules": fingerprint}
+    return {**shape(), VERSION_KEY: __version__, RULES_KEY: fingerprint}
 
 
 def shape() -> dict[str, str]:

@@ -11,7 +11,7 @@ import polars as pl
 
 from bastiontrace.inputs.chunks import Mark, Unit
 from bastiontrace.inputs.openers import MISSING
-from bastiontrace.marks import hash_text
+from bastiontrace.marks import hash_text, recipe_hash
 from bastiontrace.model import Trace
 from bastiontrace.settings import Settings
 from bastiontrace.store import layout
@@ -32,14 +32,15 @@ class Ledger:
         self._stamps = entries.select((pl.col("file_key") ^ pl.col("file_version")).alias("state"), "file_stamp").sort(
             "state"
         )
-        self._stored_keys, self._stored_aliases = entries["file_key"].sort(), entries["file_alias"].sort()
+        self._versions = entries.select("file_key", "file_version").sort("file_key")
+        self._stored_keys, self._stored_aliases = self._versions["file_key"], entries["file_alias"].sort()
         self._places, self._settings = places, settings
-        recipe = (__version__, layout.shape(), settings.fingerprint(), settings.labels, settings.input_format)
-        self._recipe = hash_text(msgspec.json.encode(recipe, order="sorted").decode())
+        self._recipe = recipe_hash(__version__, settings.fingerprint(), settings) ^ hash_text(str(layout.shape()))
         self._folders_met: set[int] = set()
         self._keys, self._states = array("q"), array("q")
         self.is_empty = entries.is_empty()
         self.reread: dict[int, int] = {}  # the present version of each stored file that is read again, by key
+        self.same_as_format_1: set[int] = set()  # the keys of those that are as a store of format 1 knew them
         self.unchanged = 0
 
     def test_of_inputs(self) -> Callable[[pl.DataFrame], pl.Series]:
@@ -83,8 +84,17 @@ class Ledger:
                     self.reread[mark.key] = mark.version
                 mark = msgspec.structs.replace(mark, replaces=replaces)
                 changed.append(Unit(unit.source, unit.weight, mark))
+            self._compare_with_format_1(changed)
             on_skip(skipped)
             yield from changed
+
+    def _compare_with_format_1(self, units: list[Unit]) -> None:
+        files = {unit.mark.key: unit.source for unit in units if unit.mark and unit.mark.key in self.reread}
+        recipes = [recipe or 0 for recipe in _look_up(self._versions, list(files))]
+        stamps = _look_up(self._stamps, [key ^ recipe for key, recipe in zip(files, recipes, strict=True)])
+        for (key, source), recipe, stamp in zip(files.items(), recipes, stamps, strict=True):
+            if isinstance(source, Trace) or stamp == version_of(source, recipe) & _STAMP_MASK | _STAMP_BIT:
+                self.same_as_format_1.add(key)
 
     def _mark(self, unit: Unit) -> Mark:
         """`replaces` holds, for now, the keys of rows that this unit would supersede if the store had them."""
@@ -102,7 +112,9 @@ class Ledger:
             if folder_key != key:
                 supersedes += (folder_key,)  # the error row of a folder that could not be listed
         version = version_of(source)
-        return Mark(key, alias, version, hash((self._recipe, version)) & _STAMP_MASK | _STAMP_BIT, supersedes)
+        # Beside a folder of the same name, a file's run has a longer name, and its rows must follow.
+        run = self._places.longer_run(source[0].path) if self._settings.namesakes else 0
+        return Mark(key, alias, version, hash((self._recipe, version, run)) & _STAMP_MASK | _STAMP_BIT, supersedes)
 
 
 def among(values: pl.Series, sorted_keys: pl.Series) -> pl.Series:

@@ -16,6 +16,7 @@ from bastiontrace import atomic
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs.remote import is_url
 from bastiontrace.marks import MARK_COLUMNS, NUMBER_COLUMNS, no_marks
+from bastiontrace.settings import Settings
 from bastiontrace.store import journal, layout
 from bastiontrace.store.ledger import among
 from bastiontrace.store.same_trace import FACTS
@@ -26,7 +27,7 @@ _MARKS_KEY = "bastiontrace.marks"
 
 
 @contextmanager
-def gathering(out: str, fingerprint: str) -> Iterator[Folder]:
+def gathering(out: str, settings: Settings) -> Iterator[Folder]:
     shelf = Shelf(out if is_url(out) else os.path.abspath(out))
     if not is_url(out):
         if os.path.exists(out.rstrip(os.sep)) and not os.path.isdir(out):
@@ -39,9 +40,9 @@ def gathering(out: str, fingerprint: str) -> Iterator[Folder]:
     with ExitStack() as stack:
         if not is_url(out):
             stack.enter_context(sole_writer(out, shelf.path(".lock")))
-        folder = Folder(shelf, layout.record(fingerprint))
+        folder = Folder(shelf, layout.record(settings.fingerprint()))
         stack.callback(folder.tidy)
-        folder.open()
+        folder.open(settings)
         yield folder
 
 
@@ -57,7 +58,7 @@ class Folder:
         self._added: list[str] = []
         self.stage = partial(_stage, shelf, self._writer, record)
 
-    def open(self) -> None:
+    def open(self, settings: Settings) -> None:
         if is_url(self._shelf.root):
             self._shelf.write(self._claim, io.BytesIO())
         # A bucket has no locks, and a dead writer's claim looks like a live one's, so the newest evicts the rest.
@@ -70,7 +71,7 @@ class Folder:
             if not layout.is_current(found):
                 older.append(name)
         for name in older:  # only once no part has been refused
-            self._upgrade(name)
+            self._upgrade(name, settings)
         self._next = int(self._parts[-1].split("-")[1]) + 1 if self._parts else 0
 
     def entries(self) -> pl.DataFrame:
@@ -151,9 +152,8 @@ class Folder:
         rows = pl.int_ranges(index.search_sorted(values, "left"), index.search_sorted(values, "right"), eager=True)
         return sorted(self._marks.keys() & set(homes.gather(rows.explode()).unique()))
 
-    def _upgrade(self, name: str) -> None:
-        version = layout.check_format(self._shelf.root, self._shelf.metadata(name))
-        rows = upgraded_with_marks(self._read(name), version)
+    def _upgrade(self, name: str, settings: Settings) -> None:
+        rows = upgraded_with_marks(self._read(name), self._shelf.metadata(name), settings)
         journal.commit(self._shelf, {name: self._restage(name, rows)})
         self._marks[name] = rows.select(NUMBER_COLUMNS)
 

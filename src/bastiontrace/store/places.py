@@ -10,6 +10,8 @@ from contextlib import suppress
 from functools import cached_property, lru_cache
 from pathlib import PurePath
 
+from msgspec.structs import replace
+
 from bastiontrace.inputs import globs
 from bastiontrace.inputs.local import DESCRIPTORS, describe
 from bastiontrace.inputs.remote import is_url
@@ -29,8 +31,8 @@ _ROTATED = (
 )
 
 
-def version_of(family: Sequence[LogFile]) -> int:
-    version = hash((family[0].size, family[0].mtime_ns))
+def version_of(family: Sequence[LogFile], *salt: int) -> int:
+    version = hash((*salt, family[0].size, family[0].mtime_ns))
     for file in family[1:]:
         version = hash((version, hash_text(os.path.basename(file.path)), file.size, file.mtime_ns))
     return version
@@ -54,6 +56,8 @@ class Places:
 
     def __init__(self, home: str, inputs: Sequence[str], settings: Settings) -> None:
         self._home, self._inputs, self._settings = _real(home), list(map(os.path.expanduser, inputs)), settings
+        self._plain = replace(settings, namesakes={})  # so that a key does not depend on the other inputs
+        self._longer_run = lru_cache(_CACHED)(self._longer_run_of)
         self._folders: dict[int, str] = {}  # those that hold an input, by key and by alias
         self._met = lru_cache(_CACHED)(self._meet)
         self._hashes = lru_cache(_CACHED)(self._folder_hashes)
@@ -70,6 +74,10 @@ class Places:
         key, alias = self._met(folder)
         own = hash_text(name) if name else 0
         return key ^ own, alias ^ own, key
+
+    def longer_run(self, path: str) -> int:
+        """A hash of the file's run if another input's name made that longer, else 0."""
+        return self._longer_run(_split(path)[0])
 
     def locate(self, row: Row) -> str | None:
         """Where the row's file is or was, if it would be in the same run today.
@@ -116,13 +124,17 @@ class Places:
         folder, name = _split(path)
         return not is_url(path) and name in self._live_logs(folder)
 
+    def _longer_run_of(self, folder: str) -> int:
+        run = self._settings.run_of(folder + "file")
+        return 0 if run == self._plain.run_of(folder + "file") else hash_text(str(run))
+
     def _meet(self, folder: str) -> tuple[int, int]:
         hashes = self._folder_hashes(folder)
         self._folders.update(dict.fromkeys(hashes, folder))
         return hashes
 
     def _folder_hashes(self, folder: str) -> tuple[int, int]:
-        run = self._settings.run_of(folder + "file")
+        run = self._plain.run_of(folder + "file")
         real = folder if is_url(folder) else os.path.realpath(folder)
         relative = real if is_url(folder) or is_url(self._home) else os.path.relpath(real, self._home)
         return hash_text(f"{run}\0{real}"), hash_text(f"{run}\0{relative}")

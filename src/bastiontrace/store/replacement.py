@@ -80,11 +80,11 @@ class Replacement:
         gone = [old for old in olds if old.is_placeholder]
         olds = [old for old in olds if not old.is_placeholder]
         all_news = news = [new for new in news if not new.is_placeholder]
-        if same_bytes := [old for old in olds if (old.file_key, old.file_version) == (mark.key, mark.version)]:
+        if same_bytes := [old for old in olds if self._is_unchanged(old, mark)]:
             # Only the settings changed, or a batch was cut short.
             replaced, news = pair_off(same_bytes, news, lambda *_: True)
             gone += replaced if mark.key in self._failed else same_bytes
-            olds = [old for old in olds if (old.file_key, old.file_version) != (mark.key, mark.version)]
+            olds = [old for old in olds if not self._is_unchanged(old, mark)]
         if not olds or not all_news:
             return gone, news
         replaced, news = pair_off(olds, news, continues)
@@ -95,6 +95,11 @@ class Replacement:
             revised, news = pair_off(olds, news, revises)
             replaced += revised + earlier_states(olds, all_news)
         return gone + replaced, news
+
+    def _is_unchanged(self, old: Row, mark: Mark) -> bool:
+        if old.trace_digest is None:
+            return old.file_key == mark.key and mark.key in self._ledger.same_as_format_1
+        return (old.file_key, old.file_version) == (mark.key, mark.version)
 
     def _in_other_files(self, news: list[Row]) -> list[Row]:
         """The rows of traces that came to these files by renaming or rotation."""
@@ -119,6 +124,8 @@ class Replacement:
 
     def _has_left(self, old: Row) -> bool:
         """A file that this batch has yet to read may still hold the trace; it then gets a new row there."""
+        if old.file_key in self._ledger.same_as_format_1:
+            return False
         if old.file_key in self._ledger.reread:
             return old.file_version != self._ledger.reread[old.file_key]
         if (path := self._places.locate(old)) is None:

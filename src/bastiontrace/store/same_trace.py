@@ -89,7 +89,9 @@ def revises(old: Row, new: Row) -> bool:
     if old.started_at and new.started_at and new.started_at > old.started_at:
         return False
     if old.trace_digest is None:
-        return old.has_own_id or (_has_calls(old, new) and (old.n_events <= new.n_events or not _is_milder(new, old)))
+        if old.has_own_id or old.verdict not in _SEVERITY:
+            return new.n_events >= old.n_events or not new.error
+        return _has_calls(old, new) and (old.n_events <= new.n_events or not _is_milder(new, old))
     if new.n_events < old.n_events and (new.error or _begins_with(old, new)):
         return False  # It was cut short, and the stored row knows more.
     codes = _codes(new.events)

@@ -2,11 +2,18 @@
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+from typing import TYPE_CHECKING
+
 import polars as pl
 
-from bastiontrace.marks import MARK_COLUMNS, marks_frame
+from bastiontrace.marks import MARK_COLUMNS, marks_frame, recipe_hash
 from bastiontrace.schema import FINDINGS
 from bastiontrace.secrets.stored import mask_rows
+from bastiontrace.store import layout
+
+if TYPE_CHECKING:
+    from bastiontrace.settings import Settings
 
 
 def upgraded(rows: pl.DataFrame, format_version: int) -> pl.DataFrame:
@@ -20,10 +27,12 @@ def upgraded(rows: pl.DataFrame, format_version: int) -> pl.DataFrame:
     return declared.hstack(rows.drop(FINDINGS.names(), strict=False).get_columns())
 
 
-def upgraded_with_marks(rows: pl.DataFrame, format_version: int) -> pl.DataFrame:
-    """The same, for the rows of a folder or database. Format 1 has no versions, so each file will be read again."""
-    if format_version == 1:
-        files = rows.with_columns(file_version=pl.lit(0, pl.Int64))
+def upgraded_with_marks(rows: pl.DataFrame, record: Mapping[str, str], settings: Settings) -> pl.DataFrame:
+    """The same, for the rows of a folder or database that has this record."""
+    if (format_version := int(record.get(layout.FORMAT_KEY, 1))) == 1:
+        # Its stamps can show that a file is unchanged, given what else went into them. Labels were not recorded.
+        recipe = recipe_hash(record.get(layout.VERSION_KEY, ""), record.get(layout.RULES_KEY, ""), settings)
+        files = rows.with_columns(file_version=pl.lit(recipe, pl.Int64))
         marks = marks_frame(files, rows["run"].to_list(), [None] * len(rows))
     else:
         marks = rows.select(MARK_COLUMNS)
