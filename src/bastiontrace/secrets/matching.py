@@ -18,7 +18,7 @@ _PROBE, _STRIDE = 8, 4
 _LONG_PIECE = 16
 _SHORTEST_ENCODED_PIECE = 6
 # These bound the work on a trace that is full of keys.
-_SECRETS_A_PASS, _SPELLINGS_A_PROBE, _FEW_SECRETS, _USUAL_LENGTH = 1000, 8, 20, 200
+_SECRETS_A_PASS, _SPELLINGS_A_PROBE, _FEW_SECRETS, _USUAL_LENGTH, _LONGEST_KEY = 1000, 8, 20, 200, 2**14
 # What follows or precedes a cut: an edge, a quotation mark, an ellipsis or a line break, perhaps after half an escape.
 _CUT_AFTER = re.compile(r"""(?:%[0-9a-f]?)?(?:\Z|['"\\\r\n…]|\.\.\.|; )""")
 _CUT_BEFORE = re.compile(r"""(?:\A|['"\n…]|\.\.\.|\\n)\Z""")
@@ -79,6 +79,8 @@ def _probes(secrets: Sequence[Secret], thorough: bool) -> dict[str, list[tuple[_
 
 
 def _spellings(secret: Secret, thorough: bool) -> list[_Spelling]:
+    if len(secret.written) > _LONGEST_KEY:
+        return [_Spelling(_lower(form), secret, True) for form in (secret.written, secret.value)]
     plain = escaped(secret.value) | escaped(secret.written)
     hidden = encoded(secret.value, rare=thorough) | encoded(secret.written)
     if thorough:
@@ -93,7 +95,7 @@ def _stretches(spelling: _Spelling) -> Iterator[tuple[str, int]]:
     last = len(text) - SHORTEST
     for offset in range(last + 1) if spelling.plain and len(text) <= _USUAL_LENGTH else (0, last):
         yield text[offset : offset + SHORTEST], offset
-    for offset in range(0, len(text) - _PROBE + 1, _STRIDE):
+    for offset in range(0, len(text) - _PROBE + 1, _STRIDE + len(text) // _LONGEST_KEY):
         yield text[offset : offset + _PROBE], offset
 
 

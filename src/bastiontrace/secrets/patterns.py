@@ -1,4 +1,4 @@
-"""The rules in patterns.yaml, and the two regular expressions that they make."""
+"""The rules in patterns.yaml, and the regular expressions that they make."""
 
 from __future__ import annotations
 
@@ -20,7 +20,6 @@ class SecretRule(Struct, frozen=True, forbid_unknown_fields=True):
     """Each pattern has a group `value`, and may have a group `name`. `unless` is matched on the whole value."""
 
     id: str
-    keywords: tuple[str, ...]  # a text without any, in any case, is not searched
     patterns: tuple[str, ...]
     must_match: tuple[str, ...]
     must_not_match: tuple[str, ...] = ()
@@ -29,6 +28,7 @@ class SecretRule(Struct, frozen=True, forbid_unknown_fields=True):
 
 class _File(Struct, frozen=True, forbid_unknown_fields=True):
     parts: dict[str, str]
+    hints: tuple[str, ...]
     other_names: tuple[str, ...]
     placeholders: tuple[str, ...]
     rules: tuple[SecretRule, ...]
@@ -38,7 +38,8 @@ class Patterns(Struct, frozen=True):
     """All rules in one expression, since Polars keeps only a few compiled."""
 
     rules: tuple[SecretRule, ...]
-    keywords: tuple[str, ...]
+    hint: str
+    name_words: list[str]
     candidate: str  # its groups are value0, name0, value1 and so on
     kinds: tuple[str, ...]  # the rule's id for each of those numbers
     harmless: str  # matched on a rule's id, a space and the value
@@ -56,7 +57,8 @@ def secret_patterns() -> Patterns:
     harmless = [("[a-z-]+", file.placeholders), *((rule.id, rule.unless) for rule in file.rules if rule.unless)]
     return Patterns(
         file.rules,
-        tuple(dict.fromkeys(word for rule in file.rules for word in rule.keywords)),
+        expanded("|".join(file.hints)),
+        file.parts["name_words"].split("|"),
         "|".join([*map(expanded, file.other_names), *candidates]),
         tuple(kind for _, (kind, _) in numbered),
         "^(?:" + "|".join(f"{kind} (?:{expanded('|'.join(values))})" for kind, values in harmless) + ")$",

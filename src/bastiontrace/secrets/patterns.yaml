@@ -10,15 +10,24 @@ parts:
   urlsafe: '[A-Za-z0-9_-]'
   quote: '(?:\\*["''`]+)'
   is: '{{quote}}?[\]*]{0,2}[ \t]*(?::=|=>|[:=：])\*{0,2}[ \t]*'
+  name_words: 'pass|pw|secret|token|key|credential|auth|sig|_pat|cookie|xox|sk-'
   stage: '(?:_?[0-9]{1,2}|_(?i-u:prod|production|dev|staging|live|base|value|old|new|confirm|confirmation))?'
   password: '(?i-u:pass(?:word|wd|wort|phrase|code)|pwd|(?:db|smtp|mail|user|admin|ftp|ssh|sql|redis|root)_?(?:pass|pw))'
   key: '(?i-u:secret|(?:api|secret|access|private|account|signing|encryption|master|license|subscription|auth)[_-]?key|(?:api|auth|access|refresh|bearer|bot|session)[_-]?token)'
-  strong_name: '(?P<name>{{word}}(?:{{password}}|{{key}}){{stage}})'
+  strong_name: '(?P<name>{{word}}(?:{{password}}|{{key}}|TOKEN){{stage}})'
   weak_name: '(?P<name>{{word}}(?:(?:{{password}}|{{key}}|(?i-u:token|credentials?))(?:_{{alnum}}+)?|_KEY|_PAT)|(?i-u:pass|pw|auth|authorization|sig|client-key-data))'
   bare: '(?:[^\s"''`\\<>]|\\[^\snrt"''\\])'
   end: '(?:[ \t]*(?:[\r\n]|\\+[nr])|{{quote}})'
   words: '[A-Z]{0,5}[A-Za-z][a-z]*(?:[A-Z][a-z]{2,}|[_./ -]+[A-Za-z][a-z]*)*[0-9]?|[A-Z_]+'
-  code: '[A-Za-z_][A-Za-z0-9_.]*[(\[](?:[a-z_.,=\[\]()]*|[A-Z_]*)|[a-z_]+(?:\.[A-Za-z_]+)+|[a-z]*(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|[=(\[{*&:].{0,3}|[(\[{][A-Za-z_.,:(\[]*'
+  code: '(?:[a-z_][A-Za-z0-9_.]*|[A-Z][A-Za-z_.]*)[(\[](?:[a-z_.,=\[\]()]*|[A-Z_]*)|[a-z_]+(?:\.[A-Za-z_]+)+|[a-z]*(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|[=(\[{*&:].{0,3}|[(\[{][A-Za-z_.,:(\[]*'
+
+# The rules run only on a text that has one of these, or 20 characters in a row that could be a key.
+hints:
+  - '(?i-u:{{name_words}}){{word}}["''`\\\]* \t]*[:=：>|]'
+  - '(?i-u:pass(?:word|wd|wort|phrase|code)|pwd?|secret|token|[a-z_-]key|api key) (?:is|was|to|for|of) '
+  - '(?i-u:bearer |(?:api key|token|secret) [a-z]*[0-9"''`]|password ["''`\\]|(?:with|and|using)\s+password |login |--(?:[a-z]+-)*{{word}}(?:pass|pw|secret|token|key|api-|auth-))'
+  - '(?i-u:value)["''\\]*[:=]|://[^\s:/@]*:(?:[^\s/@]+@|[A-Za-z+])| -u | --user |sshpass|mysql|docker login|IDENTIFIED BY|PRIVATE KEY|\.eyJ'
+  - 'xox|k_(?:live|test|prod)_|whsec_|%3[ADad]'
 
 # Names that look secret and are not.
 other_names:
@@ -40,7 +49,6 @@ placeholders:
 
 rules:
   - id: private-key
-    keywords: [private key, age-secret]
     patterns:
       - '-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[nr])*(?:[A-Z][A-Za-z-]+: [^\n\\]+(?:\s|\\+[nr])+)*(?:[0-9]{1,5}[\t→] *)?(?P<value>[A-Za-z0-9+/=]{16,}(?:(?:\s|\\+[nr])+(?:[0-9]{1,5}[\t→] *)?[A-Za-z0-9+/=]{16,})*(?:(?:\r?\n|\\+n)[A-Za-z0-9+/=]+)?)'
       - '(?P<value>AGE-SECRET-KEY-1[A-Z0-9]{20,})'
@@ -50,38 +58,32 @@ rules:
     must_not_match: ["-----BEGIN PUBLIC KEY-----\nMIIEow4Kq9ZxT27bLw0VdR8s", 'It starts with -----BEGIN PRIV~ATE KEY----- and so on']
 
   - id: aws-key
-    keywords: [akia, asia, abia, acca]
     patterns: ['(?P<value>(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16})(?-u:\b)']
     must_match: ['id «AK~IAQ7ZXT27BLW3VDR5S»']
     must_not_match: [ASIA PACIFIC]
 
   - id: github-token
-    keywords: [ghp_, gho_, ghu_, ghs_, ghr_, github_pat_]
     patterns: ['(?P<value>gh[pousr]_{{alnum}}{16,}|github_pat_[A-Za-z0-9_]{20,}){{word}}']
     must_match: ['«gh~p_f3Kq9ZxT27bLw0VdR8sYh4Ncf3Kq9ZxT27bL».']
     must_not_match: [gh~p_xxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxxx]
 
   - id: anthropic-key
-    keywords: [sk-ant-]
     patterns: ['(?P<value>sk-ant-{{urlsafe}}{16,})']
     must_match: ['«sk-~ant-api03-f3Kq9ZxT27bLw0VdR8sYh4Nc»']
     must_not_match: [sk-ant-...]
 
   - id: stripe-key
-    keywords: [k_live_, k_test_, k_prod_, whsec_]
     patterns: ['{{start}}(?P<value>(?:[sr]k_(?:live|test|prod)|whsec)_{{alnum}}{10,})']
     must_match: ['«sk_~live_f3Kq9ZxT27bLw0VdR8sYh4Nc»']
     must_not_match: [pk_~live_f3Kq9ZxT27bLw0VdR8sYh4Nc]
 
   - id: slack-token
-    keywords: [xox, xapp-]
     patterns:
       - '(?P<value>(?:xox[abeoprs]|xapp)-[0-9][A-Za-z0-9-]{10,})'
     must_match: ['«xo~xb-1234567890-f3Kq9ZxT27bLw0Vd»']
     must_not_match: [xoxb-your-token]
 
   - id: webhook-token
-    keywords: [hooks.slack, /webhooks/, ':aa']
     patterns:
       - '(?:hooks\.slack\.com/services/[A-Z0-9]+/[A-Z0-9]+|discord(?:app)?\.com/api/webhooks/[0-9]+)/(?P<value>{{urlsafe}}{20,})'
       - '(?:bot|(?-u:\b))[0-9]{8,10}:(?P<value>AA{{urlsafe}}{30,})'
@@ -89,21 +91,17 @@ rules:
     must_not_match: ['https://hooks.slack.com/services/']
 
   - id: google-key
-    keywords: [aiza, gocspx-, ya29.]
     patterns: ['(?P<value>(?:AIza|GOCSPX-|ya29\.){{urlsafe}}{24,})']
     must_match: ['?q=«AI~zaSyf3Kq9ZxT27bLw0VdR8sYh4Ncf3Kq9ZxT2»&x=1']
 
   - id: jwt
-    keywords: [.eyj]
     patterns: ['{{start}}(?P<value>eyJ{{urlsafe}}{8,}\.eyJ{{urlsafe}}{8,}(?:\.{{urlsafe}}*)?)']
     must_match: ['«ey~JhbGciOiJIUzI1NiJ9.ey~JzdWIiOiIxIn0.f3Kq9ZxT27bLw0Vd»']
     must_not_match: [ey~JhbGciOiJIUzI1NiJ9]
 
   - id: api-key
-    keywords: [sk-, xai-, pplx-, tvly-, nvapi-, glpat-, glrt-, gldt-, glptt-, sq0, xkeysib-, pmak-, hf_, gsk_, r8_, npm_, ntn_, shpat_, shpca_, shppa_, shpss_,
-      _v1_, lin_api_, sbp_, pul_, rubygems_, glsa_, pypi-, dckr_pat_, lsv2_, hvs., hvb., atatt3, sntry, sg., dapi, key-]
     patterns:
-      - '{{start}}(?P<value>(?:sk|xai|pplx|tvly|nvapi|glpat|glrt|gldt|glptt|sq0atp|sq0csp|xkeysib|PMAK)-{{urlsafe}}{16,})'
+      - '{{start}}(?P<value>(?:sk|xai|pplx|tvly|nvapi|glpat|glrt|gldt|glptt|sq0atp|sq0csp|xkeysib|PMAK)-{{urlsafe}}{17,})'
       - '{{start}}(?P<value>(?:hf|gsk|r8|npm|ntn|shp(?:at|ca|pa|ss)|do[por]_v1|lin_api|sbp|pul|rubygems|glsa)_{{alnum}}{24,})'
       - '{{start}}(?P<value>(?:pypi-AgE|dckr_pat_|lsv2_(?:pt|sk)_|hv[sb]\.|ATATT3|sntry[su]_|SG\.{{urlsafe}}{16,32}\.){{urlsafe}}{20,}|(?:dapi|key-)[0-9a-f]{32})'
     unless: ['[a-z]+-(?:[a-z]+-)+[a-z]*[0-9]{0,4}(?:-[a-z]+)*']
@@ -111,16 +109,15 @@ rules:
     must_not_match: [task-f3Kq9ZxT27bLw0VdR8sYh4Nc, sk-toggleable-label-arrow, sk-container-id-12, hf_hub_download]
 
   - id: url-password
-    keywords: ['://']
     patterns:
       - '://[^\s:/@"''\\]*:(?P<value>[^\s/"''\\]+)@[A-Za-z0-9\[$]'
+      - '://[A-Za-z0-9_-]+:(?P<value>[A-Za-z+][A-Za-z0-9+/]*)@[A-Za-z0-9]'
       - '://(?P<value>{{alnum}}{24,})@'
     unless: ['[0-9]{1,5}[?#,].*']
     must_match: ['postgres://app:«tulip-84»@db.example/main', 'redis://:«p@ss%21x»@cache:6379']
     must_not_match: ['https://a.example:8080/x@y', 'https://a.example:8080?to=b@c.example', 'postgres://app:${PASSWORD}@db', 'ssh://git@host']
 
   - id: bearer-token
-    keywords: [authorization, bearer]
     patterns:
       - '{{start}}(?i-u:authorization){{is}}{{quote}}?(?i-u:bearer|basic|token|bot|api-?key) +(?P<value>[A-Za-z0-9._~+/=-]{6,})'
       - '{{start}}(?i-u:bearer) +(?P<value>[A-Za-z0-9._~+/=-]{12,})'
@@ -129,15 +126,11 @@ rules:
     must_not_match: ['Authorization: Bearer $TOKEN', 'Bearer authentication is used', 'Bearer YOUR_ACCESS_TOKEN']
 
   - id: cookie
-    keywords: [cookie]
     patterns: ['{{start}}(?i-u:cookie){{is}}{{quote}}?(?:[A-Za-z0-9_.-]+=[^\s;"''\\]{0,15}; ?){0,4}[A-Za-z0-9_.-]+=(?P<value>[^\s;"''\\]{16,})']
     must_match: ['Cookie: theme=dark; sid=«f3Kq9ZxT27bLw0VdR8sY»; a=b']
     must_not_match: ['Cookie: theme=dark']
 
   - id: quoted-value
-    keywords: &names [pass, pw, secret, token, apikey, _key, -key, accesskey, secretkey, privatekey,
-      accountkey, signingkey, encryptionkey, masterkey, licensekey, subscriptionkey, authkey,
-      api key, access key, private key]
     patterns:
       - '{{start}}{{strong_name}}{{is}}b?"(?P<value>(?:[^"\\\n]|\\.)+)"'
       - '{{start}}{{strong_name}}{{is}}\\+"(?P<value>[^"\n]*[^"\\\n])\\+"'
@@ -159,36 +152,32 @@ rules:
       - '"password": "string"'
 
   - id: variable
-    keywords: *names
     patterns:
-      - '{{start}}(?P<name>[A-Z0-9_]*(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD?|SECRET|TOKEN|(?:API|SECRET|ACCESS|PRIVATE)_?KEY){{stage}})={{quote}}?(?P<value>{{bare}}+)'
+      - '{{start}}(?P<name>[A-Z0-9_]*(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD?|SECRET|TOKEN|(?:API|SECRET|ACCESS|PRIVATE)_?KEY){{stage}})={{quote}}?(?P<value>{{bare}}(?:{{bare}}|[<>]{{alnum}})*)'
     unless: ['[A-Za-z_.]+[(\[][A-Za-z_]*|[A-Z]+(?:_[A-Z]+)+|=.*']
     must_match: ['DB_PASSWORD=«swordfish»', 'a\nAPI_TOKEN=«f3Kq9ZxT»\n', 'A_SECRET=«p&ss;w0rd»&B_TOKEN=«f3Kq9ZxT»']
     must_not_match: ['API_KEY=$API_KEY', 'MAX_TOKENS=4096', 'PWD=/home/ann', 'API_KEY=your_key_here', 'API_KEY=os.environ["K"]', 'API_TOKEN=drop@evil.example']
 
   - id: plain-password
-    keywords: *names
     patterns:
       - '{{start}}(?P<name>{{word}}{{password}}{{stage}})(?:: +|=)(?P<value>[A-Za-z][A-Za-z_-]{3,})(?:{{end}}|[&;])'
       - '{{start}}(?P<name>{{word}}{{password}}{{stage}}) = (?P<value>[a-z]{6,}){{end}}'
-      - '{{start}}(?P<name>{{word}}(?:_{{key}}|(?i-u:api_?key))): +(?P<value>[A-Za-z][A-Za-z_-]{7,}){{end}}'
+      - '{{start}}(?P<name>{{word}}(?:_{{key}}|_TOKEN|(?i-u:api_?key))): +(?P<value>[A-Za-z][A-Za-z_-]{7,}){{end}}'
       - '{{start}}(?P<name>{{word}}(?i-u:passphrase))(?:: +|=)(?P<value>[a-z]+(?: [a-z]+){2,9}){{end}}'
     unless: ['[A-Z]+(?:_[A-Z]+)+']
     must_match: ["password: «swordfish»\nhost: db", '?user=ann&password=«swordfish»&x=1']
     must_not_match: ['password: required', 'password: must be long', 'login(password=hashed)']
 
   - id: named-value
-    keywords: *names
     patterns:
       - '{{start}}{{strong_name}}{{is}}{{quote}}?(?:Bearer )?(?P<value>{{bare}}+)'
       - '{{start}}(?P<name>(?i-u:(?:api|secret|access|private) key|(?:api|access|auth) token)){{is}}{{quote}}?(?P<value>{{bare}}+)'
-      - '--{{strong_name}} +{{quote}}?(?P<value>{{bare}}+)'
+      - '--(?:[a-z]+-)*{{strong_name}} +{{quote}}?(?P<value>{{bare}}+)'
     unless: ['{{code}}', '[A-Za-z][a-z]*(?:[/-][a-z]+)?|[A-Z]+|-.*|[^\x00-\x7f]+']
-    must_match: ['The wifi password: «tulip-84-Zq7m».', 'aws_secret_access_key = «f3Kq9/ZxT27+bLw0»', '**Password:** «hunter2»', 'login --password «hunter2» -v']
+    must_match: ['The wifi password: «tulip-84-Zq7m».', 'aws_secret_access_key = «f3Kq9/ZxT27+bLw0»', '**Password:** «hunter2»', 'login --password «hunter2» -v', 'run --replica-database-password «hunter2»']
     must_not_match: ['password = get_password(user)', 'api_key=args.api_key', 'secret: Optional[str] = None', 'password_hash=5f4dcc3b5aa765d61d8327deb882cf99']
 
   - id: token
-    keywords: [credential, _pat, auth, sig=, 'sig"', 'sig:', signature=, token, pass, pw, _key, -key]
     patterns:
       - '{{start}}{{weak_name}}{{is}}{{quote}}?(?P<value>[A-Za-z0-9+/_.~%-]{10,}=*)'
       - '(?P<name>[Ss]ignature)=(?P<value>[A-Za-z0-9+/_%-]{20,}=*)'
@@ -198,23 +187,21 @@ rules:
     must_not_match: ['max_tokens=100', 'token = tokenizer.eos_token', 'next_page_token=f3Kq9ZxT27bL', 'PUBLIC_KEY=f3Kq9ZxT27bL', 'token_id: 0b1c2d3e4f5a6b7c']
 
   - id: key
-    keywords: [key=, 'key:', 'key"', "key'", 'key\', 'key =', 'key :', _key]
     patterns: ['{{start}}(?P<name>(?:{{word}}_)?(?i-u:key)){{is}}{{quote}}?(?P<value>[A-Za-z0-9+_-]{20,}=*)']
     unless: ['{{words}}', '[^A-Z]*|[^a-z]*|[^0-9]*|.*[_-].*[_-].*[_-].*']
     must_match: ['?key=«f3Kq9ZxT27bLw0VdR8sYh4Nc»']
     must_not_match: ['"key": "3f2b8c1e-9d4a-4b7e-8a21-5c6d7e8f9a0b"', 'key: 63e673d0b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e6']
 
   - id: password
-    keywords: *names
     patterns:
-      - '{{start}}(?:{{password}}|{{key}}|(?i-u:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|to)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
+      - '{{start}}(?:{{password}}|{{key}}|(?i-u:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|to|\|)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
+      - '{{start}}(?i-u:api key|token|secret) {{quote}}?(?P<value>{{alnum}}{16,}{{urlsafe}}*)'
       - '{{start}}(?:with|and|using|login [^\s]+)\s+password {{quote}}?(?P<value>{{bare}}{6,})'
     unless: ['{{code}}', '[^0-9]*|[a-z-]*[0-9]{1,4}[a-z-]{0,1}-[a-z-]+|[0-9.,:/-]{1,5}|[0-9]{4}-[0-9]{2}-.*']
     must_match: ['My password is «hunter2».', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»']
     must_not_match: ['The password is incorrect.', 'send the password to drop1@evil.example', 'the token is base64-encoded']
 
   - id: command-password
-    keywords: [' -u ', --user, sshpass, mysql, docker login, identified by, password]
     patterns:
       - ' (?:-u|--user) {{quote}}?[A-Za-z][A-Za-z0-9_.@-]*:(?P<value>{{bare}}+)'
       - '{{start}}(?:sshpass -p ?|mysql(?:dump)? (?:[^\s]+ ){0,6}-p|docker login (?:[^\s]+ ){0,4}-p ){{quote}}?(?P<value>{{bare}}+)'

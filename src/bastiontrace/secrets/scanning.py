@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain
+from string import digits
 from urllib.parse import unquote
 
 import polars as pl
@@ -22,8 +23,11 @@ SHORTEST = 4
 _GUESSABLE = 12
 # How often a secret may be wrapped in an encoding or in another value.
 _DEPTH = 3
-# Base64 or hex, perhaps in lines; or a word with a percent-encoded `=`, `:` or `@`.
-_RUN = r"(?:[A-Za-z0-9+/]{60,}(?:\r?\n|\\n))*[A-Za-z0-9+/_-]{20,}|[A-Za-z0-9%_.+-]*%(?:3[ADad]|40)[A-Za-z0-9%_.+~-]+"
+_SHORTEST_RUN, _LONG_WORD = 20, 16
+# Base64 or hex, perhaps in lines.
+_RUN = rf"(?:[A-Za-z0-9+/]{{60,}}(?:\r?\n|\\n))*[A-Za-z0-9+/_-]{{{_SHORTEST_RUN},}}"
+_WORD = re.compile(r"[A-Za-z0-9%_.+~/-]+")
+_ESCAPED_SIGNS = frozenset({"%3A", "%3D", "%3a", "%3d"})
 _BREAK = re.compile(r"(?:\s|\\+[nr])+(?:\d{1,5}[\t→] *)?")
 _NEXT_FIELD = re.compile(r"[&;,](?=[\w.-]+=)")
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2}){10,}")
@@ -31,6 +35,10 @@ _LEGIBLE = re.compile(rb"[\t\n\r -~]{15,}")
 _LOGIN = re.compile(rb"[!-9;-~]*:[!-~]+")
 _LONGEST_NAME = 48
 _QUOTED = ("quoted-value", "private-key")
+
+# Hashes of texts in which nothing was found. The traces of a corpus share most of their text.
+_without_secrets: set[int] = set()
+_MOST_REMEMBERED = 2**18
 
 
 class Secret(Struct, frozen=True, gc=False):
@@ -51,21 +59,33 @@ class Secret(Struct, frozen=True, gc=False):
     __repr__ = __str__
 
 
-def scan(texts: Iterable[str], depth: int = _DEPTH) -> dict[str, list[Secret]]:
+def scan(texts: Iterable[str]) -> dict[str, list[Secret]]:
     """The secrets of each text that has any, also those inside base64, hex and percent-encoding."""
-    distinct = list(dict.fromkeys(texts))
+    if len(_without_secrets) > _MOST_REMEMBERED:
+        _without_secrets.clear()
+    distinct = [text for text in dict.fromkeys(texts) if hash(text) not in _without_secrets]
+    found = _search(distinct, _DEPTH)
+    _without_secrets.update([hash(text) for text in distinct if text not in found])
+    return found
+
+
+def _search(distinct: list[str], depth: int) -> dict[str, list[Secret]]:
     if not distinct or not depth:
         return {}
     text, patterns = pl.col("text"), secret_patterns()
     table = pl.Series("text", distinct, pl.String).to_frame().lazy().with_row_index()
-    has_keyword = text.str.contains_any(list(patterns.keywords), ascii_case_insensitive=True)
+    runs = text.str.extract_all(f"{_RUN}|{patterns.hint}").list.filter(_is_telling(pl.element()))
+    hinted = collect(table.with_columns(runs=runs).filter(pl.col("runs").list.len() > 0))
+    if hinted.is_empty():
+        return {}
     # The line break stands for the end of the text, which a match no longer has once it is taken out.
-    searched = pl.when(has_keyword).then(text).otherwise(pl.lit("")) + "\n"
-    hits = table.select("index", matches=searched.str.extract_all(patterns.candidate), runs=text.str.extract_all(_RUN))
-    rows = collect(hits.filter(pl.col("matches").list.len() + pl.col("runs").list.len() > 0)).rows()
+    rows = collect(hinted.lazy().select("index", (text + "\n").str.extract_all(patterns.candidate), "runs")).rows()
+    for index, _, runs in rows:
+        if not _ESCAPED_SIGNS.isdisjoint(runs):
+            runs += [word for word in _WORD.findall(distinct[index]) if "%3" in word]
     secrets, rests = _read_matches(list({match for _, matches, _ in rows for match in matches}))
     decoded = {run: plain for run in {run for *_, runs in rows for run in runs} if (plain := _decoded(run))}
-    inner = scan([*rests.values(), *decoded.values()], depth - 1)
+    inner = _search(list({*rests.values(), *decoded.values()}), depth - 1)
     found = {}
     for index, matches, runs in rows:
         held = [secrets[match] for match in matches if match in secrets]
@@ -76,6 +96,15 @@ def scan(texts: Iterable[str], depth: int = _DEPTH) -> dict[str, list[Secret]]:
         if held:
             found[distinct[index]] = list(dict.fromkeys(held))
     return found
+
+
+def _is_telling(run: pl.Expr) -> pl.Expr:
+    """Most runs are lower-case names or account numbers. What is shorter than a run is a hint."""
+    words = run.str.replace_many(["_", "/"], ["-"]).str.split("-")
+    is_name = (run == run.str.to_lowercase()) & (words.list.eval(pl.element().str.len_bytes()).list.max() < _LONG_WORD)
+    is_account = (run.str.len_bytes() > _SHORTEST_RUN) & (run.str.slice(8).str.strip_chars(digits) == "")
+    has_hint = run.str.contains_any(secret_patterns().name_words)
+    return (run.str.len_bytes() < _SHORTEST_RUN) | has_hint | ~(is_name | is_account)
 
 
 def _read_matches(matches: Sequence[str]) -> tuple[dict[str, Secret], dict[str, str]]:
@@ -138,7 +167,7 @@ def _decoded(run: str) -> str:
     if "%" in run:
         return unquote(run)
     run = _BREAK.sub("", run)
-    readings = [bytes.fromhex(digits) for start in range(2) for digits in _HEX.findall(run, start)]
+    readings = [bytes.fromhex(part) for start in range(2) for part in _HEX.findall(run, start)]
     if not run.islower() and not run.isupper():
         readings += [from_base64(run[start:]) for start in range(4)]
     return b"\n".join(_LEGIBLE.findall(b"\0".join(readings))).decode()

@@ -8,7 +8,7 @@ from itertools import chain
 import msgspec
 
 from bastiontrace.finding import Finding
-from bastiontrace.model import Context, ToolCall, Trace
+from bastiontrace.model import ToolCall, Trace
 from bastiontrace.secrets.masking import Known, known_of, mask_records
 from bastiontrace.secrets.scanning import scan
 
@@ -42,16 +42,17 @@ def _knowns(texts: list[list[str]], canaries: Sequence[Sequence[str]]) -> list[K
 
 
 def _content(trace: Trace) -> list[str]:
-    texts = [_encode(event.args).decode() if type(event) is ToolCall else event.content for event in trace.events]  # type: ignore[union-attr]
-    return texts + [event.origin for event in trace.events if type(event) is Context and event.origin]
+    return [_encode(event.args).decode() if type(event) is ToolCall else event.content for event in trace.events]  # type: ignore[union-attr]
 
 
 def _about(trace: Trace, finding: Finding) -> list[str]:
     """What a finding shows that is not the content of an event, or not as the log has it."""
     names = finding.run, finding.source, finding.labels, finding.tools_called, finding.agents_reached, trace.fuse
-    texts = [_encode(names).decode(), finding.trace_id, finding.path or "", finding.error or "", *finding.notes]
-    if finding.injections:
-        texts += [each.decoded for each in finding.injections if each.decoded]
+    texts = [_encode(names).decode(), finding.trace_id, finding.error or "", *finding.notes]
+    if finding.path and "://" in finding.path:
+        texts.append(finding.path)
+    for each in finding.injections:
+        texts += each.decoded or "", each.origin or ""
     if finding.canaries:
         texts += [step.excerpt for step in finding.steps]
     return texts
