@@ -33,7 +33,7 @@ hints:
 other_names:
   - '{{start}}{{word}}(?i-u:(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|start|end|stop)_?token|(?:public|cache|primary|foreign|partition|sort|idempotency|gpg)_key)'
   - '{{start}}{{word}}(?i-u:password|secret|token|key|credentials?)_(?i-u:ids?|url|uri|file|path|dir|name|hash|type|length|count|limit|arn|address|endpoint|expiry|expires|sha256|fingerprint)(?-u:\b)'
-  - 'PWD=/'
+  - '{{start}}(?:OLD)?PWD{{is}}{{quote}}?/'
 
 # Values that are no secret under any name.
 placeholders:
