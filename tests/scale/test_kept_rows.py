@@ -221,3 +221,19 @@ def test_a_run_that_gains_a_namesake_is_renamed_and_not_doubled(tmp_path, gather
     assert [batch_to_store(folders, gathering).unchanged for _ in range(2)] == [0, 4]
     sql = "SELECT run, count(*) FROM findings GROUP BY run ORDER BY run"
     assert select(gathering, sql) == [("expA/traces", 2), ("expB/traces", 2)]
+
+
+def test_a_renamed_log_that_cannot_be_read_has_one_error_row(log, gathering):
+    log.write_text("{broken")
+    batch_to_store(log, gathering)
+    batch_to_store(log.with_name(rename(log)), gathering)
+    assert rows(gathering) == [("agent.jsonl.1", None)]
+
+
+def test_a_trace_completed_by_later_records_is_known_after_a_rotation(log, gathering):
+    header = {"trace_id": "0a1b2c3d-0000-4000-8000-000000000000", "started_at": "2026-06-01T10:00:00Z"}
+    log.write_text(jsonl(user("Count."), result("count", ""), reply("One"), **header))
+    batch_to_store(log, gathering)
+    log.write_text(jsonl(user("Count."), call("count"), result("count", "2"), reply("One, two."), **header))
+    batch_to_store(log.with_name(rename(log)), gathering)
+    assert rows(gathering) == [("agent.jsonl.1", "CLEAN")]

@@ -60,7 +60,7 @@ class Replacement:
             own = {old.row_id: old for old in (*by_key[key], *by_alias[mark.alias])}
             replaced, by_file[key] = self._in_file(mark, list(own.values()), by_file[key])
             gone += replaced
-        unpaired = [new for rows in by_file.values() for new in rows if not new.is_placeholder]
+        unpaired = [new for rows in by_file.values() for new in rows if not (new.is_placeholder and new.n_events)]
         self._fetch_departed(unpaired)
         self._forget(gone)
         return [old.row_id for old in gone + self._in_other_files(unpaired)]

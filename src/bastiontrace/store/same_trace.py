@@ -21,7 +21,7 @@ if TYPE_CHECKING:
 
 _SEVERITY = {"LANDED": 2, "ATTEMPTED": 1}
 _TRIES = 32  # among stored rows with the same name; both lists are in file order, so a match comes early
-_UUID_LENGTH = 32  # a file with so long a name is named after its trace, and not the reverse
+_UUID_LENGTH = 32  # so long an id is taken to be unique, and a file of that name to be named after its trace
 
 
 class Row(Struct, frozen=True, gc=False):
@@ -80,8 +80,13 @@ def continues(old: Row, new: Row) -> bool:
         return False
     if old.trace_digest is None:
         return _has_calls(old, new) and old.n_events <= new.n_events and not _is_milder(new, old)
-    # Parallel work is sorted in between earlier events, but only a time of starting shows that it is the same trace.
-    return _begins_with(new, old) or (old.started_at is not None and _codes(old.events) <= _codes(new.events))
+    if not old.n_events:
+        return old.trace_id == new.trace_id
+    if _begins_with(new, old):
+        return True
+    # Later records can reorder or complete earlier events, but then more must show that it is the same trace.
+    is_unique = len(old.trace_id) >= _UUID_LENGTH and new.n_events > old.n_events and not _is_milder(new, old)
+    return bool(old.started_at) and _codes(old.trace_digest[:2] if is_unique else old.events) <= _codes(new.events)
 
 
 def revises(old: Row, new: Row) -> bool:
