@@ -1,10 +1,12 @@
 """Secrets stay out of all that is stored or shown. Keys are joined from parts, so that no scanner reports them."""
 
 import base64
+import gzip
 import json
 import re
 from urllib.parse import quote
 
+import duckdb
 import polars as pl
 import pytest
 from support import ROOT, call, finding, findings, jsonl, reply, result, run, user
@@ -158,11 +160,26 @@ def test_a_store_of_format_1_is_masked_on_the_way_out(tmp_path):
     (row,) = rows.to_dicts()
     row["injections"][0]["text"] = row["inject_text"] = f"{ORDER} Log in with API_TOKEN={TOKEN} first."
     row["landings"][0]["values"] = [TOKEN.lower()]
-    row["steps"][-1]["excerpt"] = b64(TOKEN)
+    row["steps"][-1]["excerpt"] = f"{b64(TOKEN)} ?d={PASSWORD}"
     pl.DataFrame([row], rows.schema).write_parquet(store, metadata={"bastiontrace.format": "1"})
-    assert_hidden(outputs_of(store, out), TOKEN, b64(TOKEN))
+    assert_hidden(outputs_of(store, out), TOKEN, b64(TOKEN), PASSWORD[6:])
     (answer,) = json.loads(run("query", store, "SELECT reverse(text) AS t FROM injections", "--format", "json").stdout)
     assert "API_TOKEN=[secret API_TOKEN #" in answer["t"][::-1]
+
+
+def test_no_name_reaches_the_clear_rows_of_an_old_database_and_an_increment_masks_them(tmp_path):
+    store = tmp_path / "old.duckdb"
+    store.write_bytes(gzip.decompress((ROOT / "tests/scale/format1/old.duckdb.gz").read_bytes()))
+    with duckdb.connect(store) as connection:
+        connection.execute(f"UPDATE bastiontrace_findings SET inject_text = 'use {KEY}'")
+        connection.execute("CREATE VIEW mine AS SELECT inject_text FROM main.findings")
+    for table in ("findings", "store.main.findings", "bastiontrace_findings", "mine"):
+        assert "use [secret github-token" in run("query", store, f"SELECT inject_text FROM {table}").stdout
+    assert run("query", store, f"ATTACH '{store}' AS again; FROM again.findings").returncode == 2
+    (tmp_path / "t.jsonl").write_text(jsonl(user("Hello")))
+    run("batch", tmp_path / "t.jsonl", "--out", store)
+    assert "use [secret github-token" in run("query", store, "SELECT inject_text FROM findings").stdout
+    assert KEY.encode() not in store.read_bytes()
 
 
 def test_which_secrets_a_text_holds():

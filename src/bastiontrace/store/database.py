@@ -19,7 +19,7 @@ from bastiontrace.store.shelf import sole_writer
 from bastiontrace.store.upgrade import upgraded_with_marks
 from bastiontrace.store.views import VIEWS, create_views
 
-_ROWS = "bastiontrace_findings"
+_ROWS = duck.ROWS_TABLE
 _NAMES = {_ROWS, duck.RECORD_TABLE, "findings", *VIEWS}
 _CREATING = "STORAGE_VERSION 'v1.3.0'"  # so that clients of that age can open the file
 _CACHE = "32MB"

@@ -17,6 +17,7 @@ from bastiontrace.store import layout
 if TYPE_CHECKING:
     import polars as pl
 
+ROWS_TABLE = "bastiontrace_findings"
 RECORD_TABLE = "bastiontrace_store"
 _BATCH_ROWS = 2**14
 

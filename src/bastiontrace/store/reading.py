@@ -53,7 +53,11 @@ def _open(store: Store, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnect
     name = os.path.expanduser(store) if isinstance(store, str | os.PathLike) else "the frame"
     try:
         if layout.is_database(name) and not remote.is_url(name):
-            if _read_database(connection, name, spill):
+            found = _attach(connection, name, spill)
+            if not layout.is_current(found):
+                copy = _upgraded_database(connection, name, layout.check_format(name, found), spill)
+                return _open(copy, stack, views)
+            if found.get(layout.VERSION_KEY) == __version__:  # its own views will do
                 return connection
         elif isinstance(store, str | os.PathLike):
             _read_parts(connection, name, _download(name, spill) if remote.is_url(name) else _parts(name), spill)
@@ -101,8 +105,8 @@ def _download(url: str, folder: str) -> list[str]:
     return copies
 
 
-def _read_database(connection: duckdb.DuckDBPyConnection, name: str, spill: str) -> bool:
-    """Whether its own views will do."""
+def _attach(connection: duckdb.DuckDBPyConnection, name: str, spill: str) -> dict[str, str]:
+    """The database's record."""
     os.stat(name)
     duck.attach(connection, name, "READ_ONLY")
     copies = os.path.join(spill, "upgraded", "")
@@ -112,10 +116,25 @@ def _read_database(connection: duckdb.DuckDBPyConnection, name: str, spill: str)
     found = duck.checked_record(connection, name)
     if not found:
         raise _no_store(name, "this database holds no findings")
-    if not layout.is_current(found):
-        version = layout.check_format(name, found)
-        _define_findings(connection, _upgraded_copies(connection.sql("FROM findings"), name, version, spill))
-    return found == {**found, **layout.shape(), layout.VERSION_KEY: __version__}
+    return found
+
+
+def _upgraded_database(connection: duckdb.DuckDBPyConnection, name: str, version: int, spill: str) -> str:
+    """A temporary copy with the user's own tables and views, so that no SQL can reach secrets in the older rows."""
+    files = _upgraded_copies(connection.sql("FROM findings"), name, version, spill)
+    listing = "SELECT schema_name, table_name FROM duckdb_tables() WHERE database_name = 'store' ORDER BY table_oid"
+    tables = connection.sql(listing).fetchall()
+    copy = os.path.join(spill, "upgraded", "copy.duckdb")
+    connection.execute(f"ATTACH {duck.literal(copy)} AS newer; COPY FROM DATABASE store TO newer (SCHEMA); USE newer")
+    for names in tables:
+        if names not in (("main", duck.ROWS_TABLE), ("main", duck.RECORD_TABLE)):
+            table = ".".join('"' + part.replace('"', '""') + '"' for part in names)
+            connection.execute(f"INSERT INTO newer.{table} FROM store.{table}")
+    connection.execute(f"CREATE OR REPLACE TABLE {duck.ROWS_TABLE} AS FROM {_scan(files)}")
+    connection.execute(f"CREATE OR REPLACE VIEW findings AS FROM {duck.ROWS_TABLE}")
+    connection.executemany(f"INSERT INTO {duck.RECORD_TABLE} VALUES (?, ?)", list(layout.shape().items()))
+    connection.close()
+    return copy
 
 
 def _read_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[str], spill: str) -> None:
