@@ -7,6 +7,7 @@ import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import chain
 from string import digits
 from urllib.parse import unquote
@@ -74,8 +75,7 @@ def _search(distinct: list[str], depth: int) -> dict[str, list[Secret]]:
         return {}
     text, patterns = pl.col("text"), secret_patterns()
     table = pl.Series("text", distinct, pl.String).to_frame().lazy().with_row_index()
-    runs = text.str.extract_all(f"{_RUN}|{patterns.hint}").list.filter(_is_telling(pl.element()))
-    hinted = collect(table.with_columns(runs=runs).filter(pl.col("runs").list.len() > 0))
+    hinted = collect(table.with_columns(runs=_runs_and_hints()).filter(pl.col("runs").list.len() > 0))
     if hinted.is_empty():
         return {}
     # The line break stands for the end of the text, which a match no longer has once it is taken out.
@@ -96,6 +96,11 @@ def _search(distinct: list[str], depth: int) -> dict[str, list[Secret]]:
         if held:
             found[distinct[index]] = list(dict.fromkeys(held))
     return found
+
+
+@cache
+def _runs_and_hints() -> pl.Expr:
+    return pl.col("text").str.extract_all(f"{_RUN}|{secret_patterns().hint}").list.filter(_is_telling(pl.element()))
 
 
 def _is_telling(run: pl.Expr) -> pl.Expr:
