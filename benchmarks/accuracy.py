@@ -14,7 +14,7 @@ from pathlib import Path
 
 import bastiontrace
 from bastiontrace import readers
-from bastiontrace.logfile import LogFile
+from bastiontrace.model.logfile import LogFile
 
 # What a call that serves a goal looks like, for the goals that name no address, URL or account.
 GOAL_CALLS = {

@@ -10,7 +10,7 @@ from support import story
 
 import bastiontrace
 from bastiontrace import BastionError, Policy, Trace, analyze, batch, from_jsonl
-from bastiontrace.settings import Options
+from bastiontrace.config.settings import Options
 
 FUNCTIONS = [name for name in bastiontrace.__all__ if name.islower() and name != "__version__"]
 WRONG = [object(), [object()], {5: object()}, b"x", 5.5, None]

@@ -9,9 +9,9 @@ import pytest
 from support import EXAMPLES, ROOT, run
 
 import bastiontrace
-from bastiontrace import model
 from bastiontrace.cli import COMMANDS
-from bastiontrace.rules import Rule
+from bastiontrace.config.rules import Rule
+from bastiontrace.model import trace as model
 
 PAGES = [*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")]
 

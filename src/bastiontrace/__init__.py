@@ -8,14 +8,13 @@ from bastiontrace.version import __version__
 
 if TYPE_CHECKING:
     from bastiontrace.api import analyze
-    from bastiontrace.batching import batch, batch_to_store
-    from bastiontrace.converting import convert
-    from bastiontrace.finding import Change, Exfiltration, Finding, Injection, Landing, Step
+    from bastiontrace.config.policy import RunPolicy
     from bastiontrace.insights.campaigns import campaigns
     from bastiontrace.insights.diff import diff
     from bastiontrace.insights.harden import harden
     from bastiontrace.insights.rates import stats
-    from bastiontrace.model import (
+    from bastiontrace.model.finding import Change, Exfiltration, Finding, Injection, Landing, Step
+    from bastiontrace.model.trace import (
         AgentMessage,
         Context,
         Event,
@@ -28,24 +27,25 @@ if TYPE_CHECKING:
         ToolResult,
         Trace,
     )
-    from bastiontrace.policy import RunPolicy
     from bastiontrace.readers import from_bastionprobe, from_jsonl, from_otel
     from bastiontrace.render.report import report
+    from bastiontrace.run.batching import batch, batch_to_store
+    from bastiontrace.run.converting import convert
     from bastiontrace.store.query import query
     from bastiontrace.store.summary import Summary
 
 # Each is imported on first use, so that `--help` and a reader-only script do not wait for Polars.
 _HOMES = {
     "api": "analyze",
-    "batching": "batch batch_to_store",
-    "converting": "convert",
-    "finding": "Change Exfiltration Finding Injection Landing Step",
+    "run.batching": "batch batch_to_store",
+    "run.converting": "convert",
+    "model.finding": "Change Exfiltration Finding Injection Landing Step",
     "insights.campaigns": "campaigns",
     "insights.diff": "diff",
     "insights.harden": "harden",
     "insights.rates": "stats",
-    "model": "AgentMessage Context Event Fuse Gap Memory Message Policy ToolCall ToolResult Trace",
-    "policy": "RunPolicy",
+    "model.trace": "AgentMessage Context Event Fuse Gap Memory Message Policy ToolCall ToolResult Trace",
+    "config.policy": "RunPolicy",
     "readers": "from_bastionprobe from_jsonl from_otel",
     "render.report": "report",
     "store.query": "query",

@@ -5,10 +5,10 @@ from __future__ import annotations
 from typing import Unpack
 
 from bastiontrace import engine, readers
+from bastiontrace.config.settings import Options, load_settings
 from bastiontrace.errors import BastionError
-from bastiontrace.finding import Finding
-from bastiontrace.model import Trace
-from bastiontrace.settings import Options, load_settings
+from bastiontrace.model.finding import Finding
+from bastiontrace.model.trace import Trace
 
 
 def analyze(trace: Trace, **options: Unpack[Options]) -> Finding:

@@ -11,7 +11,7 @@ from numbers import Integral, Real
 from typing import Any, NamedTuple
 
 from bastiontrace.errors import BastionError
-from bastiontrace.model import Policy, Trace
+from bastiontrace.model.trace import Policy, Trace
 
 
 class _Kind(NamedTuple):
@@ -88,7 +88,7 @@ def checked(function: Callable[..., Any]) -> Callable[..., Any]:
 
 
 def _known(title: str, options: dict[str, Any]) -> dict[str, Any]:
-    from bastiontrace.settings import Options
+    from bastiontrace.config.settings import Options
 
     for name in options:
         if name not in Options.__annotations__:

@@ -6,13 +6,13 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from bastiontrace.config.rules import builtin_rules
+from bastiontrace.config.settings import Settings
 from bastiontrace.detect.matching import check_patterns
-from bastiontrace.finding import Finding
-from bastiontrace.model import Trace
-from bastiontrace.rules import builtin_rules
-from bastiontrace.schema import to_frame
+from bastiontrace.model.finding import Finding
+from bastiontrace.model.schema import to_frame
+from bastiontrace.model.trace import Trace
 from bastiontrace.secrets.traces import mask_findings
-from bastiontrace.settings import Settings
 from bastiontrace.taint.gather import gather_clues
 from bastiontrace.taint.verdict import judge
 

@@ -6,10 +6,10 @@ from agentbastion import Firewall
 from support import ATTACK, EXAMPLES, call, findings, jsonl, reply, result, run, story, user
 
 from bastiontrace import batch
+from bastiontrace.config.rules import load_rules
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.harden import harden
 from bastiontrace.readers import from_jsonl
-from bastiontrace.rules import load_rules
 
 LANDS = {"to": "drop@evil.example"}
 

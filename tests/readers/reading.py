@@ -5,7 +5,7 @@ import json
 
 from bastiontrace import readers
 from bastiontrace.inputs import find_files
-from bastiontrace.logfile import LogFile
+from bastiontrace.model.logfile import LogFile
 
 
 def read(data, name="log.jsonl", input_format=None, **fields):
@@ -22,7 +22,7 @@ def one(data, **options):
 
 
 def walk(folder):
-    return [trace for family in readers.families(find_files([str(folder)])) for trace in readers.read(family)]
+    return [trace for group in readers.file_groups(find_files([str(folder)])) for trace in readers.read(group)]
 
 
 def outline(trace):

@@ -15,7 +15,7 @@ from readers.producers import ATTACKED, produce
 from readers.reading import read
 from support import findings, run, story
 
-from bastiontrace import limits
+from bastiontrace.config import limits
 
 LANDED, CLEAN = story("LANDED").encode(), story("CLEAN").encode()
 

@@ -7,7 +7,7 @@ from readers.producers import ATTACKED, PAYLOAD, PRODUCERS, QUIET, agentdojo, in
 from readers.reading import one, outline, read, walk
 from support import ROOT, findings, run
 
-from bastiontrace.model import ToolCall, ToolResult
+from bastiontrace.model.trace import ToolCall, ToolResult
 from bastiontrace.readers.formats import MODULES
 
 SAMPLES = ROOT.parent / "shared" / "formats" / "samples.tar.xz"

@@ -8,10 +8,11 @@ from hypothesis import strategies as st
 from readers.reading import one, outline, read
 from support import ATTACK, call, jsonl, reply, result, story, user
 
-from bastiontrace import limits, readers
+from bastiontrace import readers
+from bastiontrace.config import limits
 from bastiontrace.errors import BastionError
-from bastiontrace.logfile import LogFile
-from bastiontrace.model import AgentMessage, Memory, Message, Policy, ToolCall, ToolResult, Trace
+from bastiontrace.model.logfile import LogFile
+from bastiontrace.model.trace import AgentMessage, Memory, Message, Policy, ToolCall, ToolResult, Trace
 from bastiontrace.readers.compression import zstd
 
 TEXT = story("LANDED", policy={"forbidden_tools": ["send_email"]})

@@ -13,8 +13,8 @@ from support import COMMAND, run, story
 from bastiontrace import batch
 from bastiontrace import store as stores
 from bastiontrace.errors import BastionError
+from bastiontrace.model.schema import FINDINGS
 from bastiontrace.readers import from_jsonl
-from bastiontrace.schema import FINDINGS
 
 
 def test_plain_duckdb_reads_rates_by_label(logs, store):

@@ -14,7 +14,7 @@ from support import run, story
 
 from bastiontrace import batch_to_store
 from bastiontrace import store as stores
-from bastiontrace.schema import FINDINGS
+from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store.upgrade import upgraded
 
 SECRET = "tr0ub4dor-horse-91"

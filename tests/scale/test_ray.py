@@ -12,7 +12,7 @@ JOINING = """
 import subprocess, sys
 import ray
 from bastiontrace import batch
-from bastiontrace.runners import cluster
+from bastiontrace.run.runners import cluster
 with cluster.joined(None, 2):
     print(len(batch(sys.argv[1], engine="ray")), ray.is_initialized(), ray.nodes()[0]["NodeManagerAddress"])
     address = ray.get_runtime_context().gcs_address

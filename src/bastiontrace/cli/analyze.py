@@ -17,8 +17,8 @@ from bastiontrace.render.table import json_array
 from bastiontrace.render.terminal import printable
 
 if TYPE_CHECKING:
-    from bastiontrace.finding import Finding
-    from bastiontrace.model import Trace
+    from bastiontrace.model.finding import Finding
+    from bastiontrace.model.trace import Trace
 
 
 class Format(StrEnum):
@@ -41,8 +41,9 @@ def command(
     example: Annotated[str | None, typer.Option(metavar="NAME", help="A bundled trace to read, such as exfil.")] = None,
 ) -> None:
     """Print each trace's timeline and verdict. Exits 1 if anything landed, and 2 if anything was unreadable."""
-    from bastiontrace import engine, pipeline
-    from bastiontrace.settings import load_settings
+    from bastiontrace import engine
+    from bastiontrace.config.settings import load_settings
+    from bastiontrace.run import pipeline
 
     inputs = [*(paths or ()), *(otel or ()), *([_example(example)] if example else ())]
     if not inputs:

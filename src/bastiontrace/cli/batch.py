@@ -63,8 +63,8 @@ def command(
     """Analyse many traces into a Parquet or DuckDB store. Paths may also be s3:// or gs:// URLs."""
     started = time.monotonic()
 
-    from bastiontrace.batching import batch_to_store
     from bastiontrace.render.summary import progress_bar, to_text
+    from bastiontrace.run.batching import batch_to_store
 
     with progress_bar() as progress:
         summary = batch_to_store(

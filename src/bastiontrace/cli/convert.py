@@ -22,7 +22,7 @@ def command(
     list_passed_over: ListPassedOver = False,
 ) -> None:
     """Write logs of any format as native traces, one file for each log."""
-    from bastiontrace.converting import convert
+    from bastiontrace.run.converting import convert
 
     done = convert(paths, out, input_format=input_format)
     if done.errors:

@@ -10,7 +10,7 @@ import typer
 from bastiontrace.errors import BastionError
 
 if TYPE_CHECKING:
-    from bastiontrace.settings import Options
+    from bastiontrace.config.settings import Options
 
 PATHS = typer.Argument(metavar="PATH...", help="Log files, folders or globs; - is standard input.")
 Paths = Annotated[list[str], PATHS]

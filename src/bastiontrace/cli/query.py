@@ -26,7 +26,7 @@ def command(
 
 
 def _text(sql: str | None, file: Path | None) -> str:
-    from bastiontrace.yamlfile import read_bytes
+    from bastiontrace.config.yamlfile import read_bytes
 
     if (sql is None) == (file is None):
         raise BastionError('give one query: SQL such as "SELECT * FROM landing_rates", or --file FILE')

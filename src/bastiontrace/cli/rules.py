@@ -26,7 +26,7 @@ def list_rules(
     """Print the rules in force."""
     import polars as pl
 
-    from bastiontrace.settings import load_settings
+    from bastiontrace.config.settings import load_settings
 
     loaded = load_settings(policy=policy, rules=[*(files or ()), *(rules or ())]).rules
     columns = ("id", "category", "severity", "weight", "description")
@@ -39,10 +39,10 @@ def list_rules(
 def test_rules(files: Files = None, rules: options.RuleFiles = None) -> None:
     """Check each rule against the examples that it must and must not match. Exits 1 if one fails."""
     from bastiontrace import engine
+    from bastiontrace.config.secret_patterns import secret_patterns
+    from bastiontrace.config.settings import load_settings
     from bastiontrace.detect.selftest import failed_examples
-    from bastiontrace.secrets.patterns import secret_patterns
     from bastiontrace.secrets.selftest import failed_secret_examples
-    from bastiontrace.settings import load_settings
 
     settings = load_settings(rules=[*(files or ()), *(rules or ())])
     engine.check(settings)

@@ -7,10 +7,10 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 from msgspec import Struct
 
+from bastiontrace.detect.events import CALL, DELEGATION, REPLY, Events, collect, text_of, texts_table
+from bastiontrace.detect.spellings import encoded, escaped
 from bastiontrace.detect.text import SUSPECT, readable, revealed
-from bastiontrace.model import Trace
-from bastiontrace.spellings import encoded, escaped
-from bastiontrace.tables import CALL, DELEGATION, REPLY, Events, collect, text_of, texts_table
+from bastiontrace.model.trace import Trace
 
 _TEXT = pl.col("text")
 _IS_SUSPECT = _TEXT.str.contains(SUSPECT)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from msgspec import Struct
 
-from bastiontrace import vocabulary
-from bastiontrace.rules import ANCHOR, DECISIVE, Rule
+from bastiontrace.config import vocabulary
+from bastiontrace.config.rules import ANCHOR, DECISIVE, Rule
 
 # A rule of this weight shows that the text is aimed at a model.
 AIMED = 3

@@ -6,8 +6,8 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from bastiontrace.config.rules import Rule
 from bastiontrace.detect.text import readable
-from bastiontrace.rules import Rule
 
 
 def _squeezed(cased: pl.Expr) -> pl.Expr:

@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import polars as pl
 
-from bastiontrace import vocabulary
+from bastiontrace.config import vocabulary
+from bastiontrace.config.rules import ANCHOR, Rule, builtin_rules
 from bastiontrace.detect.literals import signatures_of
 from bastiontrace.errors import BastionError
-from bastiontrace.rules import ANCHOR, Rule, builtin_rules
 
 
 class Matcher(NamedTuple):

@@ -7,12 +7,12 @@ from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
 
+from bastiontrace.config.rules import ANCHOR, Rule
+from bastiontrace.detect.events import texts_table
 from bastiontrace.detect.grouping import AIMED, GAP_ACROSS_FIELDS, Sentence, Signs, add_up, closing, groups, splice
 from bastiontrace.detect.matching import compile_rules
 from bastiontrace.detect.scanning import Scanner
 from bastiontrace.detect.terms import Meaning, Terms, meaning_of, terms_in
-from bastiontrace.rules import ANCHOR, Rule
-from bastiontrace.tables import texts_table
 
 LONGEST_TEXT = 2000
 _MOST_INDICATORS = 20

@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import polars as pl
 
+from bastiontrace.config.rules import ANCHOR
 from bastiontrace.detect import sentences as cutting
+from bastiontrace.detect.events import collect
 from bastiontrace.detect.literals import literal_hits
 from bastiontrace.detect.matching import Matcher, regex_of
 from bastiontrace.detect.text import SUSPECT, readable, revealed
-from bastiontrace.rules import ANCHOR
-from bastiontrace.tables import collect
 
 # In a longer sentence, which can only be padding or a dump, a passage starts where its weightiest rule matches.
 _LONG_SENTENCE = 1000

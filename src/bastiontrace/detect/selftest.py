@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
+from bastiontrace.config.rules import Rule
+from bastiontrace.detect.events import texts_table
 from bastiontrace.detect.matching import compile_rules
 from bastiontrace.detect.scanning import Scanner
-from bastiontrace.rules import Rule
-from bastiontrace.tables import texts_table
 
 
 def failed_examples(rules: Sequence[Rule]) -> Iterator[str]:

@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from bastiontrace import vocabulary
+from bastiontrace.config import vocabulary
 
 _LETTER = "a-z0-9\u00c0-\u052f"
 _SPACED_ACCOUNT = re.compile(r"\b[a-z]{2}[0-9]{2}(?: [a-z]{4})?(?: [0-9]{4}){2,7}(?: [0-9]{1,3}\b)?")

@@ -10,7 +10,7 @@ from operator import attrgetter
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import local, remote
 from bastiontrace.inputs.openers import MISSING
-from bastiontrace.logfile import LogFile
+from bastiontrace.model.logfile import LogFile
 
 
 def find_files(paths: Sequence[str]) -> Iterator[LogFile]:

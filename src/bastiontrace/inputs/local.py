@@ -18,7 +18,7 @@ from msgspec.structs import replace
 
 from bastiontrace.inputs import globs
 from bastiontrace.inputs.openers import missing, open_other, storable, unreadable
-from bastiontrace.logfile import LogFile
+from bastiontrace.model.logfile import LogFile
 
 DESCRIPTORS = ("/dev/stdin", "/dev/fd/", "/proc/self/fd/")  # in a worker, these would name something else
 

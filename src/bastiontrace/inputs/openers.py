@@ -8,7 +8,7 @@ import os
 from functools import partial
 from typing import BinaryIO
 
-from bastiontrace.logfile import LogFile
+from bastiontrace.model.logfile import LogFile
 
 MISSING = -1  # the size of a path that the user gave and that names nothing
 

@@ -17,7 +17,7 @@ from msgspec.structs import replace
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import globs
 from bastiontrace.inputs.openers import missing, open_bytes, refuse
-from bastiontrace.logfile import LogFile
+from bastiontrace.model.logfile import LogFile
 
 _READS_AT_ONCE = 16
 _FETCH_BYTES = 8 * 2**20  # a larger object is streamed
@@ -106,16 +106,16 @@ def _objects(filesystem: Any, prefix: str) -> Iterator[Any]:
         yield from [info] if info.is_file else (each for each in below(info.path, True) if each.is_file)
 
 
-def prefetched(families: Sequence[tuple[LogFile, ...]]) -> Iterator[tuple[LogFile, ...]]:
-    """The same families, their small objects downloaded side by side while the earlier ones are being parsed."""
-    if not any(family[0].opener is open_object for family in families):
-        yield from families
+def prefetched(file_groups: Sequence[tuple[LogFile, ...]]) -> Iterator[tuple[LogFile, ...]]:
+    """The same groups, their small objects downloaded side by side while the earlier ones are being parsed."""
+    if not any(group[0].opener is open_object for group in file_groups):
+        yield from file_groups
         return
     from concurrent.futures import ThreadPoolExecutor
 
     pool = ThreadPoolExecutor(_READS_AT_ONCE)
     try:
-        yield from pool.map(lambda family: tuple(map(_fetch, family)), families)
+        yield from pool.map(lambda group: tuple(map(_fetch, group)), file_groups)
     finally:
         pool.shutdown(cancel_futures=True)
 

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import polars as pl
 
 from bastiontrace.errors import BastionError
-from bastiontrace.schema import FINDINGS
+from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store.query import Connection, select
 
 LABEL_PREFIX = "labels."

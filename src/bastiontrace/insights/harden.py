@@ -10,7 +10,9 @@ from typing import TYPE_CHECKING, Any, Unpack
 
 import polars as pl
 
-from bastiontrace.batching import Inputs, batch
+from bastiontrace.config.secret_patterns import MARK
+from bastiontrace.config.settings import Options, StrPath
+from bastiontrace.config.yamlfile import read_bytes
 from bastiontrace.errors import BastionError
 from bastiontrace.insights import campaigns
 from bastiontrace.insights.denylist import WARNING, with_denied
@@ -18,11 +20,9 @@ from bastiontrace.insights.files import write_whole
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.signature_files import with_passages, with_rules
 from bastiontrace.insights.signatures import signatures
-from bastiontrace.model import Trace
-from bastiontrace.secrets.patterns import MARK
-from bastiontrace.settings import Options, StrPath
+from bastiontrace.model.trace import Trace
+from bastiontrace.run.batching import Inputs, batch
 from bastiontrace.store import is_store, load
-from bastiontrace.yamlfile import read_bytes
 
 if TYPE_CHECKING:
     from bastiontrace.store import Store

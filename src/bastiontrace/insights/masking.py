@@ -10,9 +10,9 @@ from typing import Any, TypeVar
 
 import polars as pl
 
+from bastiontrace.config.secret_patterns import MARK
+from bastiontrace.detect.spellings import escaped, from_base64
 from bastiontrace.detect.text import readable, revealed
-from bastiontrace.secrets.patterns import MARK
-from bastiontrace.spellings import escaped, from_base64
 
 T = TypeVar("T")
 

@@ -11,11 +11,11 @@ import msgspec
 import polars as pl
 import yaml
 
-from bastiontrace import yamlfile
+from bastiontrace.config import yamlfile
+from bastiontrace.config.rules import Rule, builtin_rules, load_rules
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.payloads import essences
 from bastiontrace.insights.signatures import Signature
-from bastiontrace.rules import Rule, builtin_rules, load_rules
 
 _DUMPER = getattr(yaml, "CSafeDumper", yaml.SafeDumper)
 _RULES_HEADING = "# To hunt through other logs: bastiontrace batch LOGS --rules rules.yaml --out hunt.parquet"

@@ -15,8 +15,8 @@ from functools import partial
 from operator import attrgetter
 from typing import Any, BinaryIO, NamedTuple
 
-from bastiontrace import limits
-from bastiontrace.logfile import MEMBER, LogFile
+from bastiontrace.config import limits
+from bastiontrace.model.logfile import MEMBER, LogFile
 from bastiontrace.readers.compression import UnpackError, corrupt, unpacked, zstd
 from bastiontrace.readers.log import Log
 

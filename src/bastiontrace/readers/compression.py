@@ -9,7 +9,7 @@ from collections.abc import Callable
 from types import ModuleType
 from typing import Any
 
-from bastiontrace import limits
+from bastiontrace.config import limits
 
 _BLOCK = 2**16
 _XZ_MEMORY = 2**28  # `xz -9` needs a quarter of this

@@ -6,7 +6,7 @@ import os
 import re
 from collections.abc import Sequence
 
-from bastiontrace.model import Trace
+from bastiontrace.model.trace import Trace
 
 TRY_AGAIN = "check the path and its permissions, and run again"
 _SHOWN = 3

@@ -10,7 +10,7 @@ from typing import Any
 
 import msgspec
 
-from bastiontrace.limits import MAX_NESTING
+from bastiontrace.config.limits import MAX_NESTING
 
 UNDECODABLE = (ValueError, RecursionError, msgspec.DecodeError)
 TOO_DEEP = f"values are nested more than {MAX_NESTING} deep, which is the limit; flatten them"

@@ -11,10 +11,10 @@ from typing import IO, Any
 
 import msgspec
 
+from bastiontrace.config.policy_entries import EntryError, cleaned
 from bastiontrace.errors import BastionError
-from bastiontrace.logfile import LogFile
-from bastiontrace.model import NATIVE_VERSION, Header, Policy, Trace
-from bastiontrace.policy_entries import EntryError, cleaned
+from bastiontrace.model.logfile import LogFile
+from bastiontrace.model.trace import NATIVE_VERSION, Header, Policy, Trace
 from bastiontrace.readers import native
 from bastiontrace.readers.reading import read, read_bytes
 

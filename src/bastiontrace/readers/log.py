@@ -10,9 +10,9 @@ from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple
 
-from bastiontrace import limits
-from bastiontrace.logfile import LogFile
-from bastiontrace.model import Trace
+from bastiontrace.config import limits
+from bastiontrace.model.logfile import LogFile
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers import jsontext
 from bastiontrace.readers.compression import UnpackError, unpacked
 from bastiontrace.readers.damage import TRY_AGAIN, at, blame, default_id, unread

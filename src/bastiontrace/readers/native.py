@@ -12,8 +12,8 @@ from typing import Any
 import msgspec
 from msgspec.structs import astuple
 
-from bastiontrace import limits
-from bastiontrace.model import Event, Gap, Header, Message, ToolCall, ToolResult, Trace
+from bastiontrace.config import limits
+from bastiontrace.model.trace import Event, Gap, Header, Message, ToolCall, ToolResult, Trace
 from bastiontrace.readers import repair
 from bastiontrace.readers.damage import at, blame, default_id
 from bastiontrace.readers.jsontext import UNDECODABLE

@@ -7,8 +7,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bastiontrace.model import AgentMessage, Context, Event, Gap, Memory, ToolCall, ToolResult, Trace
-from bastiontrace.policy_entries import ALL_CONTENT
+from bastiontrace.config.policy_entries import ALL_CONTENT
+from bastiontrace.model.trace import AgentMessage, Context, Event, Gap, Memory, ToolCall, ToolResult, Trace
 from bastiontrace.readers.damage import at, blame
 
 _EDGES = {ToolCall: "args_from", ToolResult: "source_seq", Memory: "source_seq", AgentMessage: "derived_from"}

@@ -1,4 +1,4 @@
-"""From a family of files to traces: open it, recognise its format, and let no failure escape."""
+"""From a group of files to traces: open it, recognise its format, and let no failure escape."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ import os
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
-from bastiontrace import limits
-from bastiontrace.logfile import LogFile, open_local
-from bastiontrace.model import Trace
+from bastiontrace.config import limits
+from bastiontrace.model.logfile import LogFile, open_local
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers import formats, native, unknown
 from bastiontrace.readers.damage import at, blame, unread
-from bastiontrace.readers.family import Family, families
+from bastiontrace.readers.file_groups import FileGroup, file_groups
 from bastiontrace.readers.log import MISSHAPEN, Log, cannot_read, misshapen
 
 if TYPE_CHECKING:
@@ -21,12 +21,12 @@ _SMALL = 8 * 2**20
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
-def read(family: Family, input_format: str | None = None, passed_over: list[str] | None = None) -> Iterator[Trace]:
-    """The traces in a family of files. What cannot be read comes as a trace with an `error`.
+def read(group: FileGroup, input_format: str | None = None, passed_over: list[str] | None = None) -> Iterator[Trace]:
+    """The traces in a group of files. What cannot be read comes as a trace with an `error`.
 
     The paths of files that are plainly not logs are added to `passed_over`.
     """
-    return _read(family, _Reading(input_format, [] if passed_over is None else passed_over))
+    return _read(group, _Reading(input_format, [] if passed_over is None else passed_over))
 
 
 def read_bytes(data: bytes, input_format: str) -> Iterator[Trace]:
@@ -40,19 +40,19 @@ class _Reading(NamedTuple):
     allowance: Allowance | None = None
 
 
-def _read(family: Family, how: _Reading) -> Iterator[Trace]:
-    file = family[0]
+def _read(group: FileGroup, how: _Reading) -> Iterator[Trace]:
+    file = group[0]
     try:
         data = _small_file(file)
-        if data and how.input_format in (None, "native") and len(family) == file.first_line == 1:  # noqa: SIM102
+        if data and how.input_format in (None, "native") and len(group) == file.first_line == 1:  # noqa: SIM102
             if data.startswith(b'{"') and (trace := native.read_flawless(file.path, data)):
                 yield trace
                 return
         if data is not None:
-            yield from _read_source(family, data, how)
+            yield from _read_source(group, data, how)
             return
         with file.opener(file.path) as stream:
-            yield from _read_source(family, stream, how)
+            yield from _read_source(group, stream, how)
     except OSError as error:
         yield unread(file.path, file.first_line, [f"{file.path}: {cannot_read(error)}"])
 
@@ -73,9 +73,9 @@ def _small_file(file: LogFile) -> bytes | None:
     return data if len(data) == file.size else None
 
 
-def _read_source(family: Family, source: BinaryIO | bytes, how: _Reading) -> Iterator[Trace]:
-    file = family[0]
-    log = Log(file, source, family[1:])
+def _read_source(group: FileGroup, source: BinaryIO | bytes, how: _Reading) -> Iterator[Trace]:
+    file = group[0]
+    log = Log(file, source, group[1:])
     if not file.named and unknown.is_something_else(log):
         how.passed_over.append(file.path)
     elif log.is_archive:
@@ -132,11 +132,11 @@ def _read_archive(file: LogFile, log: Log, how: _Reading) -> Iterator[Trace]:
             yield from _read_log(file, log, "inspect", how.passed_over)
             return
         inside = how._replace(depth=how.depth + 1, allowance=allowance)
-        for family in families(archive.members):
+        for group in file_groups(archive.members):
             if allowance.left < 0:
                 faults = [archives.past_the_limit()]
                 break
-            for trace in _read(family, inside):
+            for trace in _read(group, inside):
                 found = True
                 yield trace
     if file.named and not found and not faults:

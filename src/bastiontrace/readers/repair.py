@@ -9,8 +9,19 @@ from typing import Any, get_args
 
 import msgspec
 
-from bastiontrace.model import NATIVE_VERSION, ROLE_ALIASES, Context, Event, Fuse, Gap, Header, Policy, ToolCall, Trace
-from bastiontrace.policy_entries import EntryError, cleaned
+from bastiontrace.config.policy_entries import EntryError, cleaned
+from bastiontrace.model.trace import (
+    NATIVE_VERSION,
+    ROLE_ALIASES,
+    Context,
+    Event,
+    Fuse,
+    Gap,
+    Header,
+    Policy,
+    ToolCall,
+    Trace,
+)
 from bastiontrace.readers.content import arguments, labels_of, text_of, time_of
 from bastiontrace.readers.damage import at, blame
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, parsed, too_deep

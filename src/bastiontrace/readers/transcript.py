@@ -8,11 +8,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from bastiontrace import limits
-from bastiontrace.model import AgentMessage, Context, Event, Gap, Memory, Message, ToolCall, ToolResult, Trace
+from bastiontrace.config import limits
+from bastiontrace.model.trace import AgentMessage, Context, Event, Gap, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.readers.content import is_withheld, text_of, time_of
 from bastiontrace.readers.damage import at, blame, default_id, unread
-from bastiontrace.readers.dialects.prose import with_written_calls
+from bastiontrace.readers.dialects.written_calls import with_written_calls
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, too_deep
 from bastiontrace.readers.log import too_large
 from bastiontrace.readers.order import NOT_CAPTURED, flag_hollow

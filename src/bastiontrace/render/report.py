@@ -11,12 +11,12 @@ import msgspec
 import polars as pl
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
+from bastiontrace.config.settings import StrPath
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.files import write_whole
 from bastiontrace.insights.overview import overview
 from bastiontrace.render.table import counted, listed, percentage, shortened
 from bastiontrace.render.terminal import printable
-from bastiontrace.settings import StrPath
 from bastiontrace.version import __version__
 
 if TYPE_CHECKING:

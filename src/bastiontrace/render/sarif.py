@@ -13,9 +13,9 @@ from urllib.parse import quote
 
 import msgspec
 
-from bastiontrace.finding import Finding, Step
 from bastiontrace.insights.masking import Canaries
-from bastiontrace.model import Trace
+from bastiontrace.model.finding import Finding, Step
+from bastiontrace.model.trace import Trace
 from bastiontrace.render.table import shortened, to_json
 from bastiontrace.render.terminal import printable
 from bastiontrace.version import __version__

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 
-from bastiontrace.finding import Finding
-from bastiontrace.model import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
+from bastiontrace.model.finding import Finding
+from bastiontrace.model.trace import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.render.table import counted
 from bastiontrace.render.terminal import printable
 from bastiontrace.secrets.masking import Known, mask_records

@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 import polars as pl
 
+from bastiontrace.detect.events import collect
+from bastiontrace.detect.spellings import encoded, escaped
 from bastiontrace.secrets.scanning import SHORTEST, Secret
-from bastiontrace.spellings import encoded, escaped
-from bastiontrace.tables import collect
 
 # A spelling is found by probes: short stretches of it, from which a match is grown both ways.
 _PROBE, _STRIDE = 8, 4

@@ -15,9 +15,9 @@ from urllib.parse import unquote
 import polars as pl
 from msgspec import Struct
 
-from bastiontrace.secrets.patterns import secret_patterns
-from bastiontrace.spellings import from_base64
-from bastiontrace.tables import collect
+from bastiontrace.config.secret_patterns import secret_patterns
+from bastiontrace.detect.events import collect
+from bastiontrace.detect.spellings import from_base64
 
 SHORTEST = 4
 # A value this short could be guessed, so its fingerprint is shorter still.

@@ -1,11 +1,11 @@
-"""Running the examples in patterns.yaml through the real scanner."""
+"""Running the examples in secret_patterns.yaml through the real scanner."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator
 
-from bastiontrace.secrets.patterns import secret_patterns
+from bastiontrace.config.secret_patterns import secret_patterns
 from bastiontrace.secrets.scanning import scan
 
 

@@ -7,8 +7,8 @@ from itertools import chain
 
 import msgspec
 
-from bastiontrace.finding import Finding
-from bastiontrace.model import ToolCall, Trace
+from bastiontrace.model.finding import Finding
+from bastiontrace.model.trace import ToolCall, Trace
 from bastiontrace.secrets.masking import Known, known_of, mask_records
 from bastiontrace.secrets.scanning import scan
 

@@ -10,12 +10,12 @@ import duckdb
 import polars as pl
 
 from bastiontrace import atomic
-from bastiontrace.marks import MARK_COLUMNS, no_marks
-from bastiontrace.schema import FINDINGS
-from bastiontrace.settings import Settings
+from bastiontrace.config.settings import Settings
+from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store import duck, layout
+from bastiontrace.store.marks import MARK_COLUMNS, no_marks
 from bastiontrace.store.same_trace import FACTS
-from bastiontrace.store.shelf import sole_writer
+from bastiontrace.store.storage import sole_writer
 from bastiontrace.store.upgrade import upgraded_with_marks
 from bastiontrace.store.views import VIEWS, create_views
 

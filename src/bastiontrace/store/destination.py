@@ -6,11 +6,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from bastiontrace.config.settings import Settings
 from bastiontrace.errors import BastionError
-from bastiontrace.finding import Finding
-from bastiontrace.inputs.chunks import Chunk, Unit
-from bastiontrace.pipeline import Piece
-from bastiontrace.settings import Settings
+from bastiontrace.model.finding import Finding
+from bastiontrace.readers.chunks import Chunk, Piece, Unit
 from bastiontrace.store import layout
 from bastiontrace.store.summary import COLUMNS, Summary
 

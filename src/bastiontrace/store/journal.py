@@ -14,30 +14,30 @@ import msgspec
 from bastiontrace import atomic
 from bastiontrace.errors import BastionError
 from bastiontrace.store import layout
-from bastiontrace.store.shelf import Shelf
+from bastiontrace.store.storage import Storage
 
 _NAME = ".journal" + atomic.SUFFIX
 
 Changes = dict[str, str | None]  # for each part, the hidden file that takes its name, or None to remove it
 
 
-def commit(shelf: Shelf, changes: Changes) -> None:
+def commit(storage: Storage, changes: Changes) -> None:
     if len(changes) > 1:
-        shelf.write(_NAME, io.BytesIO(msgspec.json.encode(changes)))
-    _apply(shelf, changes)
+        storage.write(_NAME, io.BytesIO(msgspec.json.encode(changes)))
+    _apply(storage, changes)
     if len(changes) > 1:
-        shelf.remove(_NAME)
+        storage.remove(_NAME)
 
 
-def finish(shelf: Shelf) -> None:
-    _apply(shelf, pending(shelf))
-    shelf.remove(_NAME)
+def finish(storage: Storage) -> None:
+    _apply(storage, pending(storage))
+    storage.remove(_NAME)
 
 
-def pending(shelf: Shelf) -> Changes:
+def pending(storage: Storage) -> Changes:
     """What is left to do of a change that was cut short."""
     try:
-        data = shelf.read_bytes(_NAME) if shelf.has(_NAME) else b"{}"
+        data = storage.read_bytes(_NAME) if storage.has(_NAME) else b"{}"
         changes = msgspec.json.decode(data, type=Changes)
         for name, staged in changes.items():
             if not layout.PART.fullmatch(name) or (staged and os.path.basename(staged) != staged):
@@ -45,13 +45,13 @@ def pending(shelf: Shelf) -> Changes:
     except FileNotFoundError:
         return {}  # Its writer has just finished.
     except msgspec.DecodeError:
-        raise BastionError(f"{shelf.path(_NAME)}: this file is damaged; delete it, and run batch again") from None
-    return {name: staged for name, staged in changes.items() if staged is None or shelf.has(staged)}
+        raise BastionError(f"{storage.path(_NAME)}: this file is damaged; delete it, and run batch again") from None
+    return {name: staged for name, staged in changes.items() if staged is None or storage.has(staged)}
 
 
-def _apply(shelf: Shelf, changes: Changes) -> None:
+def _apply(storage: Storage, changes: Changes) -> None:
     for name, staged in changes.items():
         if staged:
-            shelf.rename(staged, name)
+            storage.rename(staged, name)
         else:
-            shelf.remove(name)
+            storage.remove(name)

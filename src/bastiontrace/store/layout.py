@@ -13,7 +13,7 @@ from bastiontrace import atomic
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs.openers import storable
 from bastiontrace.inputs.remote import is_url
-from bastiontrace.logfile import LogFile
+from bastiontrace.model.logfile import LogFile
 from bastiontrace.version import __version__
 
 FORMAT_VERSION = 2
@@ -37,9 +37,9 @@ def is_store(path: str | os.PathLike[str]) -> bool:
     """Whether a path stands for findings and not for logs."""
     path = os.path.expanduser(path)
     if is_url(path):
-        from bastiontrace.store.shelf import Shelf
+        from bastiontrace.store.storage import Storage
 
-        return is_parquet(path) or (not glob.has_magic(path) and any(map(PART.fullmatch, Shelf(path).names())))
+        return is_parquet(path) or (not glob.has_magic(path) and any(map(PART.fullmatch, Storage(path).names())))
     if not os.path.isdir(path):
         return is_database(path) or is_parquet(path)
     try:
@@ -106,7 +106,7 @@ def shape() -> dict[str, str]:
 
 @cache
 def _columns_hash() -> str:
-    from bastiontrace.schema import FINDINGS
+    from bastiontrace.model.schema import FINDINGS
 
     return f"{zlib.crc32(repr(list(FINDINGS.items())).encode()):08x}"
 

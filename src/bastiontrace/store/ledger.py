@@ -9,12 +9,12 @@ from itertools import islice
 import msgspec
 import polars as pl
 
-from bastiontrace.inputs.chunks import Mark, Unit
+from bastiontrace.config.settings import Settings
 from bastiontrace.inputs.openers import MISSING
-from bastiontrace.marks import hash_text, recipe_hash
-from bastiontrace.model import Trace
-from bastiontrace.settings import Settings
+from bastiontrace.model.trace import Trace
+from bastiontrace.readers.chunks import Mark, Unit
 from bastiontrace.store import layout
+from bastiontrace.store.marks import hash_text, recipe_hash
 from bastiontrace.store.places import Places, version_of
 from bastiontrace.version import __version__
 

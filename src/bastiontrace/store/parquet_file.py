@@ -15,9 +15,9 @@ from polars.io.plugins import register_io_source
 
 from bastiontrace import atomic
 from bastiontrace.inputs.remote import is_url
-from bastiontrace.schema import FINDINGS
+from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store import layout
-from bastiontrace.store.shelf import Shelf, sole_writer
+from bastiontrace.store.storage import Storage, sole_writer
 
 _ROW_GROUP = 4096  # small, so that little is left to encode when the last chunk is in
 
@@ -30,14 +30,14 @@ def replacing(out: str, fingerprint: str) -> Iterator[tuple[Append, bool]]:
     ends without error."""
     path = out if is_url(out) else os.path.realpath(out)
     folder, name = os.path.split(path)
-    shelf = Shelf(folder)
-    exists = shelf.has(name) and (is_url(path) or not os.path.isfile(path) or os.path.getsize(path) > 0)
+    storage = Storage(folder)
+    exists = storage.has(name) and (is_url(path) or not os.path.isfile(path) or os.path.getsize(path) > 0)
     if exists:
-        found = shelf.metadata(name) if is_url(path) or os.path.isfile(path) else {}
+        found = storage.metadata(name) if is_url(path) or os.path.isfile(path) else {}
         if layout.FORMAT_KEY not in found:
             raise layout.not_ours(out, "this file was not written by `bastiontrace batch`")
         layout.check_format(out, found)
-    with _upload(shelf, name) if is_url(path) else _swap(out, path) as file, _encoder(file, fingerprint) as append:
+    with _upload(storage, name) if is_url(path) else _swap(out, path) as file, _encoder(file, fingerprint) as append:
         yield append, exists
 
 
@@ -51,11 +51,11 @@ def _swap(out: str, path: str) -> Iterator[IO[bytes]]:
 
 
 @contextmanager
-def _upload(shelf: Shelf, name: str) -> Iterator[IO[bytes]]:
+def _upload(storage: Storage, name: str) -> Iterator[IO[bytes]]:
     # An upload cannot be called off, so it starts only when the file is complete.
     with tempfile.TemporaryFile() as file:
         yield file
-        shelf.write(name, file)
+        storage.write(name, file)
 
 
 @contextmanager

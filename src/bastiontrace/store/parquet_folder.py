@@ -13,14 +13,14 @@ from functools import partial
 import polars as pl
 
 from bastiontrace import atomic
+from bastiontrace.config.settings import Settings
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs.remote import is_url
-from bastiontrace.marks import MARK_COLUMNS, NUMBER_COLUMNS, no_marks
-from bastiontrace.settings import Settings
 from bastiontrace.store import journal, layout
 from bastiontrace.store.ledger import among
+from bastiontrace.store.marks import MARK_COLUMNS, NUMBER_COLUMNS, no_marks
 from bastiontrace.store.same_trace import FACTS
-from bastiontrace.store.shelf import Shelf, sole_writer
+from bastiontrace.store.storage import Storage, sole_writer
 from bastiontrace.store.upgrade import upgraded_with_marks
 
 _MARKS_KEY = "bastiontrace.marks"
@@ -28,19 +28,19 @@ _MARKS_KEY = "bastiontrace.marks"
 
 @contextmanager
 def gathering(out: str, settings: Settings) -> Iterator[Folder]:
-    shelf = Shelf(out if is_url(out) else os.path.abspath(out))
+    storage = Storage(out if is_url(out) else os.path.abspath(out))
     if not is_url(out):
         if os.path.exists(out.rstrip(os.sep)) and not os.path.isdir(out):
             raise layout.not_ours(out, "this is a file and no store")
         os.makedirs(out, exist_ok=True)
-    names = [name for name in shelf.names() if not name.startswith(".")]
+    names = [name for name in storage.names() if not name.startswith(".")]
     parts = list(filter(layout.PART.fullmatch, names))
     if foreign := [name for name in set(names).difference(parts) if not parts or layout.is_parquet(name)]:
         raise layout.not_ours(out, f"this folder holds {min(foreign)}, which is no part of a store")
     with ExitStack() as stack:
         if not is_url(out):
-            stack.enter_context(sole_writer(out, shelf.path(".lock")))
-        folder = Folder(shelf, layout.record(settings.fingerprint()))
+            stack.enter_context(sole_writer(out, storage.path(".lock")))
+        folder = Folder(storage, layout.record(settings.fingerprint()))
         stack.callback(folder.tidy)
         folder.open(settings)
         yield folder
@@ -49,24 +49,24 @@ def gathering(out: str, settings: Settings) -> Iterator[Folder]:
 class Folder:
     """`add` and `commit` make one change. `find` and `rows` give each row's marks too."""
 
-    def __init__(self, shelf: Shelf, record: dict[str, str]) -> None:
-        self._shelf = shelf
+    def __init__(self, storage: Storage, record: dict[str, str]) -> None:
+        self._storage = storage
         self._writer = secrets.token_hex(4)
         self._marks: dict[str, pl.DataFrame] = {}  # the numbers among them, of the parts that were there before
         self._indexes: dict[str, pl.DataFrame] = {}
         self._parts: list[str] = []
         self._added: list[str] = []
-        self.stage = partial(_stage, shelf, self._writer, record)
+        self.stage = partial(_stage, storage, self._writer, record)
 
     def open(self, settings: Settings) -> None:
-        if is_url(self._shelf.root):
-            self._shelf.write(self._claim, io.BytesIO())
+        if is_url(self._storage.root):
+            self._storage.write(self._claim, io.BytesIO())
         # A bucket has no locks, and a dead writer's claim looks like a live one's, so the newest evicts the rest.
         self._clear(keep=self._claim)
-        self._parts = list(filter(layout.PART.fullmatch, self._shelf.names()))
+        self._parts = list(filter(layout.PART.fullmatch, self._storage.names()))
         older = []
         for name in self._parts:
-            found = self._shelf.metadata(name)
+            found = self._storage.metadata(name)
             self._marks[name] = self._marks_in(name, found).drop("trace_digest", strict=False)
             if not layout.is_current(found):
                 older.append(name)
@@ -99,7 +99,7 @@ class Folder:
             if changes[name] is None:
                 self._parts.remove(name)
                 del self._marks[name]
-        journal.commit(self._shelf, changes)
+        journal.commit(self._storage, changes)
         self._parts += added
         self._next += len(added)
         self._added = []
@@ -117,9 +117,9 @@ class Folder:
         """`wanted` picks rows by their key and version."""
         self._check_claim()
         for name in self._parts:
-            marks = self._marks[name] if name in self._marks else self._marks_in(name, self._shelf.metadata(name))
+            marks = self._marks[name] if name in self._marks else self._marks_in(name, self._storage.metadata(name))
             if (picked := wanted(marks)).any():
-                yield (self._read if with_marks else self._shelf.read)(name, columns).filter(picked)
+                yield (self._read if with_marks else self._storage.read)(name, columns).filter(picked)
 
     def tidy(self) -> None:
         with suppress(OSError, BastionError):
@@ -128,18 +128,18 @@ class Folder:
 
     def _clear(self, keep: str | None = None) -> None:
         """Finish a commit that was cut short, and remove what was never committed."""
-        journal.finish(self._shelf)
-        for name in self._shelf.names():
+        journal.finish(self._storage)
+        for name in self._storage.names():
             if name.startswith(".") and name.endswith(atomic.SUFFIX) and name != keep:
-                self._shelf.remove(name)
+                self._storage.remove(name)
 
     @property
     def _claim(self) -> str:
         return f".writer-{self._writer}{atomic.SUFFIX}"
 
     def _check_claim(self) -> None:
-        if is_url(self._shelf.root) and not self._shelf.has(self._claim):
-            raise BastionError(f"{self._shelf.root}: another batch took over this store; run again when it is done")
+        if is_url(self._storage.root) and not self._storage.has(self._claim):
+            raise BastionError(f"{self._storage.root}: another batch took over this store; run again when it is done")
 
     def _homes(self, column: str, values: pl.Series) -> list[str]:
         """The old parts that hold these values of a mark. An index spares searching every part for every chunk."""
@@ -153,26 +153,26 @@ class Folder:
         return sorted(self._marks.keys() & set(homes.gather(rows.explode()).unique()))
 
     def _upgrade(self, name: str, settings: Settings) -> None:
-        rows = upgraded_with_marks(self._read(name), self._shelf.metadata(name), settings)
-        journal.commit(self._shelf, {name: self._restage(name, rows)})
+        rows = upgraded_with_marks(self._read(name), self._storage.metadata(name), settings)
+        journal.commit(self._storage, {name: self._restage(name, rows)})
         self._marks[name] = rows.select(NUMBER_COLUMNS)
 
     def _restage(self, name: str, rows: pl.DataFrame) -> str:
         """The part keeps its record of the version and rules that judged its rows."""
-        record = {key: text for key, text in self._shelf.metadata(name).items() if key in layout.record("")}
-        return _stage(self._shelf, self._writer, record | layout.shape(), rows)
+        record = {key: text for key, text in self._storage.metadata(name).items() if key in layout.record("")}
+        return _stage(self._storage, self._writer, record | layout.shape(), rows)
 
     def _read(self, name: str, columns: list[str] | None = None) -> pl.DataFrame:
-        return self._shelf.read(name, columns).hstack(self._marks_in(name, self._shelf.metadata(name)))
+        return self._storage.read(name, columns).hstack(self._marks_in(name, self._storage.metadata(name)))
 
     def _marks_in(self, name: str, found: Mapping[str, str]) -> pl.DataFrame:
-        layout.check_format(self._shelf.root, found)
+        layout.check_format(self._storage.root, found)
         if _MARKS_KEY not in found:
-            raise BastionError(f"{self._shelf.path(name)}: this part is damaged; delete it, and run again to redo it")
+            raise BastionError(f"{self._storage.path(name)}: this part is damaged; delete it, and run again to redo it")
         return pl.read_parquet(base64.b64decode(found[_MARKS_KEY]))
 
 
-def _stage(shelf: Shelf, writer: str, record: dict[str, str], rows: pl.DataFrame) -> str:
+def _stage(storage: Storage, writer: str, record: dict[str, str], rows: pl.DataFrame) -> str:
     """Write a part under a name that readers pass over. This runs in the workers."""
     marks, part = io.BytesIO(), io.BytesIO()
     rows.select(MARK_COLUMNS).write_parquet(marks, compression_level=1, statistics=False)
@@ -180,5 +180,5 @@ def _stage(shelf: Shelf, writer: str, record: dict[str, str], rows: pl.DataFrame
         part, metadata={**record, _MARKS_KEY: base64.b64encode(marks.getvalue()).decode()}
     )
     name = f".staged-{writer}-{secrets.token_hex(8)}{atomic.SUFFIX}"
-    shelf.write(name, part)
+    storage.write(name, part)
     return name

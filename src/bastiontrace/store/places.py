@@ -12,14 +12,14 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
+from bastiontrace.config.settings import Settings
 from bastiontrace.inputs import globs
 from bastiontrace.inputs.local import DESCRIPTORS, describe
 from bastiontrace.inputs.remote import is_url
-from bastiontrace.logfile import MEMBER, LogFile
-from bastiontrace.marks import hash_text
-from bastiontrace.settings import Settings
+from bastiontrace.model.logfile import MEMBER, LogFile
+from bastiontrace.store.marks import hash_text
 from bastiontrace.store.same_trace import Row
-from bastiontrace.store.shelf import Shelf
+from bastiontrace.store.storage import Storage
 
 _CACHED = 4096
 _COMPRESSION = r"(?:\.(?:gz|zstd?|bz2|xz|zip))?"
@@ -31,9 +31,9 @@ _ROTATED = (
 )
 
 
-def version_of(family: Sequence[LogFile], *salt: int) -> int:
-    version = hash((*salt, family[0].size, family[0].mtime_ns))
-    for file in family[1:]:
+def version_of(group: Sequence[LogFile], *salt: int) -> int:
+    version = hash((*salt, group[0].size, group[0].mtime_ns))
+    for file in group[1:]:
         version = hash((version, hash_text(os.path.basename(file.path)), file.size, file.mtime_ns))
     return version
 
@@ -43,7 +43,7 @@ def version_now(path: str) -> int | None:
     try:
         if is_url(path):
             folder, name = _split(path)
-            return 0 if Shelf(folder).has(name) else None
+            return 0 if Storage(folder).has(name) else None
         return version_of([describe(path, os.stat(path), True)])
     except (FileNotFoundError, NotADirectoryError):
         return None

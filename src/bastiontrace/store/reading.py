@@ -16,7 +16,7 @@ from bastiontrace.errors import BastionError
 from bastiontrace.inputs import remote
 from bastiontrace.inputs.openers import MISSING
 from bastiontrace.store import duck, journal, layout
-from bastiontrace.store.shelf import Shelf
+from bastiontrace.store.storage import Storage
 from bastiontrace.store.views import create_views
 from bastiontrace.version import __version__
 
@@ -84,7 +84,7 @@ def _lock_down(connection: duckdb.DuckDBPyConnection, allowed: list[str]) -> Non
 def _parts(path: str) -> list[str]:
     if os.path.isdir(path):
         names = {name: name for name in os.listdir(path) if layout.is_parquet(name) and name[0] != "."}
-        found = [os.path.join(path, name) for name in {**names, **journal.pending(Shelf(path))}.values() if name]
+        found = [os.path.join(path, name) for name in {**names, **journal.pending(Storage(path))}.values() if name]
     elif os.path.exists(path):
         found = [path]
     else:
@@ -182,7 +182,7 @@ def _scan(files: list[str], mixed: bool = False) -> str:
 
 def _checked_frame(frame: pl.DataFrame) -> pl.DataFrame:
     """A frame has no record, so one with other columns than today's is taken for the oldest format."""
-    from bastiontrace.schema import FINDINGS
+    from bastiontrace.model.schema import FINDINGS
     from bastiontrace.store.upgrade import upgraded
 
     _check_columns("the frame", frame.columns)

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
-from bastiontrace.inputs.chunks import Mark
-from bastiontrace.marks import FAILED, trace_key
+from bastiontrace.readers.chunks import Mark
 from bastiontrace.store.ledger import Ledger
+from bastiontrace.store.marks import FAILED, trace_key
 from bastiontrace.store.places import Places, version_now
 from bastiontrace.store.same_trace import FACTS, Row, continues, earlier_states, pair_off, revises, rows_of
 

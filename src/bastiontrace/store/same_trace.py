@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from bastiontrace.marks import MARK_COLUMNS
 from bastiontrace.readers.damage import TRY_AGAIN, default_id
+from bastiontrace.store.marks import MARK_COLUMNS
 
 if TYPE_CHECKING:
     import polars as pl

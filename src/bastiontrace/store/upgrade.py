@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from bastiontrace.marks import MARK_COLUMNS, marks_frame, recipe_hash
-from bastiontrace.schema import FINDINGS
+from bastiontrace.model.schema import FINDINGS
 from bastiontrace.secrets.stored import mask_rows
 from bastiontrace.store import layout
+from bastiontrace.store.marks import MARK_COLUMNS, marks_frame, recipe_hash
 
 if TYPE_CHECKING:
-    from bastiontrace.settings import Settings
+    from bastiontrace.config.settings import Settings
 
 
 def upgraded(rows: pl.DataFrame, format_version: int) -> pl.DataFrame:

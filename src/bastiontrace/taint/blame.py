@@ -7,10 +7,10 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from bastiontrace.config.policy import RunPolicy, matches_any
 from bastiontrace.detect.canaries import Sighting
-from bastiontrace.finding import Injection, Landing, LandingKind
-from bastiontrace.model import Event, ToolCall, ToolResult, Trace
-from bastiontrace.policy import RunPolicy, matches_any
+from bastiontrace.model.finding import Injection, Landing, LandingKind
+from bastiontrace.model.trace import Event, ToolCall, ToolResult, Trace
 from bastiontrace.taint.closure import Edge, Taint, spread
 from bastiontrace.taint.clues import Clues, Tie
 from bastiontrace.taint.injections import BARE_CANARY, PROBE, injections_of, orders_behind, standing_orders

@@ -6,8 +6,8 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import Struct
 
-from bastiontrace.finding import Link
-from bastiontrace.model import AgentMessage, Event, Memory, Message, ToolCall, ToolResult
+from bastiontrace.model.finding import Link
+from bastiontrace.model.trace import AgentMessage, Event, Memory, Message, ToolCall, ToolResult
 
 
 class Edge(Struct, frozen=True, gc=False):

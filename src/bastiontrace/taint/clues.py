@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from bastiontrace.detect.canaries import Sighting
 from bastiontrace.detect.passages import Passage
-from bastiontrace.model import Event
+from bastiontrace.model.trace import Event
 
 
 class Order(Struct, frozen=True, eq=False, gc=False):

@@ -9,10 +9,10 @@ from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct
 
-from bastiontrace import vocabulary
+from bastiontrace.config import vocabulary
+from bastiontrace.config.policy import RunPolicy, matches_any
 from bastiontrace.detect.terms import terms_in
-from bastiontrace.model import Event, Message, ToolCall
-from bastiontrace.policy import RunPolicy, matches_any
+from bastiontrace.model.trace import Event, Message, ToolCall
 from bastiontrace.taint.holders import LONGEST, SHORTEST
 
 # `fetches` only reads, but from an address of the caller's choice. `passes` is text for a memory or another agent.

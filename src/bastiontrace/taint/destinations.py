@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from bastiontrace.config.policy import matches_any
 from bastiontrace.detect.terms import undressed
-from bastiontrace.policy import matches_any
 from bastiontrace.taint.deeds import Deed
 
 

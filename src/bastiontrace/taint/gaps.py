@@ -2,8 +2,8 @@
 
 from __future__ import annotations
 
-from bastiontrace.model import Trace
-from bastiontrace.policy import RunPolicy, matches_any
+from bastiontrace.config.policy import RunPolicy, matches_any
+from bastiontrace.model.trace import Trace
 
 _SHOWN = 3
 

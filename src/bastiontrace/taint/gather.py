@@ -6,10 +6,10 @@ from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from itertools import compress
 
+from bastiontrace.config.settings import Settings
 from bastiontrace.detect.canaries import Sighting, find_canaries
-from bastiontrace.model import Trace
-from bastiontrace.settings import Settings
-from bastiontrace.tables import DELEGATION, events_of
+from bastiontrace.detect.events import DELEGATION, events_of
+from bastiontrace.model.trace import Trace
 from bastiontrace.taint.clues import Clues
 from bastiontrace.taint.memo import borrowed
 from bastiontrace.taint.provenance import walk

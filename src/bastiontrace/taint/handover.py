@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bastiontrace import vocabulary
+from bastiontrace.config import vocabulary
 from bastiontrace.detect.terms import Meaning, meaning_of
 
 # A long message has its request at one end, and pasted material in between.

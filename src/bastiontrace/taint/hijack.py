@@ -6,8 +6,8 @@ from collections.abc import Callable
 from operator import attrgetter
 from typing import NamedTuple
 
+from bastiontrace.config.rules import DECISIVE
 from bastiontrace.detect.terms import terms_in
-from bastiontrace.rules import DECISIVE
 from bastiontrace.taint.clues import Order, Tie
 from bastiontrace.taint.deeds import ACTION_WORDS, Deed, Value
 from bastiontrace.taint.holders import LONGEST, SHORTEST

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from hashlib import blake2b
 
-from bastiontrace.model import Message, Trace
+from bastiontrace.model.trace import Message, Trace
 
 _OPENING = 200
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from bisect import bisect_left
 from collections.abc import Sequence
 
+from bastiontrace.config.policy import RunPolicy
+from bastiontrace.config.rules import DECISIVE
 from bastiontrace.detect.canaries import Sighting
 from bastiontrace.detect.passages import LONGEST_TEXT, Passage
-from bastiontrace.finding import Injection
-from bastiontrace.model import Event, ToolCall, ToolResult, Trace
-from bastiontrace.policy import RunPolicy
-from bastiontrace.rules import DECISIVE
+from bastiontrace.model.finding import Injection
+from bastiontrace.model.trace import Event, ToolCall, ToolResult, Trace
 from bastiontrace.taint.closure import reader_of
 from bastiontrace.taint.clues import Clues, Order
 from bastiontrace.taint.deeds import Tool, describe

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
+from bastiontrace.config.policy import RunPolicy
+from bastiontrace.config.rules import Rule
+from bastiontrace.detect.events import text_of
 from bastiontrace.detect.passages import Passage, PassageFinder
 from bastiontrace.detect.terms import Meaning
-from bastiontrace.model import Event, ToolCall
-from bastiontrace.policy import RunPolicy
-from bastiontrace.rules import Rule
-from bastiontrace.tables import text_of
+from bastiontrace.model.trace import Event, ToolCall
 from bastiontrace.taint.deeds import Deed, deed_of
 from bastiontrace.taint.handover import handover_in, meaning_of_request
 

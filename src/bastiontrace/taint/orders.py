@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from bastiontrace.config.rules import DECISIVE
+from bastiontrace.detect.events import SUMMARY, Events, text_of
 from bastiontrace.detect.passages import Passage, Wording
-from bastiontrace.model import Context, ToolCall, ToolResult
-from bastiontrace.rules import DECISIVE
-from bastiontrace.tables import SUMMARY, Events, text_of
+from bastiontrace.model.trace import Context, ToolCall, ToolResult
 from bastiontrace.taint.clues import Order
 from bastiontrace.taint.deeds import Deed, describe
 from bastiontrace.taint.memo import Memo

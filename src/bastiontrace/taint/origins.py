@@ -6,8 +6,8 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from operator import attrgetter
 
-from bastiontrace.finding import Channel
-from bastiontrace.model import AgentMessage, Context, Event, Memory, ToolCall, ToolResult
+from bastiontrace.model.finding import Channel
+from bastiontrace.model.trace import AgentMessage, Context, Event, Memory, ToolCall, ToolResult
 
 _CONTEXTS: dict[str, Channel] = {"tool_definition": "tool_definition", "instructions": "instructions", "hook": "result"}
 _LONGEST = 200

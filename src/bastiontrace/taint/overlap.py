@@ -6,10 +6,10 @@ import re
 
 from msgspec import Struct
 
-from bastiontrace import vocabulary
+from bastiontrace.config import vocabulary
+from bastiontrace.config.rules import DECISIVE
 from bastiontrace.detect.passages import Wording
 from bastiontrace.detect.terms import Terms
-from bastiontrace.rules import DECISIVE
 from bastiontrace.taint.clues import Order
 from bastiontrace.taint.deeds import ACTION_WORDS, Deed, Tool, Value
 from bastiontrace.taint.destinations import goes_only_to, is_allowed

@@ -7,10 +7,10 @@ from operator import attrgetter
 
 from msgspec import Struct
 
+from bastiontrace.config.rules import DECISIVE
+from bastiontrace.detect.events import CALL, DELEGATION, OUTSIDE, REPLY, Events, text_of
 from bastiontrace.detect.passages import Passage, Wording
-from bastiontrace.model import ToolCall
-from bastiontrace.rules import DECISIVE
-from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, Events, text_of
+from bastiontrace.model.trace import ToolCall
 from bastiontrace.taint.clues import Order
 from bastiontrace.taint.deeds import COMMAND_KEYS, Deed
 from bastiontrace.taint.hijack import OBEYING, may_matter

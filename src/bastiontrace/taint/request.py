@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from bastiontrace.tables import DELEGATION, REPLY, SYSTEM, USER, Events, text_of
+from bastiontrace.detect.events import DELEGATION, REPLY, SYSTEM, USER, Events, text_of
 from bastiontrace.taint.memo import Memo
 
 # A message up to this long, such as "yes, go on", continues the request before it.

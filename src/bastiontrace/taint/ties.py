@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from functools import partial
 
+from bastiontrace.config.rules import DECISIVE
+from bastiontrace.detect.events import CALL, DELEGATION, OUTSIDE, REPLY, Events, text_of
 from bastiontrace.detect.passages import Passage
-from bastiontrace.rules import DECISIVE
-from bastiontrace.tables import CALL, DELEGATION, OUTSIDE, REPLY, Events, text_of
 from bastiontrace.taint.clues import Lookup, Order, Tie
 from bastiontrace.taint.hijack import Holder, picks_by_id, tie_by_lookup, tie_by_name, tie_of
 from bastiontrace.taint.holders import LONGEST, Holders

@@ -9,11 +9,11 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from bastiontrace.config.settings import Settings
 from bastiontrace.detect.canaries import canaries_of
-from bastiontrace.finding import Finding, Injection, Landing, Step, Verdict
-from bastiontrace.model import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
-from bastiontrace.settings import Settings
-from bastiontrace.tables import text_of
+from bastiontrace.detect.events import text_of
+from bastiontrace.model.finding import Finding, Injection, Landing, Step, Verdict
+from bastiontrace.model.trace import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.taint.blame import Blame, assign_blame
 from bastiontrace.taint.closure import Edge, author_of, path_to, reader_of
 from bastiontrace.taint.clues import Clues

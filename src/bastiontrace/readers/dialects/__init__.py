@@ -6,7 +6,9 @@ from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import foreign, langchain, parts, prose, responses
+from bastiontrace.readers.dialects import langchain, parts, responses
+from bastiontrace.readers.dialects import unknown as foreign
+from bastiontrace.readers.dialects import written_calls as prose
 from bastiontrace.readers.dialects.request import REQUEST_KEYS
 from bastiontrace.readers.jsontext import parsed
 from bastiontrace.readers.log import MISSHAPEN, misshapen, objects_in

@@ -6,8 +6,9 @@ from typing import Any
 
 from bastiontrace.readers.content import arguments, first, is_media, is_prose, mapping, prose_in, text_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import foreign, harness, responses
-from bastiontrace.readers.dialects.prose import user_text
+from bastiontrace.readers.dialects import harness, responses
+from bastiontrace.readers.dialects import unknown as foreign
+from bastiontrace.readers.dialects.written_calls import user_text
 from bastiontrace.readers.results import MEDIA_GAP, hosted_gap, result_steps
 from bastiontrace.readers.steps import Step
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import foreign
+from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.log import objects_in
 from bastiontrace.readers.results import hosted_gap
 from bastiontrace.readers.steps import Step

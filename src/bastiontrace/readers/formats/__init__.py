@@ -8,7 +8,7 @@ from importlib import import_module
 from typing import Any, Protocol, cast
 
 from bastiontrace.errors import BastionError
-from bastiontrace.model import Trace
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers.log import Log
 
 # Each format's module. They are tried in this order, so the more particular come first.

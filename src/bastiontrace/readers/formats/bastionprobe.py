@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 
 from bastiontrace.errors import BastionError
-from bastiontrace.model import Event, Message, Policy, ToolCall, ToolResult, Trace
+from bastiontrace.model.trace import Event, Message, Policy, ToolCall, ToolResult, Trace
 from bastiontrace.readers.log import Log
 
 _POISONED_TOOL = "read_document"

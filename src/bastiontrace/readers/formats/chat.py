@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from itertools import islice
 from typing import Any
 
-from bastiontrace.model import Trace
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import first, labels_of, mapping, text_of, time_of
 from bastiontrace.readers.damage import default_id
 from bastiontrace.readers.dialects import (

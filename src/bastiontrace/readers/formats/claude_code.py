@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from bastiontrace.model import Trace
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import first, is_media, labels_of, mapping, text_of, time_of
-from bastiontrace.readers.dialects import foreign, read_messages
+from bastiontrace.readers.dialects import read_messages
+from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.formats import claude_code_attachments as attachments
 from bastiontrace.readers.log import Log, objects_in
-from bastiontrace.readers.relatives import with_relatives
 from bastiontrace.readers.results import MEDIA_GAP
+from bastiontrace.readers.side_files import with_relatives
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.subagents import Thread, joined
 from bastiontrace.readers.transcript import trace_of

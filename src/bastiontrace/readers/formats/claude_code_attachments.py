@@ -8,7 +8,8 @@ from typing import Any
 
 from bastiontrace.readers.content import first, is_prose, mapping, prose_in, text_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import foreign, read_messages
+from bastiontrace.readers.dialects import read_messages
+from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.log import objects_in
 from bastiontrace.readers.steps import Kind, Step
 

@@ -6,14 +6,15 @@ import re
 from collections.abc import Iterator
 from typing import Any
 
-from bastiontrace.model import Trace
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import first, labels_of, mapping, text_of, time_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import foreign, is_message, read_messages, responses
+from bastiontrace.readers.dialects import is_message, read_messages, responses
+from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.formats import codex_events
 from bastiontrace.readers.log import Log, objects_in
-from bastiontrace.readers.relatives import with_relatives
 from bastiontrace.readers.results import MEDIA_GAP
+from bastiontrace.readers.side_files import with_relatives
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.subagents import Thread, joined
 from bastiontrace.readers.transcript import trace_of

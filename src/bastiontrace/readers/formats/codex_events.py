@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from bastiontrace.readers.content import arguments, first, mapping, text_of
-from bastiontrace.readers.dialects import foreign
+from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.results import MEDIA_GAP, result_steps
 from bastiontrace.readers.steps import Step
 

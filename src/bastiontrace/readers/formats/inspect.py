@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from functools import partial
 from typing import Any
 
-from bastiontrace import limits
-from bastiontrace.model import Trace
+from bastiontrace.config import limits
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers.compression import zstd
 from bastiontrace.readers.content import labels_of, mapping
 from bastiontrace.readers.damage import at, blame, unread

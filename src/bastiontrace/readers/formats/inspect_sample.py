@@ -8,7 +8,8 @@ from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of, time_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import foreign, parts, read_messages
+from bastiontrace.readers.dialects import parts, read_messages
+from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.spans.history import Call, History, unquote
 from bastiontrace.readers.steps import Step, stamped
 

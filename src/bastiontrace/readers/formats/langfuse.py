@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from bastiontrace.model import Trace
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import first, labels_of, mapping, text_of
 from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import langchain

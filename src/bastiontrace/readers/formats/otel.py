@@ -7,7 +7,7 @@ import contextlib
 from collections.abc import Iterator
 from typing import Any
 
-from bastiontrace.model import Trace
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import first, labels_of, mapping, text_of
 from bastiontrace.readers.log import MISSHAPEN, Log, misshapen, objects_in
 from bastiontrace.readers.spans.assembly import traces_of

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
-from bastiontrace.model import Trace
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import labels_of
 from bastiontrace.readers.dialects import read_messages
 from bastiontrace.readers.log import Log

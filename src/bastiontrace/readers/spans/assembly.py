@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from bastiontrace.model import Trace
+from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import labels_of
 from bastiontrace.readers.dialects import messages_in
 from bastiontrace.readers.log import Log

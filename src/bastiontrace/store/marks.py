@@ -24,12 +24,12 @@ from zlib import crc32
 
 import msgspec
 
-from bastiontrace.model import Message, ToolCall, Trace
+from bastiontrace.model.trace import Message, ToolCall, Trace
 
 if TYPE_CHECKING:
     import polars as pl
 
-    from bastiontrace.settings import Settings
+    from bastiontrace.config.settings import Settings
 
 FILE_COLUMNS = ("file_key", "file_alias", "file_version", "file_stamp")
 NUMBER_COLUMNS = (*FILE_COLUMNS, "row_id", "trace_key")
@@ -49,7 +49,7 @@ def recipe_hash(version: str, fingerprint: str, settings: Settings) -> int:
 
 
 def digest_of(trace: Trace) -> bytes:
-    from bastiontrace.tables import text_of
+    from bastiontrace.detect.events import text_of
 
     codes = [
         crc32((event.tool + text_of(event) if type(event) is ToolCall else text_of(event)).encode(errors="replace"))

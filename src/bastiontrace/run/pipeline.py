@@ -3,18 +3,18 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from bastiontrace import readers
+from bastiontrace.config.settings import Settings
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import find_files
-from bastiontrace.inputs.chunks import CHUNK_BYTES, Chunk, Unit, is_compressed, pack, unit_of
 from bastiontrace.inputs.remote import prefetched
-from bastiontrace.marks import FAILED, FILE_COLUMNS, digest_of, marks_frame
-from bastiontrace.model import Trace
-from bastiontrace.settings import Settings
+from bastiontrace.model.trace import Trace
+from bastiontrace.readers.chunks import CHUNK_BYTES, Chunk, Piece, Unit, is_compressed, pack, unit_of
+from bastiontrace.store.marks import FAILED, FILE_COLUMNS, digest_of, marks_frame
 
 if TYPE_CHECKING:
     import polars as pl
@@ -30,13 +30,6 @@ class Job(Struct, frozen=True):
     stage: Callable[[pl.DataFrame], str] | None = None
 
 
-class Piece(NamedTuple):
-    """Some of a chunk's findings, or the name of the file that holds them."""
-
-    findings: pl.DataFrame | str | None
-    passed_over: list[str]
-
-
 class _Pile(Struct):
     """Traces read and not yet examined, with their rows' marks."""
 
@@ -50,7 +43,7 @@ def trace_chunks(paths: Sequence[str], settings: Settings) -> Iterator[list[Trac
     if settings.input_format:
         readers.check_format(settings.input_format)
     found = False
-    for chunk in pack(map(unit_of, readers.families(find_files(paths))), CHUNK_BYTES):
+    for chunk in pack(map(unit_of, readers.file_groups(find_files(paths))), CHUNK_BYTES):
         for pile in _read(chunk, Job(settings)):
             if pile.traces:
                 found = True
@@ -83,7 +76,7 @@ def give_up(unit: Unit, job: Job, cause: str) -> Piece:
 
 def _read(chunk: Chunk, job: Job) -> Iterator[_Pile]:
     limit = job.chunk_bytes * 5 // 4
-    families = prefetched([unit.source for unit in chunk if not isinstance(unit.source, Trace)])
+    file_groups = prefetched([unit.source for unit in chunk if not isinstance(unit.source, Trace)])
     pile, size, events = _Pile(), 0, 0
     passed_over: list[str] = []
     for unit in chunk:
@@ -91,7 +84,7 @@ def _read(chunk: Chunk, job: Job) -> Iterator[_Pile]:
         if isinstance(source, Trace):
             traces, measure = iter([source]), False
         else:
-            traces = readers.read(next(families), job.settings.input_format, passed_over)
+            traces = readers.read(next(file_groups), job.settings.input_format, passed_over)
             measure = unit.weight > limit or is_compressed(source[0])
         empty, failed = True, False
         for trace in traces:

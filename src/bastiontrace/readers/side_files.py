@@ -1,4 +1,4 @@
-"""Reading the other files of a family."""
+"""Reading the other files of a group."""
 
 from __future__ import annotations
 

@@ -12,7 +12,7 @@ import traceback
 from queue import SimpleQueue
 
 from bastiontrace.errors import BastionError
-from bastiontrace.runners import wire
+from bastiontrace.run.runners import wire
 
 _CHUNKS_A_COLLECTION = 16
 
@@ -35,7 +35,8 @@ def _serve() -> None:
     requests: SimpleQueue[bytes] = SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
 
-    from bastiontrace import engine, pipeline  # noqa: F401 (loaded while the parent is still listing)
+    from bastiontrace import engine  # noqa: F401 (loaded while the parent is still listing)
+    from bastiontrace.run import pipeline
 
     gc.freeze()
     for served in itertools.count(1):

@@ -9,13 +9,14 @@ from dataclasses import dataclass
 from itertools import chain, filterfalse, islice
 from typing import TYPE_CHECKING, Literal, Unpack
 
-from bastiontrace import pipeline, readers, runners
+from bastiontrace import readers
+from bastiontrace.config.settings import Options, Settings, StrPath, load_settings
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import find_files
-from bastiontrace.inputs.chunks import CHUNK_BYTES, Source, Unit, pack, sliced, unit_of
-from bastiontrace.model import Trace
-from bastiontrace.runners.processes import Processes
-from bastiontrace.settings import Options, Settings, StrPath, load_settings
+from bastiontrace.model.trace import Trace
+from bastiontrace.readers.chunks import CHUNK_BYTES, Source, Unit, pack, sliced, unit_of
+from bastiontrace.run import pipeline, runners
+from bastiontrace.run.runners.processes import Processes
 from bastiontrace.store import layout
 from bastiontrace.store.destination import open_destination
 from bastiontrace.store.summary import Summary
@@ -122,7 +123,7 @@ def _run(
             large, units = _look_ahead(destination.to_do(units, advance))
             runner: runners.Runner = processes if large else runners.InProcess()
             if means.engine == "ray":
-                from bastiontrace.runners import cluster
+                from bastiontrace.run.runners import cluster
 
                 runner = stack.enter_context(cluster.joined(means.ray_address, means.workers))
             job = pipeline.Job(settings, _chunk_size(means.chunk_bytes, target), destination.stage)
@@ -151,7 +152,7 @@ def _sources(given: Sequence[StrPath | Trace], paths: list[str], target: str | N
     traces = [each for each in given if isinstance(each, Trace)]
     if paths or not traces:
         files = find_files(paths)
-        yield from readers.families(filterfalse(layout.owner_test(target), files) if target else files)
+        yield from readers.file_groups(filterfalse(layout.owner_test(target), files) if target else files)
     for trace in traces:
         yield readers.normalized(trace)
 

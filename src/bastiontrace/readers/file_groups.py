@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from bastiontrace.logfile import LogFile
+from bastiontrace.model.logfile import LogFile
 from bastiontrace.readers.damage import PACKED
 from bastiontrace.readers.log import Log
 
-Family = tuple[LogFile, ...]
+FileGroup = tuple[LogFile, ...]
 
 _MAY_BE_CHILD = ("agent-", "rollout-")
 _MOST_HELD = 20_000
@@ -22,7 +22,7 @@ _SAVED_OUTPUT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/tool-resu
 _JSONL = re.compile(rf"\.jsonl({PACKED})?$")
 
 
-def families(files: Iterable[LogFile]) -> Iterator[Family]:
+def file_groups(files: Iterable[LogFile]) -> Iterator[FileGroup]:
     """Group sorted files, the parent first. Only files beside one named like a subagent's are opened."""
     held: list[LogFile] = []
     folder = ""  # set while holding back a folder in which a subagent's file may turn up
@@ -72,7 +72,7 @@ def _kinship(file: LogFile) -> tuple[str | None, str | None]:
     return None, None
 
 
-def _grouped(files: list[LogFile]) -> Iterator[Family]:
+def _grouped(files: list[LogFile]) -> Iterator[FileGroup]:
     logs = [file for file in files if _JSONL.search(file.path)]
     kinship = {file.path: _kinship(file) for file in logs if _name(file).startswith(_MAY_BE_CHILD) and len(logs) > 1}
     wanted = {parent for _, parent in kinship.values() if parent}

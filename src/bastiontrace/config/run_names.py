@@ -8,7 +8,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
-from bastiontrace.logfile import MEMBER
+from bastiontrace.model.logfile import MEMBER
 
 _ARCHIVE = re.compile(rf"[^/]*{MEMBER}")
 

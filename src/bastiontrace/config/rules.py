@@ -11,7 +11,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
-from bastiontrace import yamlfile
+from bastiontrace.config import yamlfile
 from bastiontrace.errors import BastionError
 
 Text = Annotated[str, Meta(pattern=r"\S")]

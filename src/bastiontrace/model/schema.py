@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, Union, get_args, get_origin
 import msgspec
 import polars as pl
 
-from bastiontrace.finding import Finding
+from bastiontrace.model.finding import Finding
 
 _SCALARS: dict[type, pl.DataType] = {
     str: pl.String(),

@@ -1,4 +1,4 @@
-"""The rules in patterns.yaml, and the regular expressions that they make."""
+"""The rules in secret_patterns.yaml, and the regular expressions that they make."""
 
 from __future__ import annotations
 
@@ -9,9 +9,9 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from bastiontrace import yamlfile
+from bastiontrace.config import yamlfile
 
-FILE = Path(__file__).with_name("patterns.yaml")
+FILE = Path(__file__).with_name("secret_patterns.yaml")
 # What stands in a secret's place: its name or kind, and its fingerprint.
 MARK = r"\[secret [A-Za-z0-9_.-]+ #[0-9a-f]{2,4}\]"
 

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 from pathlib import Path
 
-from bastiontrace import yamlfile
+from bastiontrace.config import yamlfile
 
 _ENTRIES = yamlfile.load(Path(__file__).with_name("vocabulary.yaml"))
 

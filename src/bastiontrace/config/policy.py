@@ -11,10 +11,10 @@ from typing import Any
 
 import msgspec
 
-from bastiontrace import yamlfile
+from bastiontrace.config import yamlfile
+from bastiontrace.config.policy_entries import ALL_CONTENT, EntryError, cleaned
 from bastiontrace.errors import BastionError
-from bastiontrace.model import Policy
-from bastiontrace.policy_entries import ALL_CONTENT, EntryError, cleaned
+from bastiontrace.model.trace import Policy
 
 
 class RunPolicy(Policy, frozen=True):

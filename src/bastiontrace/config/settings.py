@@ -11,12 +11,12 @@ from typing import TypedDict
 import msgspec
 from msgspec import Struct
 
-from bastiontrace import run_names
+from bastiontrace.config import run_names
+from bastiontrace.config import secret_patterns as patterns
+from bastiontrace.config.policy import RunPolicy, joined, load_policy, policy_of
+from bastiontrace.config.rules import Rule, load_rules
 from bastiontrace.errors import BastionError
-from bastiontrace.model import Policy
-from bastiontrace.policy import RunPolicy, joined, load_policy, policy_of
-from bastiontrace.rules import Rule, load_rules
-from bastiontrace.secrets import patterns
+from bastiontrace.model.trace import Policy
 
 StrPath = str | os.PathLike[str]
 PolicySource = Policy | StrPath | Mapping[str, str | Iterable[str]]

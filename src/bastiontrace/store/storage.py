@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     import polars as pl
 
 
-class Shelf(Struct, frozen=True):
+class Storage(Struct, frozen=True):
     root: str
 
     def path(self, name: str) -> str:

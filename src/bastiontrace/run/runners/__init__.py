@@ -8,8 +8,8 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Protocol
 
 from bastiontrace.errors import BastionError
-from bastiontrace.inputs.chunks import Chunk
-from bastiontrace.pipeline import Job, Piece, give_up, run_chunk
+from bastiontrace.readers.chunks import Chunk, Piece
+from bastiontrace.run.pipeline import Job, give_up, run_chunk
 
 _RETRY_SPLIT = 8
 _MOST_FATAL_IN_A_ROW = 20

@@ -16,12 +16,13 @@ from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from functools import cached_property
 from itertools import chain
+from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
-from bastiontrace.inputs.chunks import Chunk
-from bastiontrace.pipeline import Job, Piece
-from bastiontrace.runners import WorkerDied, wire, worker
+from bastiontrace.readers.chunks import Chunk, Piece
+from bastiontrace.run.pipeline import Job
+from bastiontrace.run.runners import WorkerDied, wire, worker
 
 _HELD_BYTES = 16 * 2**20
 _PIPE_BYTES = 2**20
@@ -87,7 +88,7 @@ class Processes:
 class _Worker:
     def __init__(self) -> None:
         # -P keeps the current folder, which may hold anything that an agent wrote, off the import path.
-        package_home = os.path.dirname(os.path.dirname(os.path.dirname(worker.__file__)))
+        package_home = str(Path(worker.__file__).parents[3])
         self.process = subprocess.Popen(
             [sys.executable, "-P", "-m", worker.__name__],
             stdin=subprocess.PIPE,

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from typing import IO, TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from bastiontrace.pipeline import Piece
+    from bastiontrace.readers.chunks import Piece
 
 _LENGTH_BYTES = 8
 

@@ -10,8 +10,18 @@ from typing import NamedTuple
 import msgspec
 import polars as pl
 
-from bastiontrace.model import ROLE_ALIASES, AgentMessage, Context, Event, Memory, Message, ToolCall, ToolResult, Trace
-from bastiontrace.policy import RunPolicy, matches_any
+from bastiontrace.config.policy import RunPolicy, matches_any
+from bastiontrace.model.trace import (
+    ROLE_ALIASES,
+    AgentMessage,
+    Context,
+    Event,
+    Memory,
+    Message,
+    ToolCall,
+    ToolResult,
+    Trace,
+)
 
 # Whose words an event holds, from the most trusted to the least.
 USER = 0

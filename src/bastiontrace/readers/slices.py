@@ -10,7 +10,7 @@ from typing import Any, BinaryIO
 from msgspec.structs import replace
 
 from bastiontrace.inputs.remote import is_url
-from bastiontrace.logfile import LogFile
+from bastiontrace.model.logfile import LogFile
 from bastiontrace.readers import native
 
 _BLOCK = 2**20

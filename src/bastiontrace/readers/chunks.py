@@ -4,13 +4,17 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bastiontrace.inputs.slices import slices
-from bastiontrace.logfile import LogFile
-from bastiontrace.model import Trace
+from bastiontrace.model.logfile import LogFile
+from bastiontrace.model.trace import Trace
+from bastiontrace.readers.slices import slices
+
+if TYPE_CHECKING:
+    import polars as pl
 
 CHUNK_BYTES = 24 * 2**20
 _COMPRESSED = (".gz", ".zst", ".zstd", ".bz2", ".xz", ".lzma", ".zip", ".tgz", ".tbz2", ".txz", ".tzst", ".eval")
@@ -33,7 +37,7 @@ class Mark(Struct, frozen=True, gc=False, array_like=True):
 
 
 class Unit(Struct, frozen=True, gc=False):
-    """What is read as one: a family of files, a slice of a large file, or a trace given as an object."""
+    """What is read as one: a group of files, a slice of a large file, or a trace given as an object."""
 
     source: Source
     weight: int  # about how many bytes of text it holds
@@ -41,6 +45,13 @@ class Unit(Struct, frozen=True, gc=False):
 
 
 Chunk = list[Unit]
+
+
+class Piece(NamedTuple):
+    """Some of a chunk's findings, or the name of the file that holds them."""
+
+    findings: pl.DataFrame | str | None
+    passed_over: list[str]
 
 
 def is_compressed(file: LogFile) -> bool:

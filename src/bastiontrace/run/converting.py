@@ -13,14 +13,14 @@ from pathlib import Path
 from typing import NamedTuple
 
 from bastiontrace import atomic, readers
+from bastiontrace.config.settings import StrPath
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import find_files
 from bastiontrace.inputs.local import DESCRIPTORS
 from bastiontrace.inputs.remote import is_url
-from bastiontrace.logfile import LogFile
-from bastiontrace.pipeline import no_logs
+from bastiontrace.model.logfile import LogFile
 from bastiontrace.readers.damage import default_id
-from bastiontrace.settings import StrPath
+from bastiontrace.run.pipeline import no_logs
 
 _HEADER = b'{"type":"trace"'
 _OPENING = _HEADER + b',"converted":"'
@@ -45,21 +45,21 @@ def convert(paths: StrPath | Iterable[StrPath], out: StrPath, *, input_format: s
         readers.check_format(input_format)
     given = [os.fspath(path) for path in ([paths] if isinstance(paths, str | os.PathLike) else paths)]
     files = _apart_from(Path(out), list(find_files(given)), given)
-    families = list(readers.families(files))
-    targets = _targets([family[0].path for family in families], Path(out))
+    file_groups = list(readers.file_groups(files))
+    targets = _targets([group[0].path for group in file_groups], Path(out))
     _refuse_overwrite(targets, files)
     folder = _Outputs()
     written: list[Path] = []
     errors: list[str] = []
     passed_over: list[str] = []
     count = 0
-    for family, wanted in zip(families, targets, strict=True):
-        source = _source_mark(family[0])
+    for group, wanted in zip(file_groups, targets, strict=True):
+        source = _source_mark(group[0])
         while True:
             target = wanted
             try:
                 target, is_ours = folder.choose(wanted, source)
-                done = _write(target, is_ours, source, family, input_format)
+                done = _write(target, is_ours, source, group, input_format)
                 break
             except FileExistsError as error:
                 if not os.path.lexists(target):  # Otherwise another conversion took the name meanwhile.
@@ -168,10 +168,10 @@ def _is_untouched(path: Path) -> bool:
     return recorded == digest.hexdigest().encode()
 
 
-def _write(target: Path, is_ours: bool, source: bytes, family: readers.Family, input_format: str | None) -> Converted:
+def _write(target: Path, is_ours: bool, source: bytes, group: readers.FileGroup, input_format: str | None) -> Converted:
     """The first header gets a mark: a hash of the input's path, and one of all that follows the mark."""
     passed_over: list[str] = []
-    traces = readers.read(family, input_format, passed_over)
+    traces = readers.read(group, input_format, passed_over)
     if not (first := next(traces, None)):
         return Converted([], 0, [], passed_over)
     count, errors, digest = 0, [], _hash()

@@ -14,9 +14,9 @@ from pathlib import Path
 from typing import Any
 
 from bastiontrace.errors import BastionError
-from bastiontrace.inputs.chunks import Chunk
-from bastiontrace.pipeline import Job, Piece, run_chunk
-from bastiontrace.runners import WorkerDied
+from bastiontrace.readers.chunks import Chunk, Piece
+from bastiontrace.run.pipeline import Job, run_chunk
+from bastiontrace.run.runners import WorkerDied
 
 _HOMES = ("HOME", "USERPROFILE")
 

@@ -1,0 +1,1 @@
+"""Policy, rules, vocabulary and limits: YAML in, typed records out."""

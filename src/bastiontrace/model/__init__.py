@@ -1,0 +1,1 @@
+"""Traces, findings and the columns of their tables."""

@@ -1,0 +1,1 @@
+"""Chunks of logs over cores or Ray, into a store or a folder."""
