@@ -80,7 +80,7 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
     """The result for one trace, and one row of a store."""
 
     run: Annotated[str | None, "`--run NAME`, else the name of the file's folder."]
-    path: Annotated[str | None, "The file."]
+    path: Annotated[str | None, "The file; for a member of an archive, `ARCHIVE!/MEMBER`."]
     line: Annotated[int, "The line on which the trace begins; 1 for formats without lines."]
     trace_id: Annotated[str, "The trace's own id."]
     source: Annotated[str | None, "What produced the trace."]
