@@ -63,11 +63,15 @@ def _column(values: Sequence[Any], dtype: Any) -> pl.Series:
         distinct = texts.unique().sort()
         return distinct.str.json_decode(dtype).gather(distinct.search_sorted(texts))
     if isinstance(dtype, pl.List):
-        if not any(values):
-            # A list column is null either in every row or in none.
-            return pl.Series([None if values[0] is None else []], dtype=dtype).new_from_index(0, len(values))
-        lengths = pl.lit(pl.Series(list(map(len, values)), dtype=pl.Int64))
-        items = _column(list(chain.from_iterable(values)), dtype.inner)
-        lists = pl.select(pl.lit(items).implode().list.slice(lengths.cum_sum() - lengths, lengths))
-        return lists.to_series()
+        return _lists(values, dtype)
     return pl.Series(values, dtype=dtype)
+
+
+def _lists(values: Sequence[Any], dtype: pl.List) -> pl.Series:
+    """The items become one flat column, and each row gathers its own by position."""
+    lengths = pl.Series([None if each is None else len(each) for each in values], dtype=pl.Int64)
+    ends = lengths.cum_sum()
+    places = pl.int_ranges(ends - lengths, ends, eager=True)
+    items = _column(list(chain.from_iterable(filter(None, values))), dtype.inner)
+    # The expression `gather`, like `list.slice`, would be run once for each row.
+    return places.list.eval(pl.element().map_batches(lambda at: items.gather(at), dtype.inner, is_elementwise=True))
