@@ -64,22 +64,22 @@ def scan(texts: Iterable[str]) -> dict[str, list[Secret]]:
     """The secrets of each text that has any, also those inside base64, hex and percent-encoding."""
     if len(_without_secrets) > _MOST_REMEMBERED:
         _without_secrets.clear()
-    distinct = [text for text in dict.fromkeys(texts) if hash(text) not in _without_secrets]
-    found = _search(distinct, _DEPTH)
-    _without_secrets.update([hash(text) for text in distinct if text not in found])
+    new = {key: text for text in texts if (key := hash(text)) not in _without_secrets}
+    found = _search(list(new.values()), _DEPTH)
+    _without_secrets.update(new.keys() - map(hash, found))
     return found
 
 
 def _search(distinct: list[str], depth: int) -> dict[str, list[Secret]]:
     if not distinct or not depth:
         return {}
-    text, patterns = pl.col("text"), secret_patterns()
     table = pl.Series("text", distinct, pl.String).to_frame().lazy().with_row_index()
     hinted = collect(table.with_columns(runs=_runs_and_hints()).filter(pl.col("runs").list.len() > 0))
     if hinted.is_empty():
         return {}
     # The line break stands for the end of the text, which a match no longer has once it is taken out.
-    rows = collect(hinted.lazy().select("index", (text + "\n").str.extract_all(patterns.candidate), "runs")).rows()
+    candidates = (pl.col("text") + "\n").str.extract_all(_in_each_row(secret_patterns().candidate))
+    rows = collect(hinted.lazy().select("index", candidates, "runs")).rows()
     for index, _, runs in rows:
         if not _ESCAPED_SIGNS.isdisjoint(runs):
             runs += [word for word in _WORD.findall(distinct[index]) if "%3" in word]
@@ -98,9 +98,15 @@ def _search(distinct: list[str], depth: int) -> dict[str, list[Secret]]:
     return found
 
 
+def _in_each_row(pattern: str) -> pl.Expr:
+    """Polars builds a constant pattern's automaton anew in each query, but keeps that of a pattern in a column."""
+    return pl.repeat(pattern, pl.len())
+
+
 @cache
 def _runs_and_hints() -> pl.Expr:
-    return pl.col("text").str.extract_all(f"{_RUN}|{secret_patterns().hint}").list.filter(_is_telling(pl.element()))
+    found = pl.col("text").str.extract_all(_in_each_row(f"{_RUN}|{secret_patterns().hint}"))
+    return found.list.filter(_is_telling(pl.element()))
 
 
 def _is_telling(run: pl.Expr) -> pl.Expr:
