@@ -30,12 +30,12 @@ def answer_in(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 def send_piece(stream: IO[bytes], piece: Piece) -> None:
-    """A frame follows as a message of its own, in Arrow's format, which takes half the time of a pickle."""
+    """A frame follows as a message of its own, in Arrow's format. Compressing it costs less than the copying saved."""
     if piece.findings is None or isinstance(piece.findings, str):
         send(stream, pickle.dumps((piece, False)))
     else:
         send(stream, pickle.dumps((piece._replace(findings=None), True)))
-        send(stream, piece.findings.write_ipc(None).getvalue())
+        send(stream, piece.findings.write_ipc(None, compression="lz4").getvalue())
 
 
 def send_error(stream: IO[bytes], error: Exception) -> None:
