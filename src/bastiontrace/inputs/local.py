@@ -67,11 +67,11 @@ class _Listing:
 
     def _add_matches(self, pattern: str, error: Exception) -> None:
         matched = False
-        if "**" in pattern.split("/"):
+        if "**" in globs.parts_of(pattern):
             # The standard library's `**` goes round link loops, and is silent about folders that it cannot read.
             top = globs.fixed_part(pattern)
-            for file in list_files([top or ("/" if pattern.startswith("/") else ".")]):
-                path = file.path if top else file.path.removeprefix("./")
+            for file in list_files([top or (os.sep if pattern.startswith(("/", os.sep)) else ".")]):
+                path = file.path if top else file.path.removeprefix("." + os.sep)
                 if path.endswith(os.sep) or globs.covers(pattern, path):
                     found = replace(file, path=path, named=file.named or globs.names(pattern, path))
                     self._given.setdefault(self._real_file(path), found)

@@ -2,12 +2,18 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Callable
 from typing import BinaryIO
 
 from msgspec import Struct
 
 MEMBER = "!/"  # in a path, between an archive and the name of a file in it
+
+
+def with_slashes(path: str) -> str:
+    """The path with `/` between its parts, on any system."""
+    return path.replace(os.sep, "/")
 
 
 def open_local(path: str) -> BinaryIO:

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable, Iterator
 
-from bastiontrace.model.logfile import LogFile
+from bastiontrace.model.logfile import LogFile, with_slashes
 from bastiontrace.readers.damage import PACKED
 from bastiontrace.readers.log import Log
 
@@ -28,7 +28,7 @@ def file_groups(files: Iterable[LogFile]) -> Iterator[FileGroup]:
     folder = ""  # set while holding back a folder in which a subagent's file may turn up
     previous = None
     for file in files:
-        path = file.path
+        path = with_slashes(file.path)
         if "tool-results" in path and not file.named and _SAVED_OUTPUT.search(path):
             continue
         start = path.rfind("/") + 1
@@ -51,7 +51,7 @@ def file_groups(files: Iterable[LogFile]) -> Iterator[FileGroup]:
 
 
 def _name(file: LogFile) -> str:
-    return file.path.rpartition("/")[2]
+    return with_slashes(file.path).rpartition("/")[2]
 
 
 def _kinship(file: LogFile) -> tuple[str | None, str | None]:
@@ -66,7 +66,7 @@ def _kinship(file: LogFile) -> tuple[str | None, str | None]:
         return thread[1].decode("latin-1"), parent[1].decode("latin-1") if parent else None
     for line in head:
         if session := _SESSION.search(line):
-            home = file.path.partition("/subagents/")[0].rpartition("/")[0]
+            home = with_slashes(file.path).partition("/subagents/")[0].rpartition("/")[0]
             key = f"{home}/{session[1].decode('latin-1')}"
             return (None, key) if _SIDECHAIN.search(line) else (key, None)
     return None, None
@@ -77,7 +77,7 @@ def _grouped(files: list[LogFile]) -> Iterator[FileGroup]:
     kinship = {file.path: _kinship(file) for file in logs if _name(file).startswith(_MAY_BE_CHILD) and len(logs) > 1}
     wanted = {parent for _, parent in kinship.values() if parent}
     owners = {own: path for path, (own, _) in kinship.items() if own}
-    owners |= {stem: file.path for file in logs if (stem := _JSONL.sub("", file.path)) in wanted}
+    owners |= {stem: file.path for file in logs if (stem := _JSONL.sub("", with_slashes(file.path))) in wanted}
     for file in logs if wanted.difference(owners) else ():
         if file.path not in kinship and (own := _kinship(file)[0]):
             owners.setdefault(own, file.path)

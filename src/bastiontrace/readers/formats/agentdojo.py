@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterator
 from typing import Any
 
+from bastiontrace.model.logfile import with_slashes
 from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import labels_of, text_of
 from bastiontrace.readers.dialects import read_messages
@@ -42,6 +43,6 @@ def _trace(run: dict[str, Any], path: str, line: int) -> Trace:
 
 def _model(run: dict[str, Any], path: str) -> Any:
     """Every locally served model is logged as "local". Logs lie in MODEL/SUITE/TASK/ATTACK/, which tells them apart."""
-    logged, folders = run.get("pipeline_name"), path.split("/")[-5:-2]
+    logged, folders = run.get("pipeline_name"), with_slashes(path).split("/")[-5:-2]
     laid_out = folders[1:] == [run["suite_name"], run["user_task_id"]]
     return folders[0] if laid_out and "local" in text_of(logged) and folders[0].strip(".") else logged

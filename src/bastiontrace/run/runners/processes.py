@@ -25,7 +25,7 @@ from bastiontrace.run.pipeline import Job
 from bastiontrace.run.runners import WorkerDied, wire, worker
 
 _HELD_BYTES = 16 * 2**20
-_PIPE_BYTES = 2**20
+_PIPE_BYTES = 2**18  # Linux allows a user 64 MiB of pipes in all
 
 
 class Processes:
@@ -101,11 +101,12 @@ class _Worker:
                 "MALLOC_MMAP_THRESHOLD_": str(2**24),
                 "PYTHONPATH": os.pathsep.join([*filter(None, map(str, sys.path)), package_home]),
             },
-            pipesize=_PIPE_BYTES,
             start_new_session=True,  # Ctrl-C is for the parent to handle
         )
         assert self.process.stdin and self.process.stdout
         self._requests, self._answers = self.process.stdin, self.process.stdout
+        _widen(self._requests)
+        _widen(self._answers)
 
     def ask(self, request: bytes) -> Iterator[bytes]:
         """Waits for the whole answer, so that a worker that dies leaves no part of one."""
@@ -123,6 +124,15 @@ class _Worker:
             self._requests.close()
         self._answers.close()
         self.process.wait()
+
+
+def _widen(pipe: IO[bytes]) -> None:
+    """A wider pipe is only quicker, so a refusal does no harm."""
+    if sys.platform == "linux":
+        import fcntl
+
+        with suppress(OSError):
+            fcntl.fcntl(pipe, fcntl.F_SETPIPE_SZ, _PIPE_BYTES)
 
 
 def _awaited(future: Future[Iterator[bytes]]) -> Iterator[bytes]:
