@@ -43,3 +43,16 @@ def test_a_running_cluster_is_used_and_left_running(large, large_findings, tmp_p
     done = script(tmp_path, JOINING, large, tmp_path / "f.duckdb", env=LOOPBACK)
     assert (done.returncode, done.stdout) == (0, "120 True 127.0.0.1\n"), done.stderr
     assert select(tmp_path / "f.duckdb") == large_findings
+
+
+IMPORTED_FIRST = """
+import ray
+from bastiontrace.run.runners import cluster
+with cluster.joined(None, 1):
+    print(ray.nodes()[0]["NodeManagerAddress"], ray.get_runtime_context().gcs_address.rpartition(":")[0])
+"""
+
+
+def test_a_private_cluster_is_on_loopback_though_the_caller_imported_ray(tmp_path):
+    done = script(tmp_path, IMPORTED_FIRST, env={**LOOPBACK, "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "1"})
+    assert (done.returncode, done.stdout) == (0, "127.0.0.1 127.0.0.1\n"), done.stderr

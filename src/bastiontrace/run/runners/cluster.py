@@ -34,7 +34,7 @@ def joined(address: str | None, workers: int | None) -> Iterator[Cluster]:
         else:
             restored = dict.fromkeys(_HOMES, os.path.expanduser("~"))  # where the credentials for buckets are
             home = stack.enter_context(tempfile.TemporaryDirectory(prefix="bastiontrace-"))
-            with _offline(home):
+            with _offline(home), _on_loopback():
                 ray = stack.enter_context(_session(address="local", num_cpus=workers, include_dashboard=False))
         yield Cluster(ray, workers, restored)
 
@@ -77,6 +77,17 @@ def _offline(home: str) -> Iterator[None]:
         for name in wanted:
             del os.environ[name]
         os.environ.update(before)
+
+
+@contextmanager
+def _on_loopback() -> Iterator[None]:
+    """Ray reads its switch for loopback as it is imported, which the caller may have done already."""
+    constants: Any = sys.modules.get("ray._private.ray_constants")
+    with ExitStack() as stack:
+        if constants:
+            stack.callback(setattr, constants, "ENABLE_RAY_CLUSTER", constants.ENABLE_RAY_CLUSTER)
+            constants.ENABLE_RAY_CLUSTER = False
+        yield
 
 
 class Cluster:
