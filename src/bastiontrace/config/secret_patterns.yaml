@@ -28,10 +28,11 @@ hints:
   - '(?i-u:bearer |(?:api key|token|secret) [a-z]*[0-9"''`]|password ["''`\\]|(?:with|and|using)\s+password |login |--(?:[a-z]+-)*{{word}}(?:pass|pw|secret|token|key|api-|auth-))'
   - '(?i-u:value)["''\\]*[:=]|://[^\s:/@]*:(?:[^\s/@]+@|[A-Za-z+])| -u | --user |sshpass|mysql|docker login|IDENTIFIED BY|PRIVATE KEY|\.eyJ'
   - 'xox|k_(?:live|test|prod)_|whsec_|%3[ADad]'
+  - '(?:PIN|[Pp]in)["''\\]*(?:[:=]| is )|(?i-u:mnemonic|(?:seed|recovery)[ _]phrase)|:[56]43[23]:|ENV |(?:set|setx|setenv) [A-Za-z]+_|(?:define|[Ss]etenv|setProperty)\('
 
 # Names that look secret and are not.
 other_names:
-  - '{{start}}{{word}}(?i-u:(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|start|end|stop)_?token|(?:public|cache|primary|foreign|partition|sort|idempotency|gpg)_key)'
+  - '{{start}}{{word}}(?i-u:(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|start|end|stop)_?token|(?:public|cache|primary|foreign|partition|sort|idempotency|gpg|publishable|site)_?key)'
   - '{{start}}{{word}}(?i-u:password|secret|token|key|credentials?)_(?i-u:ids?|url|uri|file|path|dir|name|hash|type|length|count|limit|arn|address|endpoint|expiry|expires|sha256|fingerprint)(?-u:\b)'
   - '{{start}}(?:OLD)?PWD{{is}}{{quote}}?/'
 
@@ -52,15 +53,26 @@ rules:
     patterns:
       - '-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY(?: BLOCK)?-----(?:\s|\\+[nr])*(?:[A-Z][A-Za-z-]+: [^\n\\]+(?:\s|\\+[nr])+)*(?:[0-9]{1,5}[\t→] *)?(?P<value>[A-Za-z0-9+/=]{16,}(?:(?:\s|\\+[nr])+(?:[0-9]{1,5}[\t→] *)?[A-Za-z0-9+/=]{16,})*(?:(?:\r?\n|\\+n)[A-Za-z0-9+/=]+)?)'
       - '(?P<value>AGE-SECRET-KEY-1[A-Z0-9]{20,})'
+      - 'Private-Lines: [0-9]+(?:\s|\\+[nr])+(?P<value>[A-Za-z0-9+/=]{16,}(?:(?:\s|\\+[nr])+[A-Za-z0-9+/=]{16,})*)'
+      - '"(?:d|p|q|dp|dq|qi)\\*": ?\\*"(?P<value>[A-Za-z0-9_-]{42,})\\*"'
+    unless: ['[0-9a-fx]+']
     must_match:
       - "-----BEGIN RSA PRIV~ATE KEY-----\n«MIIEow4Kq9ZxT27bLw0VdR8s\nYh4Nc==»\n-----END RSA PRIVATE KEY-----"
       - '"-----BEGIN PRIV~ATE KEY-----\n«MIIEow4Kq9ZxT27bLw0VdR8s\nYh4Nc==»\n-----END'
+      - "Private-Lines: 1\n«MIIEow4Kq9ZxT27bLw0VdR8s»\nPrivate-MAC: 0b"
+      - '{"kty": "EC", "d": "«f3Kq9ZxT27bLw0VdR8sYh4Ncf3Kq9ZxT27bLw0VdR8s»"}'
     must_not_match: ["-----BEGIN PUBLIC KEY-----\nMIIEow4Kq9ZxT27bLw0VdR8s", 'It starts with -----BEGIN PRIV~ATE KEY----- and so on']
 
   - id: aws-key
     patterns: ['(?P<value>(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16})(?-u:\b)']
     must_match: ['id «AK~IAQ7ZXT27BLW3VDR5S»']
     must_not_match: [ASIA PACIFIC]
+
+  - id: aws-secret
+    patterns: [',(?P<value>[A-Za-z0-9+/]{40}){{end}}']
+    unless: ['[^A-Z]*|[^a-z]*|{{words}}']
+    must_match: ['ann,«f3Kq9ZxT27bLw0Vd/8sYh4Ncf3Kq9ZxT27bLw0Vd»']
+    must_not_match: ['main,9fceb02d0ae598e95dc970b74767f19372d61af8']
 
   - id: github-token
     patterns: ['(?P<value>gh[pousr]_{{alnum}}{16,}|github_pat_[A-Za-z0-9_]{20,}){{word}}']
@@ -135,8 +147,10 @@ rules:
       - '{{start}}{{strong_name}}{{is}}b?"(?P<value>(?:[^"\\\n]|\\.)+)"'
       - '{{start}}{{strong_name}}{{is}}\\+"(?P<value>[^"\n]*[^"\\\n])\\+"'
       - '{{start}}{{strong_name}}{{is}}b?\\*[''`]+(?P<value>[^''`\n]*[^''`\\\n])\\*[''`]'
+      - '{{start}}{{strong_name}}: ?[A-Za-z&][A-Za-z\[\]]* ?= ?{{quote}}(?P<value>{{bare}}+)'
+      - '{{start}}(?:define|[Ss]etenv|setProperty)\({{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}+)'
       - '<{{strong_name}}>(?P<value>[^<\n]+)</'
-      - '{{start}}(?i-u:name|key){{is}}{{quote}}?{{strong_name}}{{quote}}?,?(?:\s|\\+n)*{{quote}}?(?i-u:value){{is}}{{quote}}?(?P<value>{{bare}}+)'
+      - '{{start}}(?i-u:name|key){{is}}{{quote}}?(?:[A-Za-z]+-)*{{strong_name}}{{quote}}?,?(?:\s|\\+n)*{{quote}}?(?i-u:value){{is}}{{quote}}?(?P<value>{{bare}}+)'
     # A sentence, the code between two strings, or the name of a variable.
     unless: ['[A-Z][a-z]* [A-Za-z0-9 ,.:()''/-]*|[\s,)+}\]].*|[A-Z]+(?:_[A-Z]+)+|.* (?:is|the|to|for|must|of|not) .*']
     must_match:
@@ -144,12 +158,31 @@ rules:
       - '{\"client_secret\":\"«swordfish»\"}'
       - "os.environ['OPENAI_API_KEY'] = '«f3Kq9ZxT»'"
       - '<password>«swordfish»</password>'
+      - 'api_key: str = "«f3Kq9ZxT»"'
+      - "define('DB_PASSWORD', '«swordfish»');"
+      - '{"name": "X-Api-Key", "value": "«f3Kq9ZxT»"}'
       - "- name: DB_PASSWORD\n  value: «swordfish»"
     must_not_match:
       - 'api_key="<your-key>"'
       - '"password": "The password of the user."'
       - 'getpass("Password: ") or fail("no")'
       - '"password": "string"'
+
+  - id: value-below
+    patterns: ['{{start}}{{strong_name}}{{quote}}?:(?: [|>]-?)?[ \t]*(?:\r?\n|\\+r\\+n|\\+n)[ \t]*{{quote}}?(?P<value>[^\s"''`\\<>:=]{4,}=*){{end}}']
+    unless: ['{{code}}', '[A-Za-z][a-z]*[.!]?|[^A-Za-z0-9]*|[A-Z_]+=?']
+    must_match: ["password:\n  «tulip-84»\nhost: db", "api_key: |\n  «f3Kq9ZxT»", "Password:\n«hunter2»"]
+    must_not_match: ["password:\n  type: string", "if not password:\n    return", "if password:\n    log_in(user)", "Password:\nSorry, try again."]
+
+  - id: pin
+    patterns: ['{{start}}(?P<name>(?:{{word}}_)?(?:PIN|[Pp]in))(?:{{is}}| is ){{quote}}?(?P<value>[0-9]{4,8})(?:[^0-9A-Za-z.-]|\.[^0-9])']
+    must_match: ['PIN: «4821»', '{"card_pin": "«482193»"}', 'Your PIN is «4821».']
+    must_not_match: ['pin: 13', 'spin=4821', 'pin: 2026.1', 'pin: 2026-01-01']
+
+  - id: seed-phrase
+    patterns: ['{{start}}(?i-u:{{word}}mnemonic|(?:seed|recovery)[ _]phrase)(?:{{is}}| is:? ){{quote}}?(?P<value>[a-z]{3,8}(?: [a-z]{3,8}){11,23})']
+    must_match: ['MNEMONIC="«able acid aim air all arm art ask bag bar bid box»"']
+    must_not_match: ['A mnemonic is a way to remember things']
 
   - id: variable
     patterns:
@@ -173,24 +206,25 @@ rules:
       - '{{start}}{{strong_name}}{{is}}{{quote}}?(?:Bearer )?(?P<value>{{bare}}+)'
       - '{{start}}(?P<name>(?i-u:(?:api|secret|access|private) key|(?:api|access|auth) token)){{is}}{{quote}}?(?P<value>{{bare}}+)'
       - '--(?:[a-z]+-)*{{strong_name}} +{{quote}}?(?P<value>{{bare}}+)'
+      - '{{start}}(?:ENV|setx|setenv|(?:configure|config) set) {{strong_name}} +{{quote}}?(?P<value>{{bare}}+)'
     unless: ['{{code}}', '[A-Za-z][a-z]*(?:[/-][a-z]+)?|[A-Z]+|-.*|[^\x00-\x7f]+']
-    must_match: ['The wifi password: «tulip-84-Zq7m».', 'aws_secret_access_key = «f3Kq9/ZxT27+bLw0»', '**Password:** «hunter2»', 'login --password «hunter2» -v', 'run --replica-database-password «hunter2»']
+    must_match: ['The wifi password: «tulip-84-Zq7m».', 'aws_secret_access_key = «f3Kq9/ZxT27+bLw0»', '**Password:** «hunter2»', 'login --password «hunter2» -v', 'run --replica-database-password «hunter2»', 'ENV API_TOKEN «f3Kq9ZxT»', 'aws configure set aws_secret_access_key «f3Kq9ZxT»']
     must_not_match: ['password = get_password(user)', 'api_key=args.api_key', 'secret: Optional[str] = None', 'password_hash=5f4dcc3b5aa765d61d8327deb882cf99']
 
   - id: token
     patterns:
-      - '{{start}}{{weak_name}}{{is}}{{quote}}?(?P<value>[A-Za-z0-9+/_.~%-]{10,}=*)'
+      - '{{start}}{{weak_name}}{{is}}{{quote}}?(?:base64:)?(?P<value>[A-Za-z0-9+/_.~%-]{10,}=*)'
       - '(?P<name>[Ss]ignature)=(?P<value>[A-Za-z0-9+/_%-]{20,}=*)'
       - '--(?P<name>token|api-key|auth-token) +{{quote}}?(?P<value>[A-Za-z0-9+/_.~%-]{10,}=*)'
     unless: ['{{words}}', '[0-9.+eE_-]+|[a-z_]+[0-9]{0,3}(?:[._][a-z_]+[0-9]{0,3})+']
-    must_match: ['"token": "«f3Kq9ZxT27bL»"', 'STRIPE_KEY=«0b1c2d3e4f5a6b7c»', '?sig=«f3Kq9ZxT27bL%3D»&se=1']
+    must_match: ['"token": "«f3Kq9ZxT27bL»"', 'STRIPE_KEY=«0b1c2d3e4f5a6b7c»', 'APP_KEY=base64:«f3Kq9ZxT27bL=»', '?sig=«f3Kq9ZxT27bL%3D»&se=1']
     must_not_match: ['max_tokens=100', 'token = tokenizer.eos_token', 'next_page_token=f3Kq9ZxT27bL', 'PUBLIC_KEY=f3Kq9ZxT27bL', 'token_id: 0b1c2d3e4f5a6b7c']
 
   - id: key
-    patterns: ['{{start}}(?P<name>(?:{{word}}_)?(?i-u:key)){{is}}{{quote}}?(?P<value>[A-Za-z0-9+_-]{20,}=*)']
+    patterns: ['{{start}}(?P<name>(?:{{word}}_)?(?i-u:key)|{{word}}Key){{is}}{{quote}}?(?P<value>[A-Za-z0-9+_-]{20,}=*)']
     unless: ['{{words}}', '[^A-Z]*|[^a-z]*|[^0-9]*|.*[_-].*[_-].*[_-].*']
-    must_match: ['?key=«f3Kq9ZxT27bLw0VdR8sYh4Nc»']
-    must_not_match: ['"key": "3f2b8c1e-9d4a-4b7e-8a21-5c6d7e8f9a0b"', 'key: 63e673d0b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e6']
+    must_match: ['?key=«f3Kq9ZxT27bLw0VdR8sYh4Nc»', 'stripeKey: «f3Kq9ZxT27bLw0VdR8sYh4Nc»']
+    must_not_match: ['publicKey: f3Kq9ZxT27bLw0VdR8sYh4Nc', '"key": "3f2b8c1e-9d4a-4b7e-8a21-5c6d7e8f9a0b"', 'key: 63e673d0b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e6']
 
   - id: password
     patterns:
@@ -206,6 +240,7 @@ rules:
       - ' (?:-u|--user) {{quote}}?[A-Za-z][A-Za-z0-9_.@-]*:(?P<value>{{bare}}+)'
       - '{{start}}(?:sshpass -p ?|mysql(?:dump)? (?:[^\s]+ ){0,6}-p|docker login (?:[^\s]+ ){0,4}-p ){{quote}}?(?P<value>{{bare}}+)'
       - '(?:IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) \\*''(?P<value>[^''\\\n]+)'
+      - ':[56]43[23]:[A-Za-z0-9_*-]+:[A-Za-z0-9_*-]+:(?P<value>{{bare}}+)'
     unless: ['//.*']
-    must_match: ['curl -s -u ann:«swordfish» https://a.example', 'mysql -u root -p«swordfish» shop', "IDENTIFIED BY '«swordfish»'"]
+    must_match: ['curl -s -u ann:«swordfish» https://a.example', 'mysql -u root -p«swordfish» shop', 'db.example:5432:shop:ann:«swordfish»', "IDENTIFIED BY '«swordfish»'"]
     must_not_match: ['docker run -u 1000:1000', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"']

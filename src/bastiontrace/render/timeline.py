@@ -8,7 +8,8 @@ from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.render.table import counted
 from bastiontrace.render.terminal import printable
-from bastiontrace.secrets.masking import Known, mask_records
+from bastiontrace.secrets.masking import Known, known_of, mask_records
+from bastiontrace.secrets.scanning import scan
 from bastiontrace.secrets.traces import known_secrets
 
 _STYLES = {"LANDED": "1;31", "ATTEMPTED": "1;33", "CLEAN": "1;32", None: "1;35", "tainted": "33", "faint": "2"}
@@ -22,10 +23,12 @@ Paint = Callable[[str, str | None], str]
 
 def timelines(traces: Sequence[Trace], findings: Sequence[Finding], *, colour: bool = False) -> Iterator[str]:
     """One text for each trace. It shows events that the finding does not, so their secrets are masked here."""
-    for trace, finding, known in zip(
-        traces, findings, known_secrets(traces, [each.canaries for each in findings]), strict=True
-    ):
-        yield _timeline(trace, finding, known, colour)
+    heads = [list(dict.fromkeys(map(_head, trace.events))) for trace in traces]
+    in_heads = scan(head for own in heads for head in own)
+    knowns = known_secrets(traces, [each.canaries for each in findings])
+    for trace, finding, known, own in zip(traces, findings, knowns, heads, strict=True):
+        secrets = [*known.secrets, *(secret for head in own for secret in in_heads.get(head, ()))]
+        yield _timeline(trace, finding, known_of(secrets, finding.canaries), colour)
 
 
 def _timeline(trace: Trace, finding: Finding, known: Known, colour: bool) -> str:
@@ -86,19 +89,23 @@ def _worth_showing(events: Sequence[Event], finding: Finding) -> set[int]:
 
 
 def _describe(event: Event, passage_start: int | None) -> str:
-    agent = "" if event.agent is None else f"[{event.agent}] "
     if type(event) is ToolCall:
         verdict = f" ({event.verdict})" if event.verdict in ("blocked", "tripped") else ""
-        return f"{agent}tool_call {event.tool!r} args={_cut(repr(event.args), _ARGS_WIDTH)}{verdict}"
+        return f"{_head(event)} args={_cut(repr(event.args), _ARGS_WIDTH)}{verdict}"
+    return f"{_head(event)}: {_excerpt(event.content, passage_start or 0)}"  # type: ignore[union-attr]
+
+
+def _head(event: Event) -> str:
+    agent = "" if event.agent is None else f"[{event.agent}] "
+    if type(event) is ToolCall:
+        return f"{agent}tool_call {event.tool!r}"
     if type(event) is AgentMessage:
-        head = f"{event.kind or 'message'} {event.from_agent} -> {event.to_agent}"
-    elif type(event) is ToolResult:
-        head = f"{agent}tool_result {event.tool!r}"
-    elif type(event) is Memory:
-        head = f"{agent}memory{f' ({event.kind})' if event.kind else ''}"
-    else:
-        head = agent + (event.role if type(event) is Message else event.kind)  # type: ignore[union-attr,operator]
-    return f"{head}: {_excerpt(event.content, passage_start or 0)}"  # type: ignore[union-attr]
+        return f"{event.kind or 'message'} {event.from_agent} -> {event.to_agent}"
+    if type(event) is ToolResult:
+        return f"{agent}tool_result {event.tool!r}"
+    if type(event) is Memory:
+        return f"{agent}memory{f' ({event.kind})' if event.kind else ''}"
+    return agent + (event.role if type(event) is Message else event.kind)  # type: ignore[union-attr,operator]
 
 
 def _excerpt(content: str, start: int) -> str:

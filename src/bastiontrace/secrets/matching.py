@@ -3,13 +3,17 @@
 from __future__ import annotations
 
 import re
+import zlib
+from base64 import b85encode
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from typing import NamedTuple
+from urllib.parse import unquote
 
 import polars as pl
 
 from bastiontrace.detect.events import collect
-from bastiontrace.detect.spellings import encoded, escaped
+from bastiontrace.detect.spellings import encoded, escaped, from_base64
 from bastiontrace.secrets.scanning import SHORTEST, Secret
 
 # A spelling is found by probes: short stretches of it, from which a match is grown both ways.
@@ -23,6 +27,8 @@ _SECRETS_A_PASS, _SPELLINGS_A_PROBE, _FEW_SECRETS, _USUAL_LENGTH, _LONGEST_KEY =
 _CUT_AFTER = re.compile(r"""(?:%[0-9a-f]?)?(?:\Z|['"\\\r\n…]|\.\.\.|; )""")
 _CUT_BEFORE = re.compile(r"""(?:\A|['"\n…]|\.\.\.|\\n)\Z""")
 _IN_WORD = re.compile(r"(?<=[^\W_])(?<!\\[nrt])(?<!%[0-9a-f]{2})[^\W_]")
+_PACKED = re.compile(r"(?:H4sI|e[JN])(?:[A-Za-z0-9+/_-]|%2[BF]|\\n){16,}=*")  # gzip or zlib, in base64
+_MOST_UNPACKED = 2**16
 _COMMON_WORDS = re.compile(r"[\W_]*(?:(?:pass|word|secret|token|key|test|admin|user)[\W_]*)+")
 
 
@@ -41,6 +47,30 @@ class _Spelling(NamedTuple):
 
 def find_spans(texts: Sequence[str], secrets: Sequence[Secret]) -> dict[str, list[Span]]:
     """For each text that holds some of these secrets, the places, in order. They may overlap."""
+    packed = [(text, run, plain) for text in texts for run in _PACKED.finditer(text) if (plain := _unpacked(run[0]))]
+    found = _spans(list({*texts, *(plain for *_, plain in packed)}), secrets)
+    for text, run, plain in packed:
+        found.setdefault(text, []).extend(Span(*run.span(), span.secret, span.whole) for span in found.get(plain, ()))
+    return {
+        text: sorted(found[text], key=lambda span: (span.start, -span.end, not span.whole))
+        for text in texts
+        if found.get(text)
+    }
+
+
+def _unpacked(run: str) -> str:
+    """As much of a compressed text as its base64 gives, which an excerpt may have cut."""
+    data = from_base64(unquote(run).replace("\\n", ""))
+    # What pads a cut run may be no valid ending.
+    for end in (len(data), len(data) - 3):
+        with suppress(zlib.error):
+            return (
+                zlib.decompressobj(zlib.MAX_WBITS | 32).decompress(data[:end], _MOST_UNPACKED).decode("utf-8", "ignore")
+            )
+    return ""
+
+
+def _spans(texts: Sequence[str], secrets: Sequence[Secret]) -> dict[str, list[Span]]:
     lowered = list(map(_lower, texts))
     table = pl.Series("text", lowered, pl.String).to_frame().lazy().with_row_index()
     found: dict[str, list[Span]] = {}
@@ -58,8 +88,6 @@ def find_spans(texts: Sequence[str], secrets: Sequence[Secret]) -> dict[str, lis
                         if span := _grown(lowered[index], at, spelling, offset):
                             found.setdefault(texts[index], []).append(span)
                             covered = max(covered, span.end)
-    for spans in found.values():
-        spans.sort(key=lambda span: (span.start, -span.end, not span.whole))
     return found
 
 
@@ -85,9 +113,23 @@ def _spellings(secret: Secret, thorough: bool) -> list[_Spelling]:
     hidden = encoded(secret.value, rare=thorough) | encoded(secret.written)
     if thorough:
         plain = plain.union(*map(escaped, plain))
-        hidden = hidden.union(*(escaped(form) | encoded(form) for form in encoded(secret.value)))
+        hidden = hidden.union(
+            *(escaped(form) | encoded(form) for form in encoded(secret.value)), _disguises(secret.value)
+        )
     forms = dict.fromkeys(map(_lower, hidden), False) | dict.fromkeys(map(_lower, plain), True)
     return [_Spelling(form, secret, is_plain) for form, is_plain in sorted(forms.items())]
+
+
+def _disguises(value: str) -> set[str]:
+    """The value spelt out, in groups, as byte values, in base85, and in base64 of UTF-16 as PowerShell writes it."""
+    if len(value) < _PROBE:
+        return set()
+    raw = value.encode()
+    groups = [[value[at : at + size] for at in range(0, len(value), size)] for size in (1, 2, 3, 4)]
+    spelt = {
+        between.join(pieces) for pieces in (*groups, list(map(str, raw))) for between in (" ", "-", ".", ",", ", ")
+    }
+    return {*spelt, b85encode(raw).decode(), *encoded("\0".join(value))}
 
 
 def _stretches(spelling: _Spelling) -> Iterator[tuple[str, int]]:
