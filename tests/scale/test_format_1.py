@@ -104,3 +104,13 @@ def test_a_kill_during_the_upgrade_loses_nothing(tmp_path, store, step):
     assert sorted(stores.load(store)["trace_id"]) == IDS
     batch_to_store("tuesday", store)
     assert ids(store) == IDS
+
+
+def test_the_copy_that_drops_old_secrets_is_tried_again(home, tmp_path):
+    assert script(tmp_path, KILLED, "tuesday", "old.duckdb", 0, 10**6).returncode == -9
+    inodes = [(home / "old.duckdb").stat().st_ino]
+    for _ in range(2):
+        run("batch", "tuesday", "--out", "old.duckdb")
+        inodes.append((home / "old.duckdb").stat().st_ino)
+    assert inodes[0] != inodes[1] == inodes[2]
+    assert SECRET.encode() not in (home / "old.duckdb").read_bytes()

@@ -22,6 +22,7 @@ from bastiontrace.store.views import VIEWS, create_views
 _ROWS = duck.ROWS_TABLE
 _NAMES = {_ROWS, duck.RECORD_TABLE, "findings", *VIEWS}
 _CREATING = "STORAGE_VERSION 'v1.3.0'"  # so that clients of that age can open the file
+_TO_REWRITE = "bastiontrace.to_rewrite"  # in the record from an upgrade until `_rewrite` has finished
 _CACHE = "32MB"
 _WRITING = "ROW_GROUP_SIZE 8192"  # the open row group is held in memory
 
@@ -69,19 +70,22 @@ def _rewrite(connection: duckdb.DuckDBPyConnection, path: str) -> None:
     with suppress(duckdb.CatalogException, duckdb.BinderException), atomic.replacing(path) as unfinished:
         connection.execute(f"ATTACH {duck.literal(str(unfinished))} AS fresh (TYPE duckdb, {_CREATING}, {_WRITING})")
         try:
-            connection.execute("COPY FROM DATABASE store TO fresh; CHECKPOINT fresh")
+            connection.execute("COPY FROM DATABASE store TO fresh")
+            connection.execute(f"DELETE FROM fresh.{duck.RECORD_TABLE} WHERE key = '{_TO_REWRITE}'; CHECKPOINT fresh")
         finally:
             connection.execute("DETACH fresh")
 
 
 def _prepare(connection: duckdb.DuckDBPyConnection, out: str, settings: Settings) -> bool:
-    """Make the tables, or bring them up to date, in one transaction. Returns whether rows were upgraded."""
+    """Make the tables, or bring them up to date, in one transaction. Returns whether it is to be rewritten."""
     found, record = duck.checked_record(connection, out), layout.record(settings.fingerprint())
     if found == record:
         return False
     if not found and (taken := duck.relations(connection) & _NAMES):
         raise layout.not_ours(out, f"this database has a table or view of its own named {min(taken)}")
     older = bool(found) and not layout.is_current(found)
+    if older or _TO_REWRITE in found:
+        record = {**record, _TO_REWRITE: "yes"}
     connection.begin()
     if not found:
         connection.register("incoming", FINDINGS.to_frame().hstack(no_marks()))
@@ -94,7 +98,7 @@ def _prepare(connection: duckdb.DuckDBPyConnection, out: str, settings: Settings
     connection.execute(f"DELETE FROM {duck.RECORD_TABLE}")
     connection.executemany(f"INSERT INTO {duck.RECORD_TABLE} VALUES (?, ?)", list(record.items()))
     connection.commit()
-    return older
+    return _TO_REWRITE in record
 
 
 def _upgrade(connection: duckdb.DuckDBPyConnection, record: dict[str, str], settings: Settings) -> None:
