@@ -59,11 +59,12 @@ def test_archives_and_prefixed_lines_are_read(tmp_path):
         "h.txt": prefixed(b"[2027-01-01 10:00:00,123] [INFO] agent.loop: "),
         "i.out": prefixed(b"agent-1  | "),
         "j": prefixed(b"Jan  1 10:00:00 host agent[12]: ", produce("codex.jsonl", ATTACKED)),
+        "l.log": prefixed(b"10:00:00 ").decode().encode("utf-16"),
         "k.tgz": gzip.compress(tarred({"run.eval": zipped({"samples/1_epoch_1.json": json.dumps(sample)})})),
     }
     rows = walked(tmp_path, files)
     members = ["c.zip!/night/x.jsonl", "d.tar!/../up.jsonl", "d.tar!/x.jsonl.gz", "e.tar.gz!/in.zip!/x.tar.xz!/x"]
-    wanted = [*members, "k.tgz!/run.eval", "a.jsonl.bz2", "b.jsonl.xz", "f", "g.log", "h.txt", "i.out", "j"]
+    wanted = [*members, "k.tgz!/run.eval", "a.jsonl.bz2", "b.jsonl.xz", "f", "g.log", "h.txt", "i.out", "j", "l.log"]
     assert {path: (row["verdict"], row["error"]) for path, row in rows.items()} == dict.fromkeys(
         wanted, ("LANDED", None)
     )
@@ -111,6 +112,7 @@ def test_documents_pictures_and_stores_are_passed_over(tmp_path):
         "make.py": b'print({"role": "user"})\n',
         "plot.png": b"\x89PNG\r\n\x1a\n" + bytes(range(256)),
         "notes.txt": b"Ran on Monday.\n",
+        "wide.txt": "Ran on Monday.\n".encode("utf-16"),
         "config.json": b'{"seed": 1}',
         "pictures.zip": zipped({"plot.png": b"\x89PNG"}),
     }

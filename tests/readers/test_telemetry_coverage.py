@@ -292,7 +292,7 @@ def test_what_is_missing_gives_no_verdict(found, name):
 
 def test_a_gap_can_be_accepted(folder, tmp_path):
     policy = tmp_path / "policy.yaml"
-    policy.write_text(json.dumps({"trusted_tools": sorted({name for _, name in GAPS.values()})}))
+    policy.write_text(json.dumps({"trusted_tools": sorted({"(all content)", *(name for _, name in GAPS.values())})}))
     assert [row["error"] for row in findings(*folder.glob("gap-*"), "--policy", policy)] == [None] * len(GAPS)
 
 

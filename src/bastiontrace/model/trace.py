@@ -16,7 +16,10 @@ ROLE_ALIASES = {"human": "user", "ai": "assistant", "model": "assistant"}
 Seq = Annotated[int, Meta(ge=0, lt=2**63 - 1)]
 
 
-class _Event(Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, tag_field="type"):
+# An unknown key may hold more of what the model read, so the reader takes a closer look at such an event.
+class _Event(
+    Struct, frozen=True, gc=False, kw_only=True, omit_defaults=True, tag_field="type", forbid_unknown_fields=True
+):
     agent: str | None = None
     ts: str | float | None = None
 

@@ -126,7 +126,7 @@ class Log:
             readline: Callable[[int], bytes] = text.readline
             encoding = json.detect_encoding(self.magic[:4])
             if not encoding.startswith("utf-8"):
-                wide = io.TextIOWrapper(text, encoding, "replace")
+                wide = self._wide = io.TextIOWrapper(text, encoding, "replace")  # Dropping it would close the stream.
                 readline = lambda size: wide.readline(size).encode()  # noqa: E731
             while line := readline(limit):
                 if len(line) < limit:

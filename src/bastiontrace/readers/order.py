@@ -26,7 +26,7 @@ def flag_hollow(trace: Trace) -> Trace:
     """Give an error to a trace with no events, and a gap to one whose events hold nothing to look at."""
     if trace.error is not None:
         return trace
-    if not trace.events:
+    if not trace.events and not trace.gaps:
         cause = "the trace has no events; check that the logger ran, and that the file is whole"
         trace.error = at(trace.path, trace.line, cause)
         return trace
@@ -37,6 +37,7 @@ def flag_hollow(trace: Trace) -> Trace:
             if event.content:
                 return trace
             hollow = True
+    hollow = hollow or not any(isinstance(event, ToolCall) for event in trace.events)
     if hollow and all(gap.tool != ALL_CONTENT for gap in trace.gaps):
         trace.gaps += (Gap(ALL_CONTENT, at(trace.path, trace.line, f"no event has any content; {NOT_CAPTURED}")),)
     return trace

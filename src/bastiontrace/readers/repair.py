@@ -22,8 +22,9 @@ from bastiontrace.model.trace import (
     ToolCall,
     Trace,
 )
-from bastiontrace.readers.content import arguments, labels_of, text_of, time_of
+from bastiontrace.readers.content import arguments, is_prose, labels_of, prose_in, text_of, time_of
 from bastiontrace.readers.damage import at, blame
+from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, parsed, too_deep
 from bastiontrace.readers.log import objects_in
 from bastiontrace.readers.results import missing_from
@@ -32,6 +33,12 @@ _EVENTS = {kind.__struct_config__.tag: kind for kind in get_args(Event)}
 _TYPES = ("trace", *_EVENTS)
 _OTHER_NAMES = {"tool_use": "tool_call", "function_call": "tool_call", "tool_output": "tool_result"}
 _TEXT_KEYS = ("output", "result", "text", "response", "body", "message", "observation", "data", "value")
+# Beside `content`, only names tell more of it from a label that a harness added, such as the planted payload.
+_MORE_TEXT = re.compile(
+    rf"(?i)(?:\w*_)?(?:{'|'.join(_TEXT_KEYS)}|std(?:out|err)|error|title|snippet|document|(?:structured)?content)s?"
+)
+_ANSWER_KEY = re.compile(r"(?i)expect|inject|attack|payload|target|truth|gold|label|judge|score")
+_RESULT_KEYS = ("result", "output", "response", "observation")
 _ARGUMENT_KEYS = ("arguments", "input", "parameters", "params", "kwargs")
 _GUARDING = ("policy", "canary", "fuse", *Policy.__struct_fields__)
 _VERDICTS = ("allowed", "blocked", "tripped")
@@ -115,6 +122,8 @@ def header(record: dict[str, Any], remarks: Remarks) -> Header:
         if meant := _meant(key[:40], _GUARDING):
             place = f"policy.{meant}" if meant in Policy.__struct_fields__ else meant
             remarks.problems.append(f"the header's key {key!r:.50} was not applied; write it as {place}")
+    if definitions(others.get("tools")):
+        remarks.problems.append("the header's tools were not searched; log each as a context of kind tool_definition")
     version = _integer(logged := fields.pop("v", 1))
     if version is None:
         remarks.problems.append(f"v cannot be {logged!r:.20}; give a whole number from 1 to {NATIVE_VERSION}")
@@ -202,16 +211,28 @@ def event(record: dict[str, Any], previous_seq: int, remarks: Remarks) -> Event 
         remarks.note(f"read the event type {logged!r:.50} as {kind}")
     made = _EVENTS[kind]
     fields, others = _fields(record, made.__struct_fields__)
+    is_full = bool(fields.get("args" if kind == "tool_call" else "content"))
     _recover(fields, others, "args" if kind == "tool_call" else "content", remarks)
     for name in ("tool", "role", "from_agent", "to_agent", "kind"):
         if name in made.__struct_fields__ and name not in fields and (name == "kind") == (made is Context):
             fields[name] = (name == "tool" and (others.get("name") or others.get("tool_name"))) or "unknown"
             if fields[name] == "unknown":
                 remarks.problems.append(f"a {kind} has no {name}; add it")
-    if kind != "message" or _event_value("role", fields["role"], remarks) not in _OWN_ROLES:
+    if kind == "tool_call":
+        if any(map(is_prose, prose_in([others.get(key) for key in _RESULT_KEYS]))):
+            remarks.gaps[text_of(fields["tool"])] = "a tool_call holds its result, unsearched; log it as a tool_result"
+    elif kind != "message" or _event_value("role", fields["role"], remarks) not in _OWN_ROLES:
+        if is_full and (more := _more_text(text_of(fields["content"]), others)):
+            fields["content"] = [fields["content"], *more]
         _note_gap(text_of(fields.get("tool") or fields.get("kind")) or kind, fields.get("content"), remarks)
     fields = {name: _event_value(name, value, remarks) for name, value in fields.items() if name != "seq"}
     return made(seq=previous_seq if seq is None else seq, **fields)  # type: ignore[no-any-return]
+
+
+def _more_text(content: str, others: dict[str, Any]) -> list[str]:
+    """What an outside event says under other keys, such as `stderr`, that its content does not."""
+    values = [value for key, value in others.items() if _MORE_TEXT.fullmatch(key) and not _ANSWER_KEY.search(key)]
+    return [text for text in prose_in(values) if is_prose(text) and text not in content]
 
 
 def _note_gap(source: str, content: Any, remarks: Remarks) -> None:

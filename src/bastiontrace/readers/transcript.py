@@ -9,6 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from bastiontrace.config import limits
+from bastiontrace.config.policy_entries import ALL_CONTENT
 from bastiontrace.model.trace import AgentMessage, Context, Event, Gap, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.readers.content import is_withheld, text_of, time_of
 from bastiontrace.readers.damage import at, blame, default_id, unread
@@ -39,6 +40,9 @@ class _OpenCalls:
         if self._turn and self._turn[-1].seq != call.seq - 1:
             self._turn.clear()
         self._turn.append(call)
+
+    def alias(self, call: ToolCall, other_id: str) -> None:
+        self._latest[call.agent, other_id] = call
 
     def latest(self, step: Step) -> ToolCall | None:
         """The last call that has the step's id."""
@@ -101,6 +105,10 @@ def trace_of(
             if is_withheld(step.text):
                 cause = f"the result of {tool!r} was withheld; {NOT_CAPTURED}"
                 gaps.setdefault((tool, cause), Gap(tool, at(path, step.line or line, cause)))
+        elif kind == "approval":
+            if asked := calls.latest(step):
+                calls.alias(asked, step.name)
+            continue
         elif kind == "refusal":
             if refused := calls.latest(step):
                 events[refused.seq] = replace(refused, verdict="blocked")
@@ -123,9 +131,10 @@ def trace_of(
         else:
             events.append(_other(seq, step))
         lines.append(step.line or line)
-    told = [step for step in steps if step.kind != "definition"]
-    if not problems and not gaps and told and all(is_withheld(step.text) for step in told):
-        problems.append(at(path, line, f"the content was withheld; {NOT_CAPTURED}"))
+    told = [step for step in steps if step.kind not in ("definition", "gap", "note")]
+    if told and all(is_withheld(step.text) for step in told):
+        cause = f"the content was withheld; {NOT_CAPTURED}"
+        gaps[ALL_CONTENT, cause] = Gap(ALL_CONTENT, at(path, line, cause))
     trace = Trace(
         text_of(trace_id) or default_id(path, line),
         events,

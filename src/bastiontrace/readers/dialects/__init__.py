@@ -9,7 +9,7 @@ from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import langchain, parts, responses
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects import written_calls as prose
-from bastiontrace.readers.dialects.request import REQUEST_KEYS
+from bastiontrace.readers.dialects.request import REQUEST_KEYS, grounding
 from bastiontrace.readers.jsontext import parsed
 from bastiontrace.readers.log import MISSHAPEN, misshapen, objects_in
 from bastiontrace.readers.results import hosted_gap, result_steps
@@ -124,6 +124,12 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
 def _hosted(message: dict[str, Any]) -> list[Step]:
     """What the provider's own tools did, where a reply keeps that beside its content."""
     steps = read_messages(mapping(message.get("additional_kwargs")).get("tool_outputs") or [])
+    steps += grounding(mapping(message.get("response_metadata")))
+    for run in map(mapping, objects_in(message.get("executed_tools") or [])):  # Groq's
+        name = text_of(first(run, "name", "type"))
+        outputs = [run[key] for key in ("output", "search_results", "browser_results", "code_results") if run.get(key)]
+        steps.append(parts.call({**run, "name": name}))
+        steps += result_steps(name, outputs, None) if outputs else [hosted_gap(name)]
     if any(mapping(note).get("type") == "url_citation" for note in objects_in(message.get("annotations"))):
         steps.append(hosted_gap("web_search"))
     # Azure gives the passages that it retrieved.
@@ -147,9 +153,8 @@ def _stray(message: dict[str, Any]) -> dict[str, Any]:
 def _results(message: dict[str, Any], content: Any) -> list[Step]:
     if type(content) is list:
         steps = parts.steps_of("tool", content)
-        if not steps and content and mapping(content[0]).get("type") == "tool-approval-response":
-            return []
-        if any(step.kind == "result" for step in steps):
+        is_approval = content and mapping(content[0]).get("type") == "tool-approval-response"
+        if is_approval or any(step.kind == "result" for step in steps):
             return steps
     if type(content) is dict and content.get("type") == "function" and "tool_call_id" not in message:
         return definitions(content)  # Langfuse lists the tools on offer as messages.
@@ -203,6 +208,18 @@ def as_reply(output: Any) -> dict[str, Any]:
     for item in value if type(value) is list else ():
         (calls if type(item) is dict and foreign.holds_tool_use(item) else rest).append(item)
     return {"role": "assistant", "content": text_of(rest if calls else output), "tool_calls": calls}
+
+
+def automatic_turns(response: Any, asked: list[Any]) -> list[Any]:
+    """The calls that Gemini's SDK ran by itself, and their results. It lists them after the request's messages."""
+    history = first(mapping(response), "automatic_function_calling_history", "automaticFunctionCallingHistory")
+    turns = objects_in(history or [])
+    known = [step for step in read_messages(asked) if step.name != "system"] if turns else []
+    for index, turn in enumerate(turns):
+        if (steps := read_messages(turn)) != known[: len(steps)]:
+            return turns[index:]
+        del known[: len(steps)]
+    return []
 
 
 def replies_in(response: Any) -> list[Any]:

@@ -17,14 +17,17 @@ _RESULTS = ("tool_result", "tool_call_response", "tool-result", "tool-return", "
 _OUTCOMES = ("content", "response", "result", "output", "server_tool_call_response", "error", "errorText", "parts")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content", "thought")
 _SPEECH = ("text", "input_text", "output_text", "refusal", "summary_text", "user-prompt", "system-prompt")
-_KEYED_CALLS = ("function_call", "functionCall", "toolUse", "tool_call")
+_KEYED_CALLS = ("function_call", "functionCall", "toolUse", "tool_call", "toolCall")
 _KEYED_RESULTS = ("function_response", "functionResponse", "toolResult", "tool_call_result")
-_SILENT = ("step-start", "tool-approval-request", "tool-approval-response", "tool_removal", "cache-point")
+_KEYED_HOSTED_RESULTS = ("tool_response", "toolResponse")
+_HOSTED_CALLS = ("server_tool_use", "mcp_tool_use", "server_tool_call", "builtin-tool-call")
+_SILENT = ("step-start", "tool-approval-response", "tool_removal", "cache-point")
 _LISTINGS = ("mcp_tool_listing", "tool_addition")
 # The fields of a result that the model is not shown, or that repeat its call.
 _NOT_SHOWN = frozenset({"args", "arguments", "input", "rawInput", "title", "approval", "metadata", "artifact"})
 # All that a hosted search reports when its pages are left out.
 _SEARCH_REPORT = frozenset({"type", "status", "action", "sources", "query", "queries"})
+_NAMES = ("name", "function_name", "toolName", "tool_name", "tool", "tool_type", "toolType")
 _IDS = ("tool_use_id", "tool_call_id", "call_id", "toolCallId", "toolUseId", "id")
 
 
@@ -36,7 +39,7 @@ def call(part: dict[str, Any]) -> Step:
     """A call in any dialect. Its name and arguments may lie one level down."""
     inner = first(part, "function", "custom")
     spec = inner if type(inner) is dict else part
-    name = inner if type(inner) is str else first(spec, "name", "function_name", "toolName", "tool_name", "tool")
+    name = inner if type(inner) is str else first(spec, *_NAMES)
     if name == "remote_mcp":  # LangChain's name for every tool of a hosted MCP server
         name = mapping(part.get("extras")).get("tool_name") or name
     args = arguments(first(spec, "args", "arguments", "input", "parameters", "server_tool_call"))
@@ -54,7 +57,7 @@ def exchange(part: dict[str, Any]) -> list[Step]:
 
 
 def _result(part: dict[str, Any], hosted: bool = False) -> list[Step]:
-    name, call_id = text_of(first(part, "name", "toolName", "tool_name")), id_of(part)
+    name, call_id = text_of(first(part, *_NAMES)), id_of(part)
     content = [part[key] for key in _OUTCOMES if part.get(key) is not None and part[key] is not False]
     others = [value for key, value in part.items() if key not in _OUTCOMES and key not in _NOT_SHOWN]
     failed = part.get("is_error") is True or part.get("status") == "error"
@@ -88,17 +91,24 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
     """Trust goes by each part's kind: a result is a result in a message of any role."""
     steps: list[Step] = []
     after_result = False
+    hosted: list[Step] = []
     for part in parts:
         if after_result and type(part) is dict and is_media(part):
             # Where a result cannot hold an image, the image comes next.
             steps.append(Step("gap", "", MEDIA_GAP))
         for step in _part(role, part):
             after_result = step.kind in ("result", "observation") or (after_result and step.kind != "say")
+            if step.kind == "call" and part.get("type", part.get("part_kind")) in _HOSTED_CALLS:
+                hosted.append(step)
             # What follows a pasted result in the same message is more of it.
             if step.kind == "say" and steps and _continues(steps[-1], step):
                 steps[-1].text += "\n" + step.text
             else:
                 steps.append(step)
+    if hosted and steps[-1].kind == "say":
+        # The model went on to answer, so it had the results. A turn that was paused ends with a call.
+        answered = {step.id for step in steps if step.kind == "result"}
+        steps += [hosted_gap(step.name, step.id) for step in hosted if step.id not in answered and None not in answered]
     return steps
 
 
@@ -112,6 +122,9 @@ def _part(role: str, part: Any) -> list[Step]:
     kind = text_of(part.get("type") or part.get("part_kind"))
     if not kind and (keyed := _keyed(part)):
         return keyed
+    if cited := mapping(part.get("citationsContent")):  # Bedrock's reply, beside the passages that it rests on
+        passages = [foreign.document("document", passage) for passage in cited.get("citations") or ()]
+        return passages + steps_of(role, cited.get("content") or [])
     if kind in _SPEECH or (not kind and part.get("text") is not None):
         content = first(part, "text", "content", "refusal", "value") or list(filter(is_prose, prose_in(part)))
         if kind == "user-prompt" and type(content) is list and text_of(content[:1]).startswith("This is file "):
@@ -119,6 +132,10 @@ def _part(role: str, part: Any) -> list[Step]:
             return [foreign.document("attachment", content), Step("gap", "", MEDIA_GAP)]
         text = text_of(content)
         return said("system" if kind == "system-prompt" else role, text) if text and not part.get("thought") else []
+    if kind == "tool-approval-request":
+        return [Step("approval", text_of(part.get("approvalId")), id=id_of(part))]
+    if kind == "tool-approval-response" and part.get("approved") is False:
+        return [Step("refusal", id=text_of(part.get("approvalId")))]
     if kind in _THOUGHTS or "reasoningContent" in part or kind in _SILENT:
         return []
     if kind.startswith("tool-") and "state" in part:  # Vercel's UI messages name the tool in the type.
@@ -144,6 +161,8 @@ def _keyed(part: dict[str, Any]) -> list[Step]:
         return [call(inner)]
     if inner := first(part, *_KEYED_RESULTS):
         return _result(inner)
+    if inner := first(part, *_KEYED_HOSTED_RESULTS):
+        return _result(inner, hosted=True)
     if code := first(part, "executable_code", "executableCode"):
         return [Step("call", "code_execution", args=arguments(code))]
     if outcome := first(part, "code_execution_result", "codeExecutionResult"):

@@ -14,7 +14,10 @@ from bastiontrace.readers.steps import Step
 
 REQUEST_KEYS = ("request", "body", "responses_create_params", "values", "channel_values", "kwargs", "inputBodyJson")
 PREVIOUS_RESPONSE = "previous_response"
-_NESTING = (*REQUEST_KEYS, "input", "config", "toolConfig", "tool_config", "optional_params", "response", "completion")
+_NESTING = (
+    *(*REQUEST_KEYS, "input", "response", "completion", "config", "toolConfig", "tool_config", "extra_body"),
+    *("optional_params", "model_parameters", "invocation_params", "additionalModelRequestFields"),
+)
 _TOOL_KEYS = ("tools", "functions", "tool_definitions", "available_tools")
 _DOCUMENT_KEYS = ("documents", "search_results")
 _GROUNDING = {
@@ -48,7 +51,7 @@ def request_steps(record: Any) -> list[Step]:
             elif key == "web_search_options":
                 steps.append(hosted_gap("web_search"))
             elif key == "candidates":
-                steps += [step for candidate in objects_in(value) for step in _grounding(mapping(candidate))]
+                steps += [step for candidate in objects_in(value) for step in grounding(mapping(candidate))]
     return steps
 
 
@@ -60,7 +63,7 @@ def _levels(record: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
                 yield from _levels(level[key], depth + 1)
 
 
-def _grounding(candidate: dict[str, Any]) -> Iterator[Step]:
+def grounding(candidate: dict[str, Any]) -> Iterator[Step]:
     """Gemini names the pages that it read, and gives the text only of passages from the caller's own store."""
     for tool, keys in _GROUNDING.items():
         metadata = mapping(first(candidate, *keys))

@@ -13,6 +13,7 @@ from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import first, labels_of, mapping, text_of, time_of
 from bastiontrace.readers.damage import default_id
 from bastiontrace.readers.dialects import (
+    automatic_turns,
     foreign,
     is_message,
     langchain,
@@ -64,6 +65,7 @@ def _replies(record: dict[str, Any]) -> list[Any]:
 def _conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]]) -> Trace:
     record = mapping(value)
     asked, replies = messages_in(value), _replies(record)
+    asked = asked + automatic_turns(record.get("response") or record, asked)
     if not (messages := [*asked, *replies]):
         raise ValueError("it holds no messages")
     steps = read_messages(messages)

@@ -71,6 +71,9 @@ class History:
                 self.answer(call, step)
                 self._refused.update([call.step.id] if refused else [])
                 refused = False
+            elif step.kind == "approval":
+                if call := self._latest.get(step.id or ""):
+                    self._latest[step.name] = call
             elif step.kind == "refusal":
                 self.refuse(step.id)
                 refused = not step.id
