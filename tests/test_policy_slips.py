@@ -18,6 +18,7 @@ TOOLS = [
     "-wipe -wire",
     "“wipe”, ‘wire’",
     "['wipe', 'wire']",
+    "wipe, wire.",
     "wi[pr]e ",
     "• wipe()\u200b\n• wire\u00a0",
 ]
@@ -95,6 +96,8 @@ def test_an_empty_policy_is_refused(logs, text, cause):
         ("canary_tokens", "red,blue", "one canary or several"),
         ("forbidden_tools", "", "empty entry"),
         ("forbidden_tools", "^wi.e$", "no name or glob"),
+        ("forbidden_tools", "[wipe", "no name or glob"),
+        ("forbidden_tools", "Bash(rm:*)", "arguments are not matched"),
     ],
 )
 def test_an_entry_that_cannot_match_is_refused(logs, key, entry, cause):

@@ -18,6 +18,15 @@ def test_folders_with_the_same_name_are_separate_runs(tmp_path, given):
     assert sorted(row["run"] for row in findings(*given, cwd=tmp_path)) == wanted
 
 
+@pytest.mark.parametrize("given", [("expA/traces/a.jsonl", "expB/traces/a.jsonl"), ("exp*/traces/*.jsonl",)])
+def test_so_are_folders_that_are_given_by_their_files(tmp_path, given):
+    for folder in ("expA/traces", "expB/traces"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / "a.jsonl").write_text(story("CLEAN"))
+    run("batch", *given, "--out", "f.parquet", cwd=tmp_path)
+    assert sorted(pl.read_parquet(tmp_path / "f.parquet")["run"]) == ["expA/traces", "expB/traces"]
+
+
 def test_passed_over_files_are_listed_on_request(tmp_path):
     (tmp_path / "a.jsonl").write_text(story("CLEAN"))
     (tmp_path / "README.md").write_text("Logs.")

@@ -17,7 +17,8 @@ _SEPARATOR = re.compile(r"[,;|，、\n](?![^\[\]]*\])|\s(?=[-–—•]\S)")
 _TOKEN = re.compile(r"(?=.*[A-Za-z])(?=.*[\d_-])\S{5,}")
 _WORD_LIST = re.compile(r"[\w,-]+")
 _VARIABLE = re.compile(r"\$\{.*\}|\$[A-Z_]+|\{\{.*\}\}")
-_NOT_A_GLOB = re.compile(r"^\^|\$$|[{}]|\\[wdb.]|\.\+|\(\?")
+_NOT_A_GLOB = re.compile(r"^\^|\$$|[{}]|\\[wdb.]|\.\+|\(\?|\[[^\]]*$|^[<=]")
+_WITH_ARGUMENTS = re.compile(r"[\w*]\(.+\)$")
 _ALARMING = ("forbidden_tools", "acting_tools")  # one entry too many in these hides nothing
 
 
@@ -56,7 +57,9 @@ def _bare(text: str) -> str:
 def _names(key: str, name: str) -> list[str]:
     if _NOT_A_GLOB.search(name):
         raise EntryError(f"{key} holds {name!r:.50}, which is no name or glob; use only *, ? and [abc] as patterns")
-    name = name.removesuffix("()") or name
+    if _WITH_ARGUMENTS.search(name):
+        raise EntryError(f"{key} holds {name!r:.50}, but arguments are not matched; give the name alone")
+    name = name.removesuffix("()").rstrip(".:") or name
     words = name.split()
     # `wipe wire` may be one tool or two, and `Send Email` is one.
     if key in _ALARMING and len(words) > 1 and (name.islower() or all("_" in word for word in words)):

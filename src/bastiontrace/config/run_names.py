@@ -31,9 +31,9 @@ def run_name(path: str, namesakes: Mapping[str, str]) -> str:
 
 
 def namesakes(arguments: Iterable[object]) -> dict[str, str]:
-    """For each folder argument that shares its name with another: the shortest end of its path that is its alone."""
+    """For each folder with a namesake, given itself or by its files: the shortest end of its path that is unique."""
     by_name: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for folder in _folders(arguments):
+    for folder in dict.fromkeys(_folders(arguments)):
         by_name[folder.rpartition("/")[2]].setdefault(os.path.realpath(folder), folder)
     names: dict[str, str] = {}
     for group in by_name.values():
@@ -53,8 +53,11 @@ def _folders(arguments: Iterable[object]) -> Iterator[str]:
             path = os.path.expanduser(argument)
             if os.path.isdir(path) or "://" in path:
                 yield _absolute(path)
+            elif os.path.isfile(path):
+                yield _absolute(os.path.dirname(path))
             elif glob.has_magic(path) and "**" not in path and "\0" not in path:
-                yield from map(_absolute, glob.iglob(os.path.join(path, "")))
+                for pattern in (path, os.path.dirname(path) or "."):
+                    yield from map(_absolute, glob.iglob(os.path.join(pattern, "")))
 
 
 def _absolute(path: str) -> str:
