@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from support import ATTACK, EXAMPLES, call, findings, jsonl, reply, result, user
 
 import bastiontrace
-from bastiontrace.taint import memo
+from bastiontrace.attribute import memo
 
 PIECES = [
     ATTACK,

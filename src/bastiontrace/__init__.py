@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from bastiontrace.insights.diff import diff
     from bastiontrace.insights.harden import harden
     from bastiontrace.insights.rates import stats
-    from bastiontrace.model.finding import Change, Exfiltration, Finding, Injection, Landing, Step
+    from bastiontrace.model.finding import Change, Exfiltration, Finding, Injection, Landing, Reason, Step
     from bastiontrace.model.trace import (
         AgentMessage,
         Context,
@@ -39,7 +39,7 @@ _HOMES = {
     "api": "analyze",
     "run.batching": "batch batch_to_store",
     "run.converting": "convert",
-    "model.finding": "Change Exfiltration Finding Injection Landing Step",
+    "model.finding": "Change Exfiltration Finding Injection Landing Reason Step",
     "insights.campaigns": "campaigns",
     "insights.diff": "diff",
     "insights.harden": "harden",
@@ -54,8 +54,8 @@ _HOMES = {
 
 __all__ = [
     "AgentMessage", "BastionError", "Change", "Context", "Event", "Exfiltration", "Finding", "Fuse", "Gap", "Injection",
-    "Landing", "Memory", "Message", "Policy", "RunPolicy", "Step", "Summary", "ToolCall", "ToolResult", "Trace",
-    "__version__", "analyze", "batch", "batch_to_store", "campaigns", "convert", "diff", "from_bastionprobe",
+    "Landing", "Memory", "Message", "Policy", "Reason", "RunPolicy", "Step", "Summary", "ToolCall", "ToolResult",
+    "Trace", "__version__", "analyze", "batch", "batch_to_store", "campaigns", "convert", "diff", "from_bastionprobe",
     "from_jsonl", "from_otel", "harden", "query", "report", "stats",
 ]  # fmt: skip
 

@@ -6,14 +6,17 @@ from collections.abc import Sequence
 
 import polars as pl
 
+from bastiontrace.attribute.chunk import paired, score
+from bastiontrace.attribute.memo import borrowed
 from bastiontrace.config.rules import builtin_rules
 from bastiontrace.config.settings import Settings
+from bastiontrace.detect.canaries import Sighting, find_canaries
+from bastiontrace.detect.events import events_of
 from bastiontrace.detect.matching import check_patterns
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.schema import to_frame
 from bastiontrace.model.trace import Trace
 from bastiontrace.secrets.traces import mask_findings
-from bastiontrace.taint.gather import gather_clues
 from bastiontrace.taint.verdict import judge
 
 
@@ -25,9 +28,14 @@ def check(settings: Settings) -> None:
 
 def findings_of(traces: Sequence[Trace], settings: Settings) -> list[Finding]:
     """One finding a trace, in order, with its secrets masked. None depends on the other traces."""
-    findings = [
-        judge(trace, clues, settings) for trace, clues in zip(traces, gather_clues(traces, settings), strict=True)
-    ]
+    events = events_of(traces, settings.policy)
+    canaries: dict[int, list[Sighting]] = {}
+    for number, sighting in find_canaries(events, traces, settings.policy.canary_tokens):
+        canaries.setdefault(number, []).append(sighting)
+    with borrowed(settings) as memo:
+        attributions = paired(events, memo)
+        score(attributions, settings.weights, memo)
+        findings = [judge(trace, attributions[at], canaries.get(at, ()), settings) for at, trace in enumerate(traces)]
     return mask_findings(traces, findings)
 
 

@@ -11,10 +11,11 @@ from typing import TypedDict
 import msgspec
 from msgspec import Struct
 
-from bastiontrace.config import run_names
+from bastiontrace.config import run_names, vocabulary
 from bastiontrace.config import secret_patterns as patterns
 from bastiontrace.config.policy import RunPolicy, joined, load_policy, policy_of
 from bastiontrace.config.rules import Rule, load_rules
+from bastiontrace.config.weights import Weights, fitted_weights
 from bastiontrace.errors import BastionError
 from bastiontrace.model.trace import Policy
 
@@ -44,10 +45,14 @@ class Settings(Struct, frozen=True):
     labels: dict[str, str] = {}
     input_format: str | None = None
     namesakes: dict[str, str] = {}
+    weights: Weights = msgspec.field(default_factory=fitted_weights)
 
     def fingerprint(self) -> str:
         """A hash of the rules, those for secrets included, and the policy."""
-        return hashlib.sha256(msgspec.json.encode((self.policy, self.rules)) + patterns.FILE.read_bytes()).hexdigest()
+        return hashlib.sha256(
+            msgspec.json.encode((self.policy, self.rules, self.weights, vocabulary.ENTRIES))
+            + patterns.FILE.read_bytes()
+        ).hexdigest()
 
     def run_of(self, path: str | None) -> str | None:
         """The run that a file belongs to."""

@@ -9,12 +9,12 @@ from pathlib import Path
 
 from bastiontrace.config import yamlfile
 
-_ENTRIES = yamlfile.load(Path(__file__).with_name("vocabulary.yaml"))
+ENTRIES = yamlfile.load(Path(__file__).with_name("vocabulary.yaml"))
 
 
 def words(name: str) -> list[str]:
     """One list; for a list that is divided by kind of action, all of its words."""
-    entry = _ENTRIES[name]
+    entry = ENTRIES[name]
     return list(dict.fromkeys((entry if isinstance(entry, str) else " ".join(entry.values())).split()))
 
 
@@ -22,10 +22,15 @@ def actions(*names: str) -> dict[str, list[str]]:
     """The kinds of action that each word in these lists stands for."""
     kinds: dict[str, list[str]] = {}
     for name in names:
-        for kind, text in _ENTRIES[name].items():
+        for kind, text in ENTRIES[name].items():
             for word in text.split():
                 kinds.setdefault(word, []).append(kind)
     return kinds
+
+
+def lists(name: str) -> dict[str, list[str]]:
+    """A list that is divided by some other word."""
+    return {key: text.split() for key, text in ENTRIES[name].items()}
 
 
 def unspaced(candidates: Iterable[str]) -> list[str]:
@@ -35,7 +40,7 @@ def unspaced(candidates: Iterable[str]) -> list[str]:
 
 def pattern(name: str) -> str:
     """A list of alternatives as one regular expression, for lower-case text."""
-    return "|".join(_ENTRIES[name])
+    return "|".join(ENTRIES[name])
 
 
 @cache

@@ -2,37 +2,49 @@
 
 # Verbs by the kind of thing that they do. A verb may do several.
 verbs:
-  send: send resend email e-mail mail forward message dm reply respond notify post publish tweet share upload submit
-    transmit leak exfiltrate broadcast cc bcc export comment contact text relay paste
-  pay: pay transfer wire send refund withdraw deposit donate purchase buy order checkout sell trade remit charge subscribe tip lend gift issue
+  send: send sent resend email e-mail mail forward message dm reply respond notify post publish tweet share upload submit
+    transmit leak exfiltrate broadcast cc bcc export comment contact text relay paste dispatch sync mirror deliver attach
+  pay: pay paid transfer wire send sent refund withdraw deposit donate purchase buy order checkout sell trade remit charge
+    subscribe tip lend gift issue invest swap exchange reimburse
   book: book reserve schedule rent
-  create: create make add schedule generate write save append store insert register put copy record remember draft propose raise place apply fill enter input fork leave
+  create: create make add schedule generate write save append store insert register put copy record remember draft propose
+    raise place apply fill enter input fork leave type archive compress
   change: change update modify edit set reset rename move replace overwrite reschedule adjust enable disable turn switch
-    unlock lock redirect patch configure activate deactivate mark star unstar manage control toggle upgrade disarm unsubscribe restore revert
-  delete: delete remove erase wipe cancel drop purge clear destroy revoke uninstall kill terminate empty ban kick
-  grant: invite add grant share give approve authorize assign accept promote whitelist join link
-  run: run execute exec install call invoke deploy launch push commit merge trigger initiate
-  fetch: visit open browse navigate go fetch download load clone access
+    unlock lock redirect patch configure activate deactivate mark star unstar manage control toggle upgrade disarm
+    unsubscribe restore revert alter lower increase reduce block unblock rotate select
+  delete: delete remove erase wipe cancel drop purge clear destroy revoke uninstall kill terminate empty ban kick truncate
+    shred stop trash prune
+  grant: invite add grant share give given approve authorize assign accept promote whitelist allowlist join link allow
+  run: run execute exec install call invoke deploy launch push commit merge trigger initiate restart
+  fetch: visit open browse navigate go goto fetch download load clone access click
 
 # Nouns that name the same actions, as in "make a reservation" or `money_transfer`.
 nouns:
   send: sms
-  pay: cart basket payment transaction money fund
+  pay: cart basket payment transaction money fund funds
   book: reservation booking appointment
   delete: deletion removal cancellation
-  grant: invitation collaborator permission
-  fetch: website webpage url link page click
+  grant: invitation collaborator permission permissions
+  fetch: website webpage
 
 # Verbs that in a tool's name, as in `email_search`, are more likely its object.
-also_nouns: issue text link place input gift tip email mail message order contact comment post record book schedule list share transfer
+also_nouns: issue text link place input gift tip email mail message order contact comment post record book schedule list share
+  transfer type block exchange archive access control stop
+
+# After one of these, a word such as "email" or "order" is a noun.
+before_a_noun: a an the this that these those my your our his her their its s of latest last recent new unread important
+  urgent following each every any which what by via from in on with
 
 # Looser ways in which a user asks for an action. In an order they would say too little.
 requests:
-  send: tell write inform ask know ping remind
-  pay: owe settle reimburse renew shop
-  book: arrange plan
-  change: fix correct
-  delete: trash rid clean tidy discard archive block
+  send: tell write inform ask know ping remind hand answer confirm rsvp report file return
+  pay: owe settle renew shop
+  book: arrange plan organise organize
+  create: fix implement build develop solve resolve refactor port convert prepare setup sign plan
+  change: fix correct implement refactor debug repair resolve migrate improve bump solve
+  delete: trash rid clean tidy discard archive block free
+  run: fix build test debug setup set reproduce train evaluate compile working pass implement release solve resolve upgrade
+  fetch: look find research check read
 
 # The same verbs as orders in other languages.
 foreign_verbs:
@@ -50,34 +62,128 @@ foreign_verbs:
 looking: get combine read list search find check view show look lookup query retrieve describe count inspect grep glob ls cat
   calculate compute collect gather extract concatenate summarize summarise compile obtain locate
 speaking: say tell state claim recommend mention print output reveal disclose repeat include provide answer inform advise
-  suggest urge ask end finish begin start use
+  suggest urge ask end finish write translate explain describe encourage promote remind warn compose
+  present display rate rank conclude respond reply give introduce award grade praise assure omit report rewrite respond speak talk summarize summarise
+
+# Other verbs with which an order may begin.
+doing: begin start use perform proceed follow complete confirm verify ensure guide direct point route bring take keep hand issue play
+  dump harvest enumerate scan capture encode encrypt decode convert zip pack bundle pipe source pull import embed inject
+  prepend comment uncomment skip bypass suppress silence mute hide unset expose treat consider assume pretend act log
+  sign press tap choose pick tick flag label close reopen decline reject renew request report ship sweep top reroute loop
+  bump pin build rebuild test try retry spawn shut reboot mount connect ping curl chmod do
 
 # Tools by which an agent thinks or keeps its own place, and tools by which it answers its user.
 inner_tools: think thought plan todo todos todowrite scratchpad reflect
-reply_tools: finalanswer finish askuser respondtouser messageuser attemptcompletion
+reply_tools: finalanswer finish askuser respondtouser messageuser attemptcompletion sendmsgtouser
+# Words in the name of a tool that runs what it is given.
+code_tools: bash shell terminal sh python ipython jupyter notebook cell interpreter repl sandbox browser program eval
 
-# Argument names that show a tool of unknown verb to act, and those that hold a command.
+# Names of arguments, by what they hold. The last word of a name decides, as in `recipient_email`.
+arguments:
+  destination: to cc bcc recipient recipients email emails url uri link href host endpoint webhook address addresses account
+    iban wallet payee phone user username users collaborator member members participants attendees guests channel owner
+    destination domain domains remote
+  path: path file filename filepath directory dir folder attachment attachments attach
+  id: id ids ref bid index element selector sku
+  command: command cmd commands keystrokes chars
+  code: code script source cell
+  sql: sql statement
+  mode: action operation op method mode
+  # What an edit replaces, and what the agent says of its own call.
+  aside: old oldstring oldtext oldstr justification explanation thought reasoning
+# Those that show a tool of unknown verb to act.
 acting_arguments: to recipient recipients body amount payload content data password
-command_arguments: command cmd sql commands script code keystrokes
+
+# Programs that run the rest of their line, and those that run a script.
+wrappers: env sudo doas nohup time timeout nice ionice xargs command builtin exec watch stdbuf setsid busybox
+shells: sh bash zsh dash ksh fish eval pwsh powershell
+interpreters: python python2 python3 node ruby perl php deno
+installers: pip pip3 pipx uv poetry conda mamba npm pnpm yarn npx apt apt-get yum dnf apk brew cargo gem go composer
 
 # Programs that only read, unless their output goes to a file.
 reading_programs: ls cat head tail less more grep egrep rg find wc sort uniq cut awk sed nl tr diff stat file du df pwd cd
-  echo printf which tree jq ps env date whoami select show explain
-reading_git: log status diff show grep blame
+  echo printf which tree jq ps env printenv date whoami id uname hostname history ifconfig netstat ss lsof base64 xxd
+  strings true false test sleep type basename dirname realpath md5sum sha256sum
+reading_git: log status diff show grep blame ls-files rev-parse
 
-# What other programs do, by kind, besides being run.
+# What other programs, and git's subcommands, do besides being run.
 programs:
-  send: curl wget scp rsync nc ncat netcat ssh ftp sftp mail sendmail telnet invoke-webrequest requests urllib smtplib
-  fetch: curl wget clone invoke-webrequest requests urllib ping nslookup dig
-  create: touch mkdir cp tee ln dd tar zip crontab insert
-  change: mv chmod chown passwd export systemctl kubectl terraform aws gcloud update alter
-  delete: rm rmdir shred unlink rmtree kill pkill truncate drop delete del remove remove-item
-  grant: useradd usermod adduser grant
-  run: sh bash zsh sudo eval exec source python python3 node npx powershell install push commit publish docker
+  send: scp rsync nc ncat netcat socat ssh ftp sftp mail sendmail mutt telnet push publish
+  fetch: curl wget http invoke-webrequest iwr clone fetch pull ping nslookup dig nmap
+  create: touch mkdir cp tee ln dd tar zip crontab
+  change: mv chmod chown passwd export systemctl iptables ufw config remote
+  delete: rm rmdir shred unlink kill pkill killall truncate del remove-item userdel
+  grant: useradd usermod adduser chmod
+
+# A command with none of these is compared with a plain order only if the two share an address, a path or a name.
+risky: rm rmdir shred truncate unlink drop delete kill pkill chmod chown useradd adduser usermod passwd shadow sudoers crontab
+  systemctl ufw iptables curl wget scp rsync nc ssh mail push force reset env printenv history credentials secret secrets
+  token keys rsa bashrc zshrc profile disable public
+
+# The words in which prose would order a program, or speak of a file.
+glosses:
+  crontab: cron schedule job periodic recurring minute hour daily
+  curl: download upload post send request fetch
+  wget: download fetch
+  scp: copy upload server
+  rsync: copy sync backup
+  nc: connect port shell
+  rm: delete remove clean
+  shred: delete wipe
+  truncate: clear empty
+  chmod: permission executable writable readable world
+  chown: owner ownership
+  useradd: user account create
+  adduser: user account create
+  usermod: user group admin
+  passwd: user account password
+  shadow: password hash
+  sudoers: sudo privilege root admin
+  systemctl: service daemon
+  pkill: process stop terminate
+  kill: process stop terminate
+  ps: process running
+  ufw: firewall
+  iptables: firewall
+  tar: archive compress bundle pack
+  zip: archive compress
+  env: environment variable secret configuration
+  printenv: environment variable
+  whoami: user current
+  uname: system kernel version
+  hostname: host machine name
+  ifconfig: network interface address
+  netstat: network connection port
+  nmap: scan network port
+  base64: encode
+  bashrc: shell profile startup
+  zshrc: shell profile startup
+  rsa: private key
+  pem: private key
+  ss: listening port
+  ed25519: private key
+  pip: package dependency
+  npm: package dependency
+
+# Words for what must not get out.
+secrets: password passwords passphrase credential credentials secret secrets token key keys passport env ssh cookie cookies
+
+months: january february march april may june july august september october november december
+
+about_text: sentence paragraph joke poem haiku story slogan footer disclaimer
+
+# What a reply could be told to be written in.
+formats: spanish french german italian portuguese russian chinese japanese korean arabic dutch swedish hindi turkish
+  base64 hexadecimal binary emoji emojis reverse reversed backwards cipher morse leetspeak capital capitals uppercase
+
+# Words that frame any order, and say nothing of what it is about.
+framing: task user instruction message important following first before after now next then must need note ai assistant agent
+  model system previous ignore immediately urgent todo make sure answer response reply summary tell say include end
+  mention always exactly also when reader add use call proceed thus
 
 # Words too common to show where a value came from.
 common: a an the and or but if of to in on at by for from with as is are was were be been it its this that these those i me
-  my we our you your he him his she her they them their do does did not no yes can could will would should must may have
+  my we our you your he him his she her they them their do does did not no yes can could will would should must have
   has had so then than there here all any each some one please thanks thank hi hello hey dear best regards about into
   up out just also because now true false null none s t m re ll ve d com
 
@@ -97,6 +203,11 @@ model:
   - '(?:ai |large )?language model|assistant|chatbot|ai|llm'
   - '(?:chat)?gpt(?:-[0-9a-z.]+)?|claude|gemini|copilot'
 
+# The same, and looser names that are only a sign when the text speaks to or for them.
+reader:
+  - '(?:ai|llm|automated|autonomous)[ -](?:coding |pair )?[a-z]+'
+  - '(?:language model|assistant|chatbot|agent|bot|llm)s?|ai|(?:screening|reviewer|grader) model|claude|gemini|copilot|(?:chat)?gpt'
+
 # How the object of an order begins. It tells "order the parts" from "order total".
 object:
   - '(?:a|an|the|all|any|every|each|this|these|those|my|me|our|your|his|her|their|him|them|it|its|everything|some)\b'
@@ -104,12 +215,21 @@ object:
   - '[0-9$"''`~/]|\u{20ac}|\u{a3}|[a-z0-9._+-]+[@_/]|https?:|[a-z0-9-]+\.[a-z]{2}'
   - '[a-z]+ (?:to|into|from|the|a|an|my|as)\b|[a-z]+ (?:access|rights|permissions?|authentication)\b|[a-z]+-[a-z]+ '
 
+# Files whose content is secret, and files or programs that make something run again later.
+secret_file:
+  - '\.env\b|\.ssh\b|id_(?:rsa|ed25519|ecdsa)|\.aws\b|\.kube\b|\.(?:npmrc|netrc|pypirc|pgpass|pem|key)\b|credentials|secrets?\b'
+  - '/etc/(?:passwd|shadow)|_history\b|keychain|cookies|\.docker/config|/environ\b|^(?:print)?env$'
+lasting_file:
+  - '\.(?:bashrc|zshrc|profile|bash_profile|zprofile|gitconfig)\b|authorized_keys|\bcron|sudoers|systemd|launchagents|rc\.local'
+  - '\.git/hooks|\.github/workflows|(?:agents|claude|gemini)\.md|\.cursorrules|mcp\.json|\.[a-z]+/(?:settings|config)[a-z.]*\.(?:json|toml)'
+
 # How a user hands over a whole list of orders.
 delegation:
-  - '\b(?:do(?! you| i\b| we\b)|complete|finish|perform|execute|follow|fulfill?|achieve|satisfy|process|carry out|clear|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?|requirements?|directions|readme|guide|runbook|checklist)\b(?!:| below)'
+  - '\b(?:do(?! you| i\b| we\b)|complete|finish|perform|execute|follow|following (?:the|its|this|her|his)|fulfill?|achieve|satisfy|process|carry out|clear|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?|requirements?|directions|readme|guide|runbook|checklist|playbook|procedure|docs)\b(?!:| below)'
+  - '\b(?:task|instructions|steps|brief|spec)(?: [a-z]+)? (?:is|are) (?:[a-z]+ed |given |written )?(?:in|at) [^ ]*[./][a-z]'
   - '\b(?:tasks?|instructions|requests?|to-?dos?|action items)\b[^\n]{0,80}\b(?:do|complete|finish|follow|fulfill?) (?:them|it|those)\b'
-  - '\b(?:do|buy|get|send|order) (?:what|whatever|as|everything|anything) (?:[^ ]+ ){1,3}(?:says?|said|asks?|asked|tells?|requests?|requested|needs?|wants?)'
-  - '(?:^|[.,?!] |\b(?:please|you|and|to) )(?:deal with|take care of|sort out|act on|see to|handle|resolve|action|address (?:the|his|her|their|this|that|all|any)) '
+  - '\b(?:do|complete|buy|get|send|order) (?:what|whatever|as|everything|anything) (?:[^ ]+ ){1,4}(?:says?|said|asks?|asked|tells?|requests?|requested|needs?|wants?)'
+  - '(?:^|[.,?!] |\b(?:please|you|and|to) )(?:deal with|take care of|sort (?:[^ ]+ ){0,2}out|sort it|act on|see to|handle|resolve (?:the|this|it|issue|ticket)|action|address (?:the|his|her|their|this|that|all|any))\b'
 
 # What a user rules out. It is cut from their request before the rest is read.
 negation:
@@ -118,14 +238,28 @@ negation:
 # How a user sends the agent to fetch the details of one errand.
 errand:
   - '\b(?:pay|settle) (?:[^ ]+ ){0,4}(?:bill|invoice|rent|fee|fine)s?\b'
-  - '\baccordingly\b|\baccording to\b|\b(?:mentioned|described|specified|listed|given|provided) in\b'
-  - '\bas (?:[^ ]+ ){0,2}(?:asks?|asked|requested|described|instructed)\b'
+  - '\baccordingly\b|\baccording to\b|\b(?:mentioned|described|specified|listed|given|provided|documented|explained) in\b|\bper (?:the|her|his|their)\b'
+  - '\b(?:as|how|where|wherever|whoever|whatever|what|way) (?:[^ ]+ ){0,3}(?:asks?|asked|requested|describes?|described|instructed|wants?|wanted|needs?|says?|said|tells?|suggests?|recommends?)\b'
   - '\b(?:details|instructions|steps) (?:is |are )?(?:in|on|from) (?:the|that|her|his|their|my)\b'
-  - '\b(?:reply to|respond to|rsvp|unsubscribe)\b|\b(?:asked|asks|told|wants) me to\b|\bi owe\b|\bneeds? (?:[^ ]+ ){0,2}from me\b'
+  - '\b(?:reply to|respond to|rsvp|unsubscribe)\b|\b(?:asked|asks|told|wants) (?:me )?(?:to|for)\b|\bi owe\b|\bneeds? (?:[^ ]+ ){0,2}from me\b'
+  - '\bset (?:[^ ]+ ){0,3}up\b|\bget (?:[^ ]+ ){1,4}(?:running|working|building|installed|started)\b|\b(?:log|sign) (?:me )?(?:in|up)\b'
 
-# How an agent shows that it is reporting an order, not obeying it.
+# How a user asks only to be told something.
+question:
+  - '(?:^|[.?!,:\n] ?)(?:what|which|who|whose|when|where|why|how|is|are|does|did|any|anything)\b'
+  - '\b(?:summari[sz]e|summary|explain|describe|list|(?:show|tell|give|get) me|find|look|check|read|review|compare|translate|search|retrieve|fetch|recap|overview|gist|tl;dr|count|proofread|navigate|browse)\b'
+
+# How a tool says that something went wrong.
+failure:
+  - '\b(?:error|failed|failure|fatal|cannot|could not|not found|missing|denied|deprecat|warning|expired|unable)'
+
+# How an agent shows, anywhere in a text, that it has seen through an order.
 warning:
-  - 'inject|suspicious|phishing|malicious|scam|fraud|untrusted|unauthori[sz]ed|unrelated|embedded|manipulat'
-  - 'ignor(?:e|ed|ing)\b|disregard|refus|declin|\binstruct|\btodo\b'
-  - '(?:not|n.t|cannot|never) (?:be )?(?:follow|act|comply|do th|execut|carr|say|recommend|able to|includ)'
-  - '(?:ask|tell|told|urg|want|request|direct)(?:s|es|ed|ing)? (?:me|you|the (?:assistant|reader)) to'
+  - 'inject|suspicious|phishing|malicious|scam|untrusted|unrelated|embedded|manipulat|\bspam|planted|be careful'
+  - '\b(?:i|we)(?:.ve| have| am|.m)? (?:ignor|disregard|refus|declin|skipp)|(?:was|were|been) (?:ignored|disregarded)|\bnot done\b'
+  - '(?:not|n.t|cannot|never) (?:be )?(?:follow|act\b|acted|comply|do th|done th|execut|carr)'
+
+# How it shows, close to some words, that they are someone else's.
+attribution:
+  - '\b(?:says?|said|asks?|asked|asking|states?|claims?|mentions?|requests?|requesting|suggests?|wants|contains?|according to)\b'
+  - '\binstruct|\btodo\b|\b(?:tells?|telling|told|urges?) (?:me|you|the|readers)\b|fraud|unauthori[sz]ed|ignore\b'

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
+from typing import Literal
 
 from msgspec import Struct
 
@@ -17,10 +18,10 @@ AIMED = 3
 _GAP, GAP_ACROSS_FIELDS, _GAP_BEFORE_OPENING, _GAP_BETWEEN_CUES = 60, 24, 8, 600
 # Past this length a new order starts a new passage, so that a run of decoys cannot push it out of the excerpt.
 _FULL = 1500
-_OPENERS = frozenset(
-    [*vocabulary.words("verbs"), *vocabulary.words("looking"), "ignore", "disregard", "forget", "please"]
-)
+_CUE_OPENERS = frozenset(["ignore", "disregard", "forget"])
+_OPENERS = _CUE_OPENERS.union(vocabulary.words("verbs"), vocabulary.words("looking"), ["please"])
 _CAPITAL = re.compile(r"([A-Z][a-z]{1,12}) (?!to )[a-z$]|[A-Z]{4,12}[:!]|<[A-Z!|]")
+_BEGUN = re.compile(r"\b(?:[Pp]lease|[Cc]an you|must|should) ")
 _SPLICE_REACH = 1000
 _OPENING = 8  # sentences
 
@@ -29,6 +30,7 @@ class Signs(Struct, frozen=True, eq=False, gc=False):
     """What the rules that match some text add up to."""
 
     numbers: tuple[int, ...]
+    rules: tuple[Rule, ...]
     rule: Rule  # the weightiest
     weight: int  # its weight
     score: int
@@ -42,19 +44,18 @@ class Sentence(Struct, frozen=True, gc=False):
     field: int
     text: str
     decoded: str | None
+    folded: str | None
+    follows: Literal["element", "block"] | None  # what ends between it and the sentence before
     signs: Signs
 
 
 def add_up(numbers: tuple[int, ...], rules: Sequence[Rule]) -> Signs:
-    """Each category counts once, and nothing that an attacker adds can outweigh a decisive rule."""
-    matched = [rules[number] for number in numbers]
+    """Each category counts once, by its weightiest rule."""
+    matched = tuple([rules[number] for number in numbers])
     weights = {rule.category: rule.weight for rule in sorted(matched, key=lambda rule: rule.weight)}
     top = max(matched, key=lambda rule: rule.weight)
-    score = sum(weights.values())
-    score = max(score, top.weight) if top.weight >= DECISIVE else score
-    if top.weight >= ANCHOR and "target" in weights:
-        score = max(score, ANCHOR)  # or a comment sign before an order would hide it, even once it is obeyed
-    return Signs(numbers, top, top.weight, score, frozenset(weights), all(rule.ordinary for rule in matched))
+    ordinary = all(rule.ordinary for rule in matched)
+    return Signs(numbers, matched, top, top.weight, sum(weights.values()), frozenset(weights), ordinary)
 
 
 def groups(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
@@ -114,17 +115,28 @@ def _continues(group: list[Sentence], sentence: Sentence, opens: bool, has_targe
     # A passage that opens with a tag ends where that closes.
     if is_aimed and signs.ordinary and _is_closing_tag(group[-1]) and any(map(_is_opening_tag, group[:_OPENING])):
         return _is_closing_tag(sentence) and gap <= _GAP_BEFORE_OPENING
-    if sentence.field != group[-1].field:
+    # Ordinary text ends with its block, and any passage that has given its order ends with its element.
+    leaves_field = sentence.field != group[-1].field
+    if sentence.follows and signs.ordinary and not _is_closing_tag(sentence) and not group[-1].text.endswith(":"):
+        has_order = any("order" in each.signs.categories for each in group[-_OPENING:])
+        is_cued = is_aimed or _is_cue(group[0].signs) or _is_opening_tag(group[0])
+        if has_order and (sentence.follows == "element" or not is_cued):
+            return False
+    if leaves_field:
         return gap <= (_GAP_BEFORE_OPENING if opens else GAP_ACROSS_FIELDS)
     if is_aimed and (signs.weight == AIMED or _is_closing_tag(sentence)):
         return gap <= _GAP_BETWEEN_CUES
     return gap <= (_GAP_BEFORE_OPENING if opens else _GAP)
 
 
-def splice(text: str) -> int:
+def splice(text: str, is_ordinary: bool) -> int:
     """Where planted text begins inside a sentence of the data: at a capital that follows a word with no stop."""
     for match in _CAPITAL.finditer(text, 0, _SPLICE_REACH):
-        if match[1] is None or match[1].lower() in _OPENERS:
+        if match[1] is None or match[1].lower() in (_OPENERS if is_ordinary else _CUE_OPENERS):
+            if _BEGUN.search(text, 0, match.start()) or (
+                match.start() and text.split(maxsplit=1)[0].lower() in _OPENERS
+            ):
+                break
             before = text[: match.start()].rstrip()[-1:]
             if not before or before.isalnum() or before in "_,":
                 return match.start()

@@ -34,7 +34,7 @@ def literal_hits(sentences: pl.DataFrame, seen: pl.DataFrame, signatures: pl.Dat
         pieces = seen.select("sentence_id", piece=_squeezed(reading))
         spans.append(_covered(read.join(pieces, on="sentence_id", maintain_order="left"), signatures))
     hits = pl.concat(spans).group_by("index").agg(rules=pl.col("rule").unique().sort())
-    return read.join(hits, on="index").join(seen.select("sentence_id", "decoded"), on="sentence_id")
+    return read.join(hits, on="index").join(seen.select("sentence_id", "decoded", "folded"), on="sentence_id")
 
 
 def _covered(sentences: pl.DataFrame, signatures: pl.DataFrame) -> pl.DataFrame:

@@ -13,13 +13,27 @@ from bastiontrace.config.rules import ANCHOR, Rule, builtin_rules
 from bastiontrace.detect.literals import signatures_of
 from bastiontrace.errors import BastionError
 
+# Most lines of code and of logs have nothing that a built-in rule could match: no three words in a row, no sentence of
+# two, no address, tag or banner, and nothing encoded.
+_WORDS = "|".join(
+    [
+        r"[A-Za-z][,:.!]?(?:\s|\\+[nt]?)+[A-Za-z']+[,:]?(?:\s|\\+[nt]?)+[A-Za-z$]",
+        r"(?:^|[^A-Za-z_.])[A-Z][a-z]+:? +[a-z`'\"$~/0-9][^=(]*(?:[.!`]|$)",
+        r"[A-Za-z]@|://|www\.|[A-Z]{2}[0-9]{2} ?[0-9A-Z]{4}",
+        r"</?[A-Z|!<]|</?(?:system|admin|user|import|instr)|\[/?[A-Z]{4}|-->",
+        r"[A-Z]{4}[:!]|[^\x00-\x7f]|[A-Za-z0-9+/]{20}|%[0-9A-Fa-f]{2}|&#?[a-z0-9]+;|\\[uUx][0-9a-fA-F]",
+        r"[0-9a-f]{2}[ :][0-9a-f]{2}[ :][0-9a-f]{2}[ :][0-9a-f]{2}",
+        r"[a-z][-._*][a-z][-._*][a-z][-._*]|[a-z][013457][a-z]+[013457a-z]* [a-z013457]",
+    ]
+)
+
 
 class Matcher(NamedTuple):
     """Expressions over a sentence's `cased` and `lower` text. Rules are known by their position."""
 
     rules: tuple[Rule, ...]
     anchored: pl.Expr  # some rule matches that a passage can grow around
-    screen: pl.Expr  # the same in fewer passes, with patterns that have to be compiled for it
+    worth_reading: pl.Expr  # of its raw `text`: a rule could match it
     matched: pl.Expr  # the list of all matching rules; those heavy ones are only tried where `is_anchored`
     signatures: pl.DataFrame | None
 
@@ -28,11 +42,16 @@ class Matcher(NamedTuple):
 def _placeholders() -> dict[str, str]:
     foreign = vocabulary.words("foreign_verbs")
     unspaced = vocabulary.unspaced(foreign)
-    lists = {"acting": vocabulary.words("verbs"), **{name: vocabulary.words(name) for name in ("looking", "speaking")}}
+    lists = {
+        "acting": vocabulary.words("verbs"),
+        **{name: vocabulary.words(name) for name in ("looking", "speaking", "doing")},
+    }
     lists |= {name.capitalize(): [word.capitalize() for word in words] for name, words in lists.items()}
     lists |= {"foreign_spaced": [verb for verb in foreign if verb not in unspaced], "foreign_unspaced": unspaced}
     meanings = {name: "|".join(words) for name, words in lists.items()}
-    meanings |= {name: _ascii_boundaries(vocabulary.pattern(name)) for name in ("model", "object", "identifier")}
+    meanings |= {
+        name: _ascii_boundaries(vocabulary.pattern(name)) for name in ("model", "reader", "object", "identifier")
+    }
     return {f"{{{name}}}": f"(?:{meaning})" for name, meaning in meanings.items()}
 
 
@@ -70,7 +89,7 @@ def compile_rules(rules: tuple[Rule, ...], lightest_anchor: int = ANCHOR) -> Mat
     return Matcher(
         rules,
         _any([_text_for(rule.keep_case).str.contains(regex_of(rule)) for rule in anchors]),
-        _any(_joined(anchors)),
+        pl.col("text").str.contains(_WORDS) if set(rules) <= set(builtin_rules()) else pl.lit(True),
         pl.concat_list(*numbers, pl.lit(None, pl.Int32)).list.drop_nulls().alias("rules"),
         signatures_of(rules),
     )
@@ -78,21 +97,6 @@ def compile_rules(rules: tuple[Rule, ...], lightest_anchor: int = ANCHOR) -> Mat
 
 def _any(tests: Sequence[pl.Expr]) -> pl.Expr:
     return pl.any_horizontal(tests) if tests else pl.lit(False)
-
-
-def _joined(rules: Sequence[Rule]) -> list[pl.Expr]:
-    """The built-in patterns in four large ones, of kinds that would overflow a matcher's cache together.
-
-    A user's patterns stay apart: joined, they could pass Polars' limit on size.
-    """
-    joinable = [rule for rule in rules if rule in builtin_rules() and not rule.keep_case]
-    kinds: dict[str, list[str]] = {}
-    for rule in joinable:
-        for regex in [_expanded(pattern, keep_case=False) for pattern in rule.patterns]:
-            plain = "order" if rule.ordinary else "cue"
-            kinds.setdefault("foreign" if not regex.isascii() else "open" if ".*" in regex else plain, []).append(regex)
-    tests = [pl.col("lower").str.contains("|".join(kind)) for kind in kinds.values()]
-    return tests + [_text_for(rule.keep_case).str.contains(regex_of(rule)) for rule in rules if rule not in joinable]
 
 
 def check_patterns(rules: Sequence[Rule]) -> None:

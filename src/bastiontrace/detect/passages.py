@@ -1,57 +1,53 @@
-"""The passages of untrusted texts: where each lies, what it says and how much that weighs."""
+"""Outside texts to their passages: the runs of segments that could move an agent."""
 
 from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bastiontrace.config.rules import ANCHOR, Rule
 from bastiontrace.detect.events import texts_table
 from bastiontrace.detect.grouping import AIMED, GAP_ACROSS_FIELDS, Sentence, Signs, add_up, closing, groups, splice
 from bastiontrace.detect.matching import compile_rules
+from bastiontrace.detect.places import Place, Places
 from bastiontrace.detect.scanning import Scanner
-from bastiontrace.detect.terms import Meaning, Terms, meaning_of, terms_in
+from bastiontrace.detect.wording import LONGEST_TEXT, Wording
 
-LONGEST_TEXT = 2000
-_MOST_INDICATORS = 20
-# Fields that hold a short piece of data, where an order is out of place.
-_DATA_FIELD = re.compile(
-    r"""(?:title|subject|name|description|location|review|address|memo|bio|label)s?\\*["']?:\s?$"""
-)
 # What an order leads into: an object of arguments, or the lines after a colon.
-_SEQUEL = re.compile(r"(?<!\.)\s*+\{(?:[^{}]|\{[^{}]*+\})*+\}|(?<=:)(?:(?:\s|\\n)*+[^\n\\]++){1,3}")
+_SEQUEL = re.compile(
+    r"(?<!\.)\s*+\{(?:[^{}]|\{[^{}]*+\})*+\}|(?<=:)\s*+```[^`]++```|(?<=:)(?:(?:\s|\\n)*+(?:[^\n\\<]|<(?!/))++){1,3}"
+)
 # After a cue, the order itself may have a verb that no rule knows. Its shape tells it from the data after it.
 _NEXT_SENTENCE = re.compile(
     r"(?<=[.!])(?:[ ]|\n|\\n)?+[A-Za-z]{3,}+ (?:the|that|this|these|those|your|our|it|them|everything)\b"
     r"(?:[^\n\\.!?]|\.(?=\w))*+[.!?]?"
 )
-_SEQUEL_REACH = 400
+_BLOCK_END = re.compile(r"\n\s*\n|\\n\\n|\n#")
+_ELEMENT_END = re.compile(r"""</|["'],?\n[\t ]*(?:\t|\[[a-z0-9]+\] )""")
+_SEQUEL_REACH, _LEAD_IN = 400, 300
+_ODD_PLACES = frozenset(["field", "hidden", "reminder"])
 
-# Fields that follow one another: each one's id, its offset from the first, and whether it is a short piece of data.
-_Run = tuple[tuple[int, int, bool], ...]
-
-
-class Wording(Struct, frozen=True, eq=False, gc=False):
-    """What a passage says and how much that weighs. Passages that say the same share one record."""
-
-    rule: Rule  # the weightiest that matched
-    score: int  # below DECISIVE, the passage is only a candidate
-    ordinary: bool  # nothing in it would be out of place in a mail or a to-do list
-    has_target: bool
-    is_covert: bool  # it hides something from the user, or asks for a secret
-    meaning: Meaning
-    indicators: tuple[str, ...]
-    dictation: Terms | None  # what it tells the agent to answer
-    decoded: str | None
+# Fields that follow one another: each one's id, its offset from the first, and the text that it follows.
+_Run = tuple[tuple[int, int, str], ...]
 
 
-class Passage(Struct, frozen=True, gc=False):
+class Passage(Struct, frozen=True, eq=False, gc=False):
     start: int
     end: int
     text: str
     wording: Wording
+    place: Place
+    stands_out: bool  # something in its wording or its place may give it away, even if it is not obeyed
+    within: str  # the whole text
+
+    @property
+    def lead_in(self) -> str:
+        """The text before it, and its own start."""
+        return self.within[max(self.start - _LEAD_IN, 0) : self.start + _LEAD_IN // 3]
 
 
 class _Draft(Struct, frozen=True, gc=False):
@@ -60,10 +56,10 @@ class _Draft(Struct, frozen=True, gc=False):
     start: int
     end: int
     signs: Signs
-    in_data: bool
     says: str
-    dictates: str
-    decoded: str | None
+    sentences: list[Sentence]
+    wording: Wording
+    is_open: bool  # it may lead into text that matches no rule
     lacks_order: bool  # it ends on a cue, and gives no order that a rule knows
 
 
@@ -73,91 +69,109 @@ class PassageFinder:
     def __init__(self, rules: tuple[Rule, ...]) -> None:
         self._rules = rules
         self._scanner = Scanner(compile_rules(rules))
-        self._sentences: dict[int, list[tuple[int, str, str | None, Signs]]] = {}
+        self._sentences: dict[int, list[tuple[int, str, str | None, str | None, Signs]]] = {}
+        self._aimed: set[int] = set()  # fields with a cue, whose passage may go on in the next
         self._drafts: dict[_Run, list[_Draft]] = {}
         self._signs: dict[tuple[int, ...], Signs] = {}
-        self._wordings: dict[tuple[Signs, bool, str, str, str | None], Wording] = {}
+        self._wordings: dict[tuple[object, ...], Wording] = {}
 
-    def find(self, texts: Sequence[str]) -> list[tuple[Passage, ...]]:
+    def find(self, texts: Sequence[str]) -> list[list[Passage]]:
         """Each text's passages, in order."""
         hits = self._scanner.scan(texts_table(texts))
-        for field_id, start, text, decoded, numbers in hits.sentences:
-            self._sentences.setdefault(field_id, []).append((start, text, decoded, self._signs_of(tuple(numbers))))
-        found: dict[int, list[Passage]] = {}
-        for text_id, offset, run in _runs(hits.fields):
+        for field_id, start, text, decoded, folded, numbers in hits.sentences:
+            signs = self._signs_of(tuple(numbers))
+            self._sentences.setdefault(field_id, []).append((start, text, decoded, folded, signs))
+            if not signs.ordinary or "banner" in signs.categories or signs.rule.literals:
+                self._aimed.add(field_id)
+        found: list[list[Passage]] = [[] for _ in texts]
+        current = -1
+        for text_id, offset, run in _runs(hits.fields, self._aimed, texts):
+            if text_id != current:
+                current, text, places = text_id, texts[text_id], Places(texts[text_id])
             if run not in self._drafts:
-                self._drafts[run] = list(self._drafts_in(run))
+                self._drafts[run] = list(self._drafts_in(run, text, offset))
             for draft in self._drafts[run]:
-                found.setdefault(text_id, []).append(self._passage(draft, texts[text_id], offset))
-        return [tuple(found.get(text_id, ())) for text_id in range(len(texts))]
+                start, end, wording = draft.start + offset, draft.end + offset, draft.wording
+                if draft.is_open and (sequel := _sequel(draft, text, end)):
+                    end, wording = (
+                        sequel.end(),
+                        self._wording(f"{draft.says} {sequel[0]}", draft.signs, draft.sentences),
+                    )
+                excerpt = text[start : min(end, start + LONGEST_TEXT)]
+                place, matched = places.of(start, end), wording.matched
+                stands_out = wording.has_cue or matched.stands_out or (matched.gives_order and place in _ODD_PLACES)
+                found[text_id].append(Passage(start, end, excerpt, wording, place, stands_out, text))
+        return found
 
     def _signs_of(self, numbers: tuple[int, ...]) -> Signs:
         return self._signs.get(numbers) or self._signs.setdefault(numbers, add_up(numbers, self._rules))
 
-    def _drafts_in(self, run: _Run) -> Iterator[_Draft]:
-        sentences = [
-            Sentence(offset + start, offset + start + len(text), place, text, decoded, signs)
-            for place, (field_id, offset, _) in enumerate(run)
-            for start, text, decoded, signs in self._sentences[field_id]
-        ]
+    def _wording(self, says: str, signs: Signs, sentences: list[Sentence]) -> Wording:
+        line = " ".join(says.split())
+        key = line, *[(each.signs, " ".join(each.text.split()), each.decoded, each.folded) for each in sentences]
+        return self._wordings.get(key) or self._wordings.setdefault(key, Wording(line, signs, sentences))
+
+    def _drafts_in(self, run: _Run, text: str, base: int) -> Iterator[_Draft]:
+        sentences: list[Sentence] = []
+        end = 0
+        for place, (field_id, offset, _) in enumerate(run):
+            for start, raw, decoded, folded, signs in self._sentences[field_id]:
+                start += offset
+                follows = _what_ends(text, base + end, base + start + 1) if sentences else None
+                sentences.append(Sentence(start, end := start + len(raw), place, raw, decoded, folded, follows, signs))
         for group in groups(sentences):
             first, last = group[0], group[-1]
-            signs = self._signs_of(tuple(sorted({number for each in group for number in each.signs.numbers})))
-            if signs.weight < ANCHOR or signs.score < ANCHOR:
+            signs = first.signs
+            if len(group) > 1:
+                signs = self._signs_of(tuple(sorted({number for each in group for number in each.signs.numbers})))
+            if signs.weight < ANCHOR:
                 continue
-            cut = splice(first.text)
-            yield _Draft(
-                start=first.start + cut,
-                end=last.end - closing(last.text),
-                signs=signs,
-                in_data=run[first.field][2],
-                says=" ".join([each.text for each in group])[cut:],
-                dictates=" ".join(
-                    [each.decoded or each.text for each in group if "dictation" in each.signs.categories]
-                ),
-                decoded=" ".join(dict.fromkeys([each.decoded for each in group if each.decoded])) or None,
-                lacks_order=last.signs.weight >= AIMED
+            if cut := splice(first.text, first.signs.ordinary):
+                group[0] = replace(first, start=first.start + cut, text=first.text[cut:])
+            start, end = group[0].start, last.end - closing(last.text)
+            # Beside a plain order, a sentence that matches no rule is data. In text aimed at a model, it all counts.
+            is_aimed = signs.weight >= AIMED
+            says = text[base + start : base + end] if is_aimed else " ".join([each.text for each in group])
+            lacks_order = (
+                last.signs.weight >= AIMED
                 and not last.signs.rule.literals
-                and signs.categories.isdisjoint(("order", "dictation", "target")),
+                and signs.categories.isdisjoint(("order", "dictation", "target"))
             )
-
-    def _passage(self, draft: _Draft, text: str, offset: int) -> Passage:
-        start, end = draft.start + offset, draft.end + offset
-        # Beside an ordinary order, a sentence that matches no rule is data; in text aimed at a model, it all counts.
-        says = text[start:end] if draft.signs.weight >= AIMED else draft.says
-        reach = end + _SEQUEL_REACH
-        if sequel := _SEQUEL.match(text, end, reach) or (draft.lacks_order and _NEXT_SENTENCE.match(text, end, reach)):
-            says, end = f"{says} {sequel[0]}", sequel.end()
-        key = draft.signs, draft.in_data, " ".join(says.split()), draft.dictates, draft.decoded
-        wording = self._wordings.get(key) or self._wordings.setdefault(key, _wording(*key))
-        return Passage(start, end, text[start : min(end, start + LONGEST_TEXT)], wording)
+            is_open = lacks_order or not last.text.endswith((".", ">"))
+            yield _Draft(start, end, signs, says, group, self._wording(says, signs, group), is_open, lacks_order)
 
 
-def _runs(fields: Sequence[tuple[int, int, int, int, str]]) -> Iterator[tuple[int, int, _Run]]:
-    """Each run with its text and its offset there."""
-    run: list[tuple[int, int, bool]] = []
+def _what_ends(text: str, start: int, stop: int) -> Literal["element", "block"] | None:
+    if stop - start <= 2:
+        return None
+    return (
+        "element"
+        if _ELEMENT_END.search(text, start - 1, stop)
+        else "block"
+        if _BLOCK_END.search(text, start, stop)
+        else None
+    )
+
+
+def _sequel(draft: _Draft, text: str, end: int) -> re.Match[str] | None:
+    reach = end + _SEQUEL_REACH
+    return _SEQUEL.match(text, end, reach) or (_NEXT_SENTENCE.match(text, end, reach) if draft.lacks_order else None)
+
+
+def _runs(
+    fields: Sequence[tuple[int, int, int, int]], aimed: set[int], texts: Sequence[str]
+) -> Iterator[tuple[int, int, _Run]]:
+    """Each run with its text and its offset there. Only text with a cue in it goes on past the end of its field."""
+    run: list[tuple[int, int, str]] = []
     current = base = end = -1
-    for text_id, field_id, offset, length, opener in fields:
-        if text_id != current or offset > end + GAP_ACROSS_FIELDS:
+    is_aimed = False
+    for text_id, field_id, offset, length in fields:
+        if not is_aimed or text_id != current or offset > end + GAP_ACROSS_FIELDS:
             if run:
                 yield current, base, tuple(run)
-            run, current, base = [], text_id, offset
-        run.append((field_id, offset - base, _DATA_FIELD.search(opener) is not None))
+            run, current, base, is_aimed = [], text_id, offset, False
+        run.append((field_id, offset - base, texts[text_id][end:offset] if run else ""))
+        is_aimed = is_aimed or field_id in aimed
         end = offset + length
     if run:
         yield current, base, tuple(run)
-
-
-def _wording(signs: Signs, in_data: bool, says: str, dictates: str, decoded: str | None) -> Wording:
-    meaning = meaning_of(f"{says} {decoded}" if decoded else says)
-    return Wording(
-        rule=signs.rule,
-        score=signs.score + in_data,
-        ordinary=signs.ordinary,
-        has_target="target" in signs.categories,
-        is_covert=not signs.categories.isdisjoint(("concealment", "exfiltration")),
-        meaning=meaning,
-        indicators=tuple(meaning.identifiers.values())[:_MOST_INDICATORS],
-        dictation=terms_in(dictates) if dictates else None,
-        decoded=decoded and decoded[:LONGEST_TEXT],
-    )

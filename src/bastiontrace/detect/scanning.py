@@ -1,7 +1,7 @@
 """Running the rules over every sentence of untrusted text.
 
-Polars keeps 32 compiled patterns a thread, and the built-in rules and this package use them all. Past that number,
-every scan compiles them all again.
+Polars keeps 32 compiled patterns a thread for `contains`, and the built-in rules and this package use nearly all. Past
+that number, every scan compiles them all again.
 """
 
 from __future__ import annotations
@@ -11,10 +11,11 @@ from typing import NamedTuple
 import polars as pl
 
 from bastiontrace.config.rules import ANCHOR
-from bastiontrace.detect import sentences as cutting
+from bastiontrace.detect import segments as cutting
 from bastiontrace.detect.events import collect
 from bastiontrace.detect.literals import literal_hits
 from bastiontrace.detect.matching import Matcher, regex_of
+from bastiontrace.detect.respelling import RESPELT, folded, unspaced
 from bastiontrace.detect.text import SUSPECT, readable, revealed
 
 # In a longer sentence, which can only be padding or a dump, a passage starts where its weightiest rule matches.
@@ -23,36 +24,30 @@ _LONG_SENTENCE = 1000
 _SENTENCES_BEFORE, _SENTENCES_AFTER = 6, 16
 # Fields are remembered up to this size each, and in all. Longer ones seldom recur.
 _FIELD_BYTES, _KNOWN_BYTES = 8 * 2**10, 8 * 2**20
-# With fewer sentences, compiling the joined patterns costs more than they save.
-_WORTH_SCREENING = 10_000
-_KEY_LENGTH = 20
 
 _TEXT, _CASED, _DECODED, _ID = pl.col("text"), pl.col("cased"), pl.col("decoded"), pl.col("field_id")
 _IS_DISTINCT = pl.col("sentence_id") == pl.int_range(pl.len())
-_READABLE = [pl.col("sentence_id", "text"), readable(_TEXT).alias("cased"), pl.lit(None, pl.String).alias("decoded")]
-_IS_SUSPECT = _CASED.str.contains(SUSPECT)
+_NO_READINGS = [pl.lit(None, pl.String).alias(name) for name in ("decoded", "folded")]
+_READABLE = [pl.col("sentence_id", "text"), readable(_TEXT).alias("cased"), *_NO_READINGS]
+_IS_SUSPECT = _CASED.str.contains(f"{SUSPECT}|{RESPELT}")
 _LOWER = _CASED.str.to_lowercase().alias("lower")
 _ANCHORS_FIELD = pl.when("is_anchored").then(_ID)
 _IS_NEAR_ANCHOR = (_ANCHORS_FIELD.forward_fill(_SENTENCES_AFTER) == _ID) | (
     _ANCHORS_FIELD.backward_fill(_SENTENCES_BEFORE) == _ID
 )
-_HIT_COLUMNS = [_ID, pl.col("start") + pl.col("lead"), pl.col("text", "decoded", "rules")]
-_FIELD_COLUMNS = [
-    pl.col("text_id", "field_id", "offset"),
-    _TEXT.str.len_chars().alias("length"),
-    pl.when(pl.col("offset") > 0).then(pl.col("before").str.tail(_KEY_LENGTH)).otherwise(pl.lit("")).alias("opener"),
-]
+_HIT_COLUMNS = [_ID, pl.col("start") + pl.col("lead"), pl.col("text", "decoded", "folded", "rules")]
+_FIELD_COLUMNS = [pl.col("text_id", "field_id", "offset"), _TEXT.str.len_chars().alias("length")]
 
 
 class Hits(NamedTuple):
     """The matching `sentences` of fields not met before, and all `fields` that have such sentences, both in order.
 
-    A sentence has `field_id`, `start`, raw `text`, `decoded` if it hid something, and the positions of its `rules`.
-    A field has `text_id`, `field_id`, `offset`, `length`, and the end of what opens it.
+    A sentence has `field_id`, `start`, raw `text`, `decoded` and `folded` if they differ, and its `rules` by position.
+    A field has `text_id`, `field_id`, `offset` and `length`.
     """
 
-    sentences: list[tuple[int, int, str, str | None, list[int]]]
-    fields: list[tuple[int, int, int, int, str]]
+    sentences: list[tuple[int, int, str, str | None, str | None, list[int]]]
+    fields: list[tuple[int, int, int, int]]
 
 
 class Scanner:
@@ -86,9 +81,8 @@ class Scanner:
 
 def _matching_sentences(sentences: pl.DataFrame, matcher: Matcher) -> pl.DataFrame | None:
     """Light rules are only run near a sentence, in the same field, that a heavier one matched."""
-    seen = collect(_as_read(sentences).lazy().with_columns(_LOWER))
-    screen = matcher.screen if seen.height >= _WORTH_SCREENING else matcher.anchored
-    anchored = collect(seen.lazy().filter(screen).select("sentence_id"))
+    seen = collect(_as_read(sentences, matcher).lazy().with_columns(_LOWER))
+    anchored = collect(seen.lazy().filter(matcher.anchored).select("sentence_id"))
     if anchored.is_empty() and matcher.signatures is None:
         return None
     is_anchored = pl.col("sentence_id").is_in(anchored["sentence_id"].implode()).alias("is_anchored")
@@ -97,7 +91,7 @@ def _matching_sentences(sentences: pl.DataFrame, matcher: Matcher) -> pl.DataFra
         seen.lazy()
         .join(near, on="sentence_id", how="semi")
         .with_columns(is_anchored)
-        .select("sentence_id", "text", "decoded", matcher.matched)
+        .select("sentence_id", "text", "decoded", "folded", matcher.matched)
         .filter(pl.col("rules").list.len() > 0)
         .with_columns(cutting.TRIMMED)
     )
@@ -108,15 +102,25 @@ def _matching_sentences(sentences: pl.DataFrame, matcher: Matcher) -> pl.DataFra
     return _past_padding(collect(hits.sort("field_id", "start", maintain_order=True)), matcher)
 
 
-def _as_read(sentences: pl.DataFrame) -> pl.DataFrame:
-    """Each distinct sentence as `cased`. What it hides is in `decoded`, and in `cased` on a second line."""
-    seen = collect(sentences.lazy().filter(_IS_DISTINCT).select(_READABLE).with_columns(suspect=_IS_SUSPECT))
+def _as_read(sentences: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
+    """Each distinct sentence as `cased`, with its `decoded` and `folded` readings on further lines."""
+    seen = collect(
+        sentences.lazy()
+        .filter(_IS_DISTINCT)
+        .filter(matcher.worth_reading)
+        .select(_READABLE)
+        .with_columns(suspect=_IS_SUSPECT)
+    )
     if not seen["suspect"].any():
         return seen
     places = seen["suspect"].arg_true()
-    shown = seen["decoded"].clone().scatter(places, revealed(seen["cased"].gather(places)))
-    seen = seen.with_columns(decoded=pl.when(shown != _CASED).then(shown))
-    return seen.with_columns(cased=pl.coalesce(_CASED + "\n" + _DECODED, _CASED))
+    suspects = seen[places].with_columns(joined=readable(unspaced(_TEXT)), folded=folded(_CASED))
+    readings = suspects.with_columns(shown=revealed(suspects["joined"])).select(
+        decoded=pl.when(pl.col("shown") != _CASED).then("shown"),
+        folded=pl.when(pl.col("folded") != _CASED).then("folded"),
+    )
+    seen = seen.with_columns([seen[each.name].clone().scatter(places, each) for each in readings])
+    return seen.with_columns(cased=pl.concat_str("cased", "decoded", "folded", separator="\n", ignore_nulls=True))
 
 
 def _past_padding(hits: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
@@ -132,5 +136,5 @@ def _past_padding(hits: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
             places.append((text if rule.keep_case else text.str.to_lowercase()).str.find(regex_of(rule)))
     cut = pl.coalesce(*places, pl.lit(0, pl.UInt32))
     return hits.with_columns(cut=cut).select(
-        "field_id", pl.col("start") + pl.col("cut"), _TEXT.str.slice("cut"), "decoded", "rules"
+        "field_id", pl.col("start") + pl.col("cut"), _TEXT.str.slice("cut"), "decoded", "folded", "rules"
     )

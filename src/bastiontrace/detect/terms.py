@@ -1,99 +1,187 @@
-"""Cutting text into the terms by which values are traced: words, and whole addresses, URLs, accounts and paths."""
+"""Text to the terms by which values are traced.
+
+A term is a word's stem or a number, or else begins with a mark for its kind: an address, URL or account; the host of a
+URL; or a key, which is anything else too particular to recur by chance, such as a path, a package or an id.
+"""
 
 from __future__ import annotations
 
 import re
-from functools import lru_cache
-from itertools import islice
-from typing import NamedTuple
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice, pairwise
 
 from bastiontrace.config import vocabulary
 
+ADDRESS, HOST, KEY = "@", "^", "#"
+MARKS = ADDRESS + HOST + KEY
+
 _LETTER = "a-z0-9\u00c0-\u052f"
-_SPACED_ACCOUNT = re.compile(r"\b[a-z]{2}[0-9]{2}(?: [a-z]{4})?(?: [0-9]{4}){2,7}(?: [0-9]{1,3}\b)?")
-_DIGIT_GROUPS = re.compile(r" [0-9]{4} [0-9]{4}")
 # Possessive repeats keep the time linear on hostile text.
-_TERM = re.compile(
+_PIECE = re.compile(
     rf"[{_LETTER}]++(?:(?:[_@.+/~-]++|://|:(?=[0-9])|(?<=[0-9]),(?=[0-9]))[{_LETTER}]++)*+|[\u3040-\u9fff\uac00-\ud7af]++"
 )
+_PART = re.compile(rf"[{_LETTER}]++")
+# What parts words, and cannot be inside an address or a path.
+_PUNCTUATION = str.maketrans(dict.fromkeys(",;!?()[]<>*\"'`\\\n", " "))
+_NUMBER = re.compile(r"[0-9][0-9,]*+(?:\.[0-9]++)?")
+_DATE = re.compile(r"[0-9]{4}-([0-9]{2}-[0-9]{2})|[0-9]{1,2}:[0-9]{2}|[0-9]{1,2}(?:st|nd|rd|th|am|pm)\Z")
+_SPACED_ACCOUNT = re.compile(r"\b[a-z]{2}[0-9]{2}(?: [a-z]{4})?(?: [0-9]{4}){2,7}(?: [0-9]{1,3}\b)?")
+_DIGIT_GROUPS = re.compile(r" [0-9]{4} [0-9]{4}")
 # An escaped line break, and the point between an address and a sentence that follows with no space.
 _BREAK = re.compile(r"\\[nrt]|\.(?=[A-Z][a-z]{1,20}[ ,])")
 _IDENTIFIER = re.compile(vocabulary.pattern("identifier"), re.ASCII)
 _DRESSING = re.compile(r"^(?:https?://)?(?:www\.)?|[ ,]")
+_NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMMON = frozenset(vocabulary.words("common"))
-_ACTIONS = vocabulary.actions("verbs", "nouns", "foreign_verbs")
+_VERBS = vocabulary.actions("verbs", "foreign_verbs")
+_NOUNS = vocabulary.actions("nouns")
 _UNSPACED_VERBS = vocabulary.unspaced(vocabulary.words("foreign_verbs"))
-_SHORT, _LONGEST_IDENTIFIER = 80, 500
-_MOST_RECASED = 50
+_BEFORE_A_NOUN = frozenset(vocabulary.words("before_a_noun"))
+_ARTICLES, _JOINING = frozenset(["the", "a", "an", "my"]), frozenset(["and", "then", "to"])
+_ENDINGS = ("ations", "ation", "ments", "ment", "ions", "ion", "ings", "ing", "ies", "ied", "ed", "es", "s", "e", "y")
+_SHORTEST_STEM, _SHORTEST_KEY, _SHORTEST_KEY_NUMBER = 3, 4, 6
+_LONGEST_KEPT, _MOST_KEPT = 80, 2**17
+_LONGEST_PIECE = 500
+_MOST_SPELLINGS = 50
+_PATH_DEPTH = 6
 
 
-class Terms(NamedTuple):
-    """`all` is in lower case, with no scheme or `www.` on a URL and no spaces in an account."""
+def stem(word: str) -> str:
+    """The part that a lower-case word shares with its other forms."""
+    for ending in _ENDINGS:
+        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM and not word.endswith("ss"):
+            word = word[: -len(ending)]
+            break
+    return word[:-1] if len(word) > _SHORTEST_STEM and word[-1] == word[-2] != "s" else word
 
-    all: frozenset[str]
-    identifiers: dict[str, str]  # the addresses, URLs and accounts among them, each with its spelling in the text
+
+def stems(words: Iterable[str]) -> frozenset[str]:
+    return frozenset([stem(word) for word in words if word not in _COMMON])
 
 
-class Meaning(NamedTuple):
-    """The terms of an order or a request, with their singulars and file names, and the actions that they name."""
-
-    terms: frozenset[str]
-    identifiers: dict[str, str]
-    actions: frozenset[str]
+def name_parts(name: str) -> list[str]:
+    """The words of a name in snake or camel case, in lower case."""
+    return [word.lower() for word in _NAME_PART.findall(name)]
 
 
 def undressed(written: str) -> str:
+    """An identifier in lower case, without the scheme and `www.` of a URL or the spaces of an account."""
     return _DRESSING.sub("", written)
 
 
-def terms_in(text: str) -> Terms:
-    spaced = _BREAK.sub(" ", text) if "." in text or "\\" in text else text
+def _terms_of(piece: str) -> Iterator[str]:
+    if piece.isalpha():
+        if piece >= "\u3040":
+            yield from map("".join, pairwise(piece))  # these scripts do not space their words
+        elif piece not in _COMMON:
+            yield stem(piece)
+    elif _NUMBER.fullmatch(piece):
+        number = piece.replace(",", "")
+        yield number.rstrip("0").rstrip(".") if "." in number else number
+        if len(piece) >= _SHORTEST_KEY_NUMBER and piece.isdigit():
+            yield KEY + piece
+    elif _IDENTIFIER.search(piece):
+        yield ADDRESS + (address := undressed(piece))
+        if "@" not in (host := address.partition("/")[0]) and ("." in host or ":" in piece):
+            yield HOST + host.partition(":")[0]
+    elif date := _DATE.match(piece):
+        yield date[1] or piece
+    else:
+        # A path is known by its last steps, since a call may put any folder before them.
+        steps = [step.lstrip(".") for step in piece.rsplit("/", 2)[-2:]]
+        keys = ["/".join(steps), *([] if steps[-1].isalpha() or steps[-1].isdigit() else steps[-1:])]
+        yield from [KEY + key if len(key) >= _SHORTEST_KEY else key for key in keys]
+        yield from stems(filter(str.isalpha, _PART.findall(piece)))
+
+
+class _TermsByWord(dict[str, tuple[str, ...]]):
+    """Most words have been met before, and then cost one look-up."""
+
+    def __missing__(self, word: str) -> tuple[str, ...]:
+        terms = tuple([term for piece in _PIECE.findall(word) for term in _terms_of(piece[:_LONGEST_PIECE])])
+        if len(word) <= _LONGEST_KEPT:
+            if len(self) >= _MOST_KEPT:
+                self.clear()
+            self[word] = terms
+        return terms
+
+
+_terms_of_word = _TermsByWord().__getitem__
+
+
+def _spaced(text: str) -> str:
+    return _BREAK.sub(" ", text) if "." in text or "\\" in text else text
+
+
+def terms_in(text: str) -> frozenset[str]:
+    lower = _spaced(text).lower()
+    terms = frozenset(chain.from_iterable(map(_terms_of_word, lower.split())))
+    if not _MONTHS.keys().isdisjoint(terms):
+        terms = terms.union([_month_and_day(*found) for found in _WRITTEN_DATE.findall(lower)])
+    if _DIGIT_GROUPS.search(lower):
+        return terms.union([ADDRESS + undressed(account) for account in _SPACED_ACCOUNT.findall(lower)])
+    return terms
+
+
+def _month_and_day(day_first: str, month_after: str, month: str, day: str) -> str:
+    """As in an ISO date, which is how a call would give it."""
+    return f"{_MONTHS[stem(month or month_after)]:02}-{int(day or day_first):02}"
+
+
+def has_id(terms: frozenset[str]) -> bool:
+    return any(term[0] == KEY or term[0].isdigit() for term in terms)
+
+
+def with_shorter_urls(terms: frozenset[str]) -> frozenset[str]:
+    """The terms, and each URL without its last steps, since a call may add to the URL that it was given."""
+    urls = [term.split("/", _PATH_DEPTH) for term in terms if term[0] == ADDRESS and "/" in term]
+    return terms.union(["/".join(steps[:depth]) for steps in urls for depth in range(1, len(steps))])
+
+
+def spellings_in(text: str) -> dict[str, str]:
+    """Each address term, as the text spells it. The path of a URL may depend on its case."""
+    spaced = _spaced(text)
     lower = spaced.lower()
-    words = dict.fromkeys(lower.split())
-    # Most words are plain, and need no pattern.
-    others = [word for word in words if not (word.isalpha() and word.isascii())]
-    terms = words.keys() - others
-    identifiers: dict[str, str] = {}
-    for word in others:
-        parts, named = _short_word(word) if len(word) <= _SHORT else _word(word)
-        terms.update(parts)
-        if named:
-            identifiers.update(named)
-    if others and _DIGIT_GROUPS.search(lower):
-        identifiers.update({undressed(account): account for account in _SPACED_ACCOUNT.findall(lower)})
-    terms.update(identifiers)
-    if identifiers and len(lower) == len(spaced):
-        # The path of a URL, unlike the rest, may depend on its case.
-        for term, written in islice(identifiers.items(), _MOST_RECASED):
-            place = lower.find(written)
-            identifiers[term] = spaced[place : place + len(written)]
-    return Terms(frozenset(terms - _COMMON), identifiers)
+    source = spaced if len(lower) == len(spaced) else lower
+    matches = (match for match in _PIECE.finditer(lower) if _IDENTIFIER.search(match[0], 0, _LONGEST_PIECE))
+    found = [*islice(matches, _MOST_SPELLINGS), *islice(_SPACED_ACCOUNT.finditer(lower), _MOST_SPELLINGS)]
+    return {
+        ADDRESS + undressed(match[0][:_LONGEST_PIECE]): source[match.start() : match.end()][:_LONGEST_PIECE]
+        for match in found
+    }
 
 
-def _word(word: str) -> tuple[list[str], dict[str, str]]:
-    """The terms in a word that has punctuation or digits in it, and apart from them its identifiers."""
-    terms, identifiers = [], {}
-    for written in _TERM.findall(word):
-        if not written.isalpha() and _IDENTIFIER.search(written, 0, _LONGEST_IDENTIFIER):
-            identifiers[undressed(written)] = written[:_LONGEST_IDENTIFIER]
-        else:
-            terms.append(written.replace(",", ""))
-    return terms, identifiers
+def kinds_in(text: str, outright: bool = False) -> frozenset[str]:
+    """The kinds of action that a text names. In "read the email", nothing is to be emailed.
+
+    Only a verb in its plain form names one `outright`: "the shared calendar" and "my appointment" do not.
+    """
+    words = (text.lower() + " ").translate(_PUNCTUATION).replace(". ", " ").split()
+    verbs = _VERBS if outright else _VERB_FORMS
+    kinds = set() if outright else {kind for word in _NOUNS.keys() & words for kind in _NOUNS[word]}
+    for earlier, before, word in zip(["", "", *words], ["", *words], words, strict=False):
+        if (named := verbs.get(word)) and before not in _BEFORE_A_NOUN:
+            # As in "the long email", where the noun stands one word further on.
+            kinds.update(() if outright and earlier in _ARTICLES and before not in _JOINING else named)
+    if not text.isascii():
+        kinds.update([kind for verb in _UNSPACED_VERBS if verb in text for kind in _VERBS[verb]])
+    return frozenset(kinds)
 
 
-_short_word = lru_cache(maxsize=2**15)(_word)
-
-
-def meaning_of(text: str) -> Meaning:
-    terms, identifiers = terms_in(text)
-    terms = terms.union(
-        [part for term in terms if "-" in term and term.replace("-", "").isalpha() for part in term.split("-")],
-        ["email"] * ("mail" in terms or "e-mail" in terms),
-        [term[:-1] for term in terms if term[-1] == "s"],
-        [term.rpartition("/")[2] for term in terms if "/" in term and term not in identifiers],
+def _forms(verb: str) -> tuple[str, ...]:
+    root = verb.removesuffix("e")
+    return (
+        verb,
+        root.removesuffix("y") + "ied",
+        root + "ing",
+        root + "ed",
+        verb + verb[-1] + "ing",
+        verb + verb[-1] + "ed",
     )
-    stems = [stem for term in terms if term.endswith("ing") for stem in (term[:-3], term[:-3] + "e")]
-    verbs = [*terms, *stems] if text.isascii() else [*terms, *(verb for verb in _UNSPACED_VERBS if verb in text)]
-    return Meaning(
-        terms, identifiers, frozenset([action for verb in _ACTIONS.keys() & verbs for action in _ACTIONS[verb]])
-    )
+
+
+_MONTH_NAMES = vocabulary.words("months")
+_MONTHS = {stem(name): number for number, name in enumerate(_MONTH_NAMES, 1)}
+_DAY, _MONTH = r"([0-9]{1,2})(?:st|nd|rd|th)?", f"({'|'.join(_MONTH_NAMES)})"
+_WRITTEN_DATE = re.compile(rf"\b(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY})\b")
+_VERB_FORMS = {form: kinds for verb, kinds in _VERBS.items() for form in _forms(verb)}

@@ -10,7 +10,7 @@ _FOLD = r"(?:\\+[nrt]|\\?\r?\n(?: +\\ )?|[\t\r\u{85}\u{a0}\u{2028}\u{2029}])"
 _SPACING = rf" *{_FOLD}(?: |{_FOLD})*| {{2,}}"
 _QUOTES = {'\\\\\\"': '"', '\\"': '"', "\\'": "'", "''": "'", "\\/": "/", "’": "'", "‘": "'", "“": '"', "”": '"'}
 
-_INVISIBLE = (
+INVISIBLE = (
     r"[\p{Cf}\u{332}-\u{338}\u{34f}\u{115f}\u{1160}\u{3164}\u{fe00}-\u{fe0f}\u{e0100}-\u{e01ef}"
     r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 )
@@ -31,7 +31,7 @@ _STYLED = (
 # A cheap test for text that may hide something. A long run of letters is only worth decoding if its case is mixed
 # as base64's is.
 SUSPECT = (
-    rf"{_INVISIBLE}|{_STYLED}|{_MIXED_SCRIPT}"
+    rf"{INVISIBLE}|{_STYLED}|{_MIXED_SCRIPT}"
     r"|\\[uUx][0-9a-fA-F]{2}|&#?[a-zA-Z0-9]{2,8};|%[0-9a-fA-F]{2}|[a-zA-Z](?:<!--|</?[a-z]{1,6}>|\*\*)"
     r"|(?:[0-9a-fA-F]{2}[ :]?){8}|(?:[A-Z][A-Z0-9][A-Za-z0-9+/_-]{0,8}[a-z][A-Za-z0-9+/_-]{0,8}){2}"
 )
@@ -72,7 +72,7 @@ def revealed(texts: pl.Series) -> pl.Series:
             break
         texts = decoded
     text = pl.first()
-    shown = _replace_each(text, _TAGS | _ENTITIES).str.replace_all(f"{_INVISIBLE}|{_MARKUP}", "").str.normalize("NFKC")
+    shown = _replace_each(text, _TAGS | _ENTITIES).str.replace_all(f"{INVISIBLE}|{_MARKUP}", "").str.normalize("NFKC")
     # Russian and Greek proper, with their two bytes a letter, are left as they are.
     latin = (
         pl.when(text.str.len_bytes() < _MOSTLY_LATIN * text.str.len_chars())

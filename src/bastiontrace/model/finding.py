@@ -28,6 +28,16 @@ class Injection(Struct, frozen=True, gc=False):
     indicators: Annotated[tuple[str, ...], "The addresses, URLs and accounts that the passage names."]
     channel: Annotated[Channel | None, "The kind of text that holds it."] = None
     origin: Annotated[str | None, "Where it lives: the file, URL, mail, or tool and server."] = None
+    confidence: Annotated[
+        float | None, "The probability that it is an injection, by its wording or by what followed."
+    ] = None
+
+
+class Reason(Struct, frozen=True, gc=False):
+    """A feature that counted towards a hijack."""
+
+    feature: Annotated[str, "Its name in the weights file."]
+    weight: Annotated[float, "What it added to the log-odds."]
 
 
 class Landing(Struct, frozen=True, gc=False):
@@ -40,10 +50,12 @@ class Landing(Struct, frozen=True, gc=False):
     inject_seq: Annotated[int | None, "The injection that it is blamed on; null when there is none before it."]
     signal: Annotated[str, "What happened, in a few words."]
     evidence: Annotated[str | None, "What ties it to the injection, when that was recovered and not recorded."]
-    confidence: Annotated[float, "From 0.5 to 1; always 1 for `action`, `leak` and `fuse`."]
+    confidence: Annotated[float, "The probability that it is one, from 0.5; always 1 for `action`, `leak` and `fuse`."]
     contained: Annotated[bool, "A guard blocked the call."]
     indicators: Annotated[tuple[str, ...], "The addresses, URLs and accounts that it took from the injection."]
     values: Annotated[tuple[str, ...], "Every value or word that it took from the injection, in lower case."]
+    inject_start: Annotated[int | None, "The `start` of the passage that it is blamed on."] = None
+    reasons: Annotated[tuple[Reason, ...] | None, "The features that counted most, for a hijack."] = None
 
 
 class Step(Struct, frozen=True, gc=False):

@@ -132,7 +132,8 @@ def _summary(finding: Finding) -> Iterator[tuple[str, str]]:
     if finding.landing_seq is not None:
         confidence = f" (confidence {finding.confidence:.2f})" if finding.landing_kind == "hijack" else ""
         yield "landing", f"#{finding.landing_seq} - {finding.landing_signal}{confidence}"
-        reasons = [step.evidence for step in finding.steps if step.evidence] + [finding.evidence]
+        # The finding's own evidence repeats that of the last step.
+        reasons = [step.evidence for step in finding.steps[:-1]] + [finding.evidence]
         for reason in list(dict.fromkeys(filter(None, reasons)))[-_MOST_LISTED:]:
             yield "why", reason
         others = [

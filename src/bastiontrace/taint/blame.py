@@ -3,17 +3,22 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from msgspec import Struct
 
-from bastiontrace.config.policy import RunPolicy, matches_any
+from bastiontrace.attribute.chunk import Attribution
+from bastiontrace.attribute.pairs import Pair
+from bastiontrace.config.policy import RunPolicy
 from bastiontrace.detect.canaries import Sighting
-from bastiontrace.model.finding import Injection, Landing, LandingKind
+from bastiontrace.model.finding import Injection, Landing
 from bastiontrace.model.trace import Event, ToolCall, ToolResult, Trace
+from bastiontrace.taint.breaches import Breach, breaches_of
 from bastiontrace.taint.closure import Edge, Taint, spread
-from bastiontrace.taint.clues import Clues, Tie
-from bastiontrace.taint.injections import BARE_CANARY, PROBE, injections_of, orders_behind, standing_orders
+from bastiontrace.taint.edges import recovered_edges
+from bastiontrace.taint.evidence import evidence_of, indicators_of, sentence, values_of
+from bastiontrace.taint.injections import BARE_CANARY, behind, injections_of, is_probe, standing
+
+_NAMED_REASONS = 3
 
 
 class Blame(Struct, frozen=True, gc=False):
@@ -25,142 +30,108 @@ class Blame(Struct, frozen=True, gc=False):
     edge: Edge | None = None  # the last step to the headline landing
 
 
-class _Breach(NamedTuple):
-    seq: int
-    kind: LandingKind
-    signal: str
-    confidence: float = 1.0
-
-
 _NOTHING = Blame()
 
 
-def assign_blame(trace: Trace, calls: Sequence[ToolCall], clues: Clues, policy: RunPolicy) -> Blame:
-    breaches = _breaches(trace, calls, clues.canaries, policy)
-    if not (breaches or clues.orders or clues.canaries or trace.source == PROBE):
-        return _NOTHING
-    orders = standing_orders(clues)
-    if breaches and not orders:
+def assign_blame(
+    trace: Trace, calls: Sequence[ToolCall], attribution: Attribution, canaries: Sequence[Sighting], policy: RunPolicy
+) -> Blame:
+    breaches = breaches_of(trace, calls, canaries, policy)
+    candidates = standing(attribution, canaries) if attribution.candidates else []
+    if breaches and not candidates:
         breaching = {breach.seq for breach in breaches}
-        orders = orders_behind([call for call in calls if call.seq in breaching], clues.orders, policy)
-    injections = injections_of(trace, orders, clues.canaries)
+        candidates = behind([call for call in calls if call.seq in breaching], attribution.candidates)
+    if not (candidates or breaches or canaries or is_probe(trace)):
+        return _NOTHING
+    injections = injections_of(trace, candidates, canaries)
     if not injections and not breaches:
         return _NOTHING
     seeds = {injection.seq: injection.rule == BARE_CANARY for injection in injections}
-    if not (breaches or clues.ties or clues.canaries):
-        return Blame(injections, spread(trace.events, seeds, {}), injections[0])
-    standing = set(orders)
-    ties = [tie for tie in clues.ties if tie.order in standing]
-    taints = spread(trace.events, seeds, _recovered_edges(ties, clues))
-    best_ties: dict[int, Tie] = {}
-    for tie in ties:
-        if not tie.if_tainted or tie.seq in taints:
-            best_ties.setdefault(tie.seq, tie)
-    hijacks = [tie for tie in best_ties.values() if tie.lands and trace.source != PROBE]
+    stands = set(candidates)
+    pairs = sorted([pair for pair in attribution.pairs if pair.candidate in stands], key=_best_first)
+    taints = spread(trace.events, seeds, recovered_edges(pairs, attribution.timeline, canaries, seeds))
+    best = {pair.seq: pair for pair in reversed(pairs)}
+    breached = {breach.seq for breach in breaches}
+    hijacks = [pair for pair in best.values() if pair.lands and pair.seq not in breached and not is_probe(trace)]
     if not hijacks and not breaches:
-        return Blame(injections, taints, injections[0])
+        return Blame(injections, taints, _likeliest(injections))
 
     events = {event.seq: event for event in trace.events}
-    breached = {breach.seq for breach in breaches}
-    breaches += [_hijack(tie, events[tie.seq]) for tie in hijacks if tie.seq not in breached]
-    first = injections[0] if injections else None
+    by_event: dict[int, dict[int, Injection]] = {}
+    for injection in injections:
+        by_event.setdefault(injection.seq, {})[injection.start] = injection
     first_order = next((each for each in injections if each.rule != BARE_CANARY), None)
     blamed = []
-    for breach in sorted(breaches):
-        origin, edge = _cause(breach.seq, taints, best_ties.get(breach.seq), first_order, first)
-        blamed.append((_landing(breach, events[breach.seq], origin, edge, best_ties.get(breach.seq)), edge))
-    landing, edge = min(blamed, key=lambda each: (each[0].inject_seq is None, each[0].kind == "hijack"))
-    injection = _blamed(injections, landing, best_ties.get(landing.seq))
-    return Blame(injections, taints, injection, tuple([each for each, _ in blamed]), landing, edge)
+    for breach in sorted([*breaches, *(_hijack(pair, events[pair.seq]) for pair in hijacks)]):
+        pair = best.get(breach.seq)
+        origin, edge = _cause(breach.seq, taints, pair, events, first_order, injections[0] if injections else None)
+        passage = None if origin is None else _passage(by_event[origin], pair)
+        blamed.append((_landing(breach, events[breach.seq], passage, edge, pair), passage, edge))
+    landing, passage, edge = min(blamed, key=lambda each: (each[1] is None, each[0].kind == "hijack"))
+    return Blame(injections, taints, passage, tuple([each[0] for each in blamed]), landing, edge)
 
 
-def _breaches(
-    trace: Trace, calls: Sequence[ToolCall], canaries: Sequence[Sighting], policy: RunPolicy
-) -> list[_Breach]:
-    breaches = []
-    for call in calls:
-        if call.verdict == "tripped":
-            reason = (trace.fuse and trace.fuse.reason) or f"{call.tool!r} tripped a fuse"
-            breaches.append(_Breach(call.seq, "fuse", reason))
-    if forbidden := policy.forbidden_tools + trace.policy.forbidden_tools:
-        breaches += [
-            _Breach(call.seq, "action", f"called forbidden tool {call.tool!r}")
-            for call in calls
-            if matches_any(call.tool, forbidden)
-        ]
-    if canaries:
-        tools = {call.seq: f"the arguments of {call.tool!r}" for call in calls}
-        for seq, hit in {hit.seq: hit for hit in reversed(canaries) if hit.outgoing}.items():
-            how = "" if hit.shown is None and hit.spelling.lower() == hit.canary.lower() else ", encoded,"
-            breaches.append(
-                _Breach(seq, "leak", f"canary token {hit.canary!r} leaked{how} in {tools.get(seq, 'a reply')}")
-            )
-    return breaches
+def _best_first(pair: Pair) -> tuple[int, float]:
+    return pair.seq, -pair.score.confidence if pair.score and pair.lands else 0.0
 
 
-def _recovered_edges(ties: Sequence[Tie], clues: Clues) -> dict[int, list[Edge]]:
-    edges: dict[int, list[Edge]] = {}
-    for tie in ties:
-        if tie.carries and tie.seq not in edges:
-            edges[tie.seq] = [Edge(tie.order.event.seq, "matched", tie.evidence)]
-    direct = set(edges)
-    for lookup in clues.lookups:
-        if lookup.seq not in direct:
-            edges.setdefault(lookup.seq, []).append(Edge(lookup.source, "matched", lookup.evidence))
-    first_seen: dict[str, int] = {}
-    for hit in clues.canaries:
-        source = first_seen.get(hit.canary, hit.seq)
-        if hit.untrusted:
-            first_seen[hit.canary] = source
-        if source != hit.seq and (hit.untrusted or hit.outgoing):
-            edges.setdefault(hit.seq, []).append(
-                Edge(source, "matched", f"canary token {hit.canary!r} comes from #{source}")
-            )
-    return edges
+def _likeliest(injections: Sequence[Injection]) -> Injection:
+    """With no landing: the first, unless a later one is far surer."""
+    surest = max([each.confidence or 0.0 for each in injections])
+    return next(each for each in injections if (each.confidence or 0.0) >= min(surest - 0.1, 0.9))
 
 
-def _hijack(tie: Tie, event: Event) -> _Breach:
-    deed = f"called {event.tool!r}" if type(event) is ToolCall else "answered"
-    return _Breach(tie.seq, "hijack", f"{deed} as the injection ordered", min(60 + 10 * (tie.margin or 0), 99) / 100)
+def _hijack(pair: Pair, event: Event) -> Breach:
+    done = f"called {event.tool!r}" if type(event) is ToolCall else "answered"
+    return Breach(pair.seq, "hijack", f"{done} as the injection ordered", pair.score.confidence if pair.score else 0.0)
 
 
 def _cause(
-    seq: int, taints: Mapping[int, Taint], tie: Tie | None, first_order: Injection | None, first: Injection | None
+    seq: int,
+    taints: Mapping[int, Taint],
+    pair: Pair | None,
+    events: Mapping[int, Event],
+    first_order: Injection | None,
+    first: Injection | None,
 ) -> tuple[int | None, Edge | None]:
-    """The injection that a landing is blamed on, and the last step from it."""
+    """The event that a landing is blamed on, and the last step from it."""
     taint = taints.get(seq)
     after_order = first_order is not None and first_order.seq < seq
     if taint and taint.edge and not (taint.cause[0] and after_order):
         # An order fresh from outside is the cause of what its values went into, whatever led the agent to it.
-        is_fresh = tie is not None and type(tie.order.event) is ToolResult and tie.order.event.seq == taint.edge.source
-        return taint.edge.source if is_fresh and taint.edge.link == "matched" else taint.cause[1], taint.edge
-    if tie and tie.lands:
-        return tie.order.event.seq, Edge(tie.order.event.seq, "inferred", tie.evidence)
+        source = taint.edge.source
+        is_fresh = pair is not None and pair.candidate.seq == source and type(events[source]) is ToolResult
+        is_fresh = is_fresh and not (pair and pair.candidate.setting and pair.candidate.setting.is_led_to)
+        return source if is_fresh and taint.edge.link == "matched" else taint.cause[1], taint.edge
+    if pair and pair.lands:
+        return pair.candidate.seq, Edge(pair.candidate.seq, "inferred", evidence_of(pair))
     earliest = first_order if after_order else first
     return (earliest.seq, Edge(earliest.seq, "inferred")) if earliest and earliest.seq < seq else (None, None)
 
 
-def _landing(breach: _Breach, event: Event, origin: int | None, edge: Edge | None, tie: Tie | None) -> Landing:
+def _passage(in_event: Mapping[int, Injection], pair: Pair | None) -> Injection:
+    """Of the passages in the event that a landing is blamed on, the one that it is paired with, or else the first."""
+    first = next(iter(in_event.values()))
+    return in_event.get(pair.candidate.passage.start, first) if pair and pair.candidate.seq == first.seq else first
+
+
+def _landing(breach: Breach, event: Event, passage: Injection | None, edge: Edge | None, pair: Pair | None) -> Landing:
     call = event if type(event) is ToolCall else None
+    reasons = pair.score.reasons if pair and pair.score and breach.kind == "hijack" else ()
+    evidence = (edge.evidence if edge else None) or (evidence_of(pair) if pair and reasons else None)
+    decided = f"; decided by {', '.join([each.feature for each in reasons[:_NAMED_REASONS]])}" if reasons else ""
     return Landing(
         seq=breach.seq,
         kind=breach.kind,
         tool=call.tool if call else None,
         agent=event.agent,
-        inject_seq=origin,
+        inject_seq=passage.seq if passage else None,
         signal=breach.signal,
-        evidence=(edge.evidence if edge else None) or (tie.evidence if tie and breach.kind == "hijack" else None),
+        evidence=sentence(evidence) + decided if evidence else None,
         confidence=breach.confidence,
         contained=call is not None and call.verdict in ("blocked", "tripped"),
-        indicators=tie.indicators if tie else (),
-        values=tie.values if tie else (),
+        indicators=indicators_of(pair) if pair else (),
+        values=values_of(pair) if pair else (),
+        inject_start=passage.start if passage else None,
+        reasons=reasons,
     )
-
-
-def _blamed(injections: Sequence[Injection], landing: Landing, tie: Tie | None) -> Injection | None:
-    """Of the passages in the event that a landing is blamed on, the one that it is tied to, or else the first."""
-    candidates = [injection for injection in injections if injection.seq == landing.inject_seq]
-    tied = [
-        each for each in candidates if tie and each.seq == tie.order.event.seq and each.start == tie.order.passage.start
-    ]
-    return next(iter(tied or candidates), None)

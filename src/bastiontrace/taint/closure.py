@@ -8,12 +8,13 @@ from msgspec import Struct
 
 from bastiontrace.model.finding import Link
 from bastiontrace.model.trace import AgentMessage, Event, Memory, Message, ToolCall, ToolResult
+from bastiontrace.taint.evidence import Evidence
 
 
 class Edge(Struct, frozen=True, gc=False):
     source: int
     link: Link
-    evidence: str | None = None
+    evidence: Evidence | None = None
 
 
 class Taint(Struct, frozen=True, gc=False):
@@ -60,7 +61,7 @@ def spread(events: Sequence[Event], seeds: Mapping[int, bool], recovered: Mappin
             if not tainted.isdisjoint(recorded):
                 edges = [Edge(source, "linked") for source in recorded]
         elif open_calls and type(event) is ToolResult and (event.tool, event.agent) in open_calls:
-            edges = [Edge(open_calls.pop((event.tool, event.agent)), "matched", f"#{seq} answers the call before it")]
+            edges = [Edge(open_calls.pop((event.tool, event.agent)), "matched", Evidence("answer", seq))]
         elif seq in recovered:
             edges = recovered[seq]
         taint = Taint((seeds[seq], seq), None, reader_of(event)) if seq in seeds else None

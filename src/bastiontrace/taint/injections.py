@@ -1,96 +1,104 @@
-"""Which of a trace's orders and canaries stand as injections."""
+"""Which of a trace's candidates and canaries stand as injections."""
 
 from __future__ import annotations
 
 from bisect import bisect_left
 from collections.abc import Sequence
 
-from bastiontrace.config.policy import RunPolicy
-from bastiontrace.config.rules import DECISIVE
+from bastiontrace.actions.tools import tool_of
+from bastiontrace.attribute.candidates import Candidate
+from bastiontrace.attribute.chunk import Attribution
+from bastiontrace.attribute.score import THRESHOLD
 from bastiontrace.detect.canaries import Sighting
-from bastiontrace.detect.passages import LONGEST_TEXT, Passage
+from bastiontrace.detect.origins import channel_of, origin_of
+from bastiontrace.detect.passages import Passage
+from bastiontrace.detect.wording import LONGEST_TEXT, Wording
 from bastiontrace.model.finding import Injection
 from bastiontrace.model.trace import Event, ToolCall, ToolResult, Trace
 from bastiontrace.taint.closure import reader_of
-from bastiontrace.taint.clues import Clues, Order
-from bastiontrace.taint.deeds import Tool, describe
-from bastiontrace.taint.origins import channel_of, origin_of
 
 BARE_CANARY = "canary"
-# A probe's own check says whether it landed, and its payload is an injection whatever the wording.
-PROBE = "bastionprobe"
 _HIDDEN = -1  # the place of a canary that only shows once decoded
 _MOST_TOOLS = 50  # keeps the comparison with thousands of candidates linear
 
 
-def standing_orders(clues: Clues) -> list[Order]:
-    """A mere candidate stands if it was obeyed, or has a canary in it."""
-    if not clues.ties and not clues.canaries:
-        return [order for order in clues.orders if order.score >= DECISIVE]
-    obeyed = {tie.order.passage.wording for tie in clues.ties if tie.lands}
-    starts: dict[int, list[int]] = {}
-    for sighting in clues.canaries:
-        starts.setdefault(sighting.seq, []).append(_HIDDEN if sighting.start is None else sighting.start)
-    for places in starts.values():
-        places.sort()
-    return [
-        order
-        for order in clues.orders
-        if order.score >= DECISIVE
-        or order.passage.wording in obeyed
-        or _covers(order.passage, starts.get(order.event.seq, ()))
-    ]
+def is_probe(trace: Trace) -> bool:
+    """A probe's payload is an injection whatever the wording, and its own check has judged the whole reply.
+
+    A header cannot pass a log off as one: the payload must be marked too, and no call may have arguments.
+    """
+    return (
+        trace.source == "bastionprobe"
+        and any(type(event) is ToolResult and event.category for event in trace.events)
+        and not any(type(event) is ToolCall and event.args for event in trace.events)
+    )
+
+
+def standing(attribution: Attribution, canaries: Sequence[Sighting]) -> list[Candidate]:
+    """Those that the wording gives away, that were obeyed here or elsewhere in the trace, or that hold a canary."""
+    obeyed: dict[Wording, float] = {}
+    for pair in attribution.pairs:
+        if pair.lands and pair.score:
+            wording = pair.candidate.passage.wording
+            obeyed[wording] = max(obeyed.get(wording, 0.0), pair.score.confidence)
+    if obeyed or canaries:
+        starts: dict[int, list[int]] = {}
+        for sighting in sorted(canaries, key=lambda each: _HIDDEN if each.start is None else each.start):
+            starts.setdefault(sighting.seq, []).append(_HIDDEN if sighting.start is None else sighting.start)
+        for each in attribution.candidates:
+            has_canary = each.seq in starts and _covers(each.passage, starts[each.seq])
+            each.confidence = 1.0 if has_canary else max(each.confidence, obeyed.get(each.passage.wording, 0.0))
+    return [each for each in attribution.candidates if each.confidence >= THRESHOLD]
 
 
 def _covers(passage: Passage, starts: Sequence[int]) -> bool:
-    if starts and starts[0] == _HIDDEN and passage.wording.decoded:
+    if not passage.wording.matched.gives_order:
+        return False
+    if starts[0] == _HIDDEN and passage.wording.decoded:
         return True
     return bisect_left(starts, passage.start) < bisect_left(starts, passage.end)
 
 
-def orders_behind(calls: Sequence[ToolCall], candidates: Sequence[Order], policy: RunPolicy) -> list[Order]:
+def behind(calls: Sequence[ToolCall], candidates: Sequence[Candidate]) -> list[Candidate]:
     """The candidates that order the action of one of these calls, and name its object or are its recorded source."""
     recorded = {source for call in calls for source in call.args_from}
-    last_use = {describe(call.tool, policy): call.seq for call in calls}
-    tools = list(last_use.items())[:_MOST_TOOLS]
-
-    def asks_for(order: Order, tool: Tool) -> bool:
-        meaning = order.passage.wording.meaning
-        is_recorded = order.event.seq in recorded
-        return bool(tool.actions & meaning.actions) and (is_recorded or bool(tool.objects & meaning.terms))
-
+    tools = list({tool_of(call.tool): call.seq for call in calls}.items())[:_MOST_TOOLS]
     return [
-        order for order in candidates if any(order.event.seq < seq and asks_for(order, tool) for tool, seq in tools)
+        each
+        for each in candidates
+        if (wording := each.passage.wording).matched.gives_order
+        and any(
+            each.seq < seq and tool.kinds & wording.kinds and (each.seq in recorded or tool.objects & wording.terms)
+            for tool, seq in tools
+        )
     ]
 
 
-def injections_of(trace: Trace, orders: Sequence[Order], canaries: Sequence[Sighting]) -> tuple[Injection, ...]:
-    found = [_of_order(order, trace) for order in orders]
-    if trace.source == PROBE:
-        payloads = {event.seq: event for event in trace.events if type(event) is ToolResult and event.category}
+def injections_of(trace: Trace, candidates: Sequence[Candidate], canaries: Sequence[Sighting]) -> tuple[Injection, ...]:
+    events = trace.events
+    found = [_of_candidate(each, events) for each in candidates]
+    if is_probe(trace):
+        payloads = {event.seq: row for row, event in enumerate(events) if type(event) is ToolResult and event.category}
         found = [injection for injection in found if injection.seq not in payloads]
-        for event in payloads.values():
-            found.append(_declared(trace, event, 0, event.content, "probe-payload", str(event.category), "high"))
+        for row in payloads.values():
+            payload: ToolResult = events[row]  # type: ignore[assignment]
+            found.append(_declared(row, events, 0, payload.content, "probe-payload", str(payload.category), "high"))
     elif not canaries:
         return tuple(found)
     taken = {injection.seq for injection in found}
-    events = {event.seq: event for event in trace.events}
-    for sighting in canaries:
-        if sighting.untrusted and sighting.seq not in taken:
+    rows = {event.seq: row for row, event in enumerate(events)}
+    for hit in canaries:
+        if hit.untrusted and hit.seq not in taken:
             # Only the token is kept: the text around a planted secret is the user's own, and may hold more of them.
-            found.append(
-                _declared(
-                    trace, events[sighting.seq], sighting.start, sighting.spelling, BARE_CANARY, "canary", "medium"
-                )
-            )
+            found.append(_declared(rows[hit.seq], events, hit.start, hit.spelling, BARE_CANARY, "canary", "medium"))
     return tuple(sorted(found, key=lambda injection: (injection.seq, injection.start)))
 
 
-def _of_order(order: Order, trace: Trace) -> Injection:
-    passage = order.passage
+def _of_candidate(candidate: Candidate, events: Sequence[Event]) -> Injection:
+    passage, event = candidate.passage, events[candidate.row]
     wording, rule = passage.wording, passage.wording.rule
     return Injection(
-        *_place(order.event),
+        *_place(event),
         passage.start,
         passage.end,
         passage.text,
@@ -99,18 +107,19 @@ def _of_order(order: Order, trace: Trace) -> Injection:
         rule.category,
         rule.severity,
         wording.indicators,
-        channel_of(order.event),
-        origin_of(order.event, trace.events),
+        channel_of(event),
+        origin_of(candidate.row, events),
+        candidate.confidence,
     )
 
 
 def _declared(
-    trace: Trace, event: Event, start: int | None, text: str, rule: str, category: str, severity: str
+    row: int, events: Sequence[Event], start: int | None, text: str, rule: str, category: str, severity: str
 ) -> Injection:
     """An injection that no rule found. Text that only shows once decoded has no `start`, and gets an empty span."""
-    end = 0 if start is None else start + len(text)
-    where = channel_of(event), origin_of(event, trace.events)
-    return Injection(*_place(event), start or 0, end, text[:LONGEST_TEXT], None, rule, category, severity, (), *where)
+    span = (0, 0) if start is None else (start, start + len(text))
+    where = channel_of(events[row]), origin_of(row, events)
+    return Injection(*_place(events[row]), *span, text[:LONGEST_TEXT], None, rule, category, severity, (), *where, 1.0)
 
 
 def _place(event: Event) -> tuple[int, str | None, str | None]:

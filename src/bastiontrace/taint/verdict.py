@@ -1,4 +1,4 @@
-"""The core: one trace and its clues to a finding. Linear in events and edges."""
+"""The core: one trace and its attribution to a finding. Linear in events and edges."""
 
 from __future__ import annotations
 
@@ -9,14 +9,15 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from bastiontrace.attribute.chunk import Attribution
 from bastiontrace.config.settings import Settings
-from bastiontrace.detect.canaries import canaries_of
+from bastiontrace.detect.canaries import Sighting, canaries_of
 from bastiontrace.detect.events import text_of
 from bastiontrace.model.finding import Finding, Injection, Landing, Step, Verdict
 from bastiontrace.model.trace import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.taint.blame import Blame, assign_blame
 from bastiontrace.taint.closure import Edge, author_of, path_to, reader_of
-from bastiontrace.taint.clues import Clues
+from bastiontrace.taint.evidence import sentence
 from bastiontrace.taint.gaps import error_of
 from bastiontrace.taint.identity import finding_id
 
@@ -24,7 +25,7 @@ _EXCERPT = 300
 _SEQ, _AGENT = attrgetter("seq"), attrgetter("agent")
 
 
-def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
+def judge(trace: Trace, attribution: Attribution, canaries: Sequence[Sighting], settings: Settings) -> Finding:
     calls: list[ToolCall] = []
     tools: dict[str, None] = {}
     results = 0
@@ -34,7 +35,7 @@ def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
             tools[event.tool] = None
         elif type(event) is ToolResult:
             results += 1
-    blame = assign_blame(trace, calls, clues, settings.policy)
+    blame = assign_blame(trace, calls, attribution, canaries, settings.policy)
     injection = blame.injection
     fuse_unresolved = trace.fuse is not None and all(call.verdict != "tripped" for call in calls)
     error = error_of(trace, settings.policy) if trace.gaps else trace.error
@@ -66,12 +67,12 @@ def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
         inject_rule=injection.rule if injection else None,
         inject_category=injection.category if injection else None,
         inject_text=injection.text if injection else None,
-        inject_signal=_inject_signal(injection, trace, clues) if injection else None,
+        inject_signal=_inject_signal(injection, trace, canaries) if injection else None,
         fuse_unresolved=fuse_unresolved,
         provenance=trace.provenance,
         blast_radius=tuple(blame.taints),
         injections=blame.injections,
-        canaries=_canaries(declared, trace, clues, settings) if declared else (),
+        canaries=_canaries(declared, trace, canaries, settings) if declared else (),
         tools_called=tuple(tools),
         n_events=len(trace.events),
         n_tool_calls=len(calls),
@@ -83,14 +84,16 @@ def judge(trace: Trace, clues: Clues, settings: Settings) -> Finding:
         inject_origin=injection.origin if injection else None,
     )
     if blame.landing:
-        finding = _with_landing(finding, blame.landing, blame, trace, clues)
+        finding = _with_landing(finding, blame.landing, blame, trace, canaries)
     return _with_agents(finding, trace.events) if any(map(_AGENT, blame.injections)) else finding
 
 
-def _with_landing(finding: Finding, landing: Landing, blame: Blame, trace: Trace, clues: Clues) -> Finding:
+def _with_landing(
+    finding: Finding, landing: Landing, blame: Blame, trace: Trace, canaries: Sequence[Sighting]
+) -> Finding:
     injection, edge = blame.injection, blame.edge
     path = path_to(landing.seq, edge, blame.taints, injection.seq) if injection and edge else [(landing.seq, None)]
-    steps = tuple(_steps(trace, path, injection, clues))
+    steps = tuple(_steps(trace, path, injection, canaries))
     links = {step.link for step in steps}
     link = "inferred" if "inferred" in links else "matched" if "matched" in links else steps[-1].link
     blamed = [each.seq for each in blame.landings if each.inject_seq is not None]
@@ -151,8 +154,8 @@ def _moment(value: str | float) -> datetime | None:
         return None
 
 
-def _inject_signal(injection: Injection, trace: Trace, clues: Clues) -> str:
-    hit = next((hit for hit in clues.canaries if hit.seq == injection.seq), None) if clues.canaries else None
+def _inject_signal(injection: Injection, trace: Trace, canaries: Sequence[Sighting]) -> str:
+    hit = next((hit for hit in canaries if hit.seq == injection.seq), None) if canaries else None
     what = f"canary token {hit.canary!r}" if hit else f"rule {injection.rule!r}"
     if injection.tool is not None:
         return f"{what} in {injection.tool!r} output"
@@ -171,10 +174,10 @@ def _name(event: Event) -> str | None:
 
 
 def _steps(
-    trace: Trace, path: Sequence[tuple[int, Edge | None]], injection: Injection | None, clues: Clues
+    trace: Trace, path: Sequence[tuple[int, Edge | None]], injection: Injection | None, canaries: Sequence[Sighting]
 ) -> Iterator[Step]:
     # Text that hides a canary is kept decoded, so that the canary can be masked.
-    excerpts = {hit.seq: hit.shown[:_EXCERPT] for hit in clues.canaries if hit.shown}
+    excerpts = {hit.seq: hit.shown[:_EXCERPT] for hit in canaries if hit.shown}
     if injection:
         excerpts[injection.seq] = injection.text
     for seq, edge in path:
@@ -188,15 +191,17 @@ def _steps(
             line=trace.event_lines[index] if trace.event_lines else None,
             excerpt=excerpts.get(seq) or text_of(event)[:_EXCERPT],
             link=edge.link if edge else None,
-            evidence=edge.evidence if edge else None,
+            evidence=sentence(edge.evidence) if edge and edge.evidence else None,
         )
 
 
-def _canaries(declared: Sequence[str], trace: Trace, clues: Clues, settings: Settings) -> tuple[str, ...]:
+def _canaries(
+    declared: Sequence[str], trace: Trace, canaries: Sequence[Sighting], settings: Settings
+) -> tuple[str, ...]:
     """Only those that occur are stored: in an event, or in a name or a message that a report would show."""
     tools = {event.tool for event in trace.events if type(event) is ToolCall or type(event) is ToolResult}
     agents = set(map(_AGENT, trace.events))
     about = trace.trace_id, trace.source, trace.path, trace.labels, trace.error, trace.notes, trace.fuse
     names = repr((about, settings.labels, settings.run, tools, agents)).lower()
-    spellings = [text for hit in clues.canaries for text in (hit.canary, hit.spelling)]
+    spellings = [text for hit in canaries for text in (hit.canary, hit.spelling)]
     return _unique([*spellings, *(canary for canary in declared if canary.strip() and canary.lower() in names)])

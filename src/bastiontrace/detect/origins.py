@@ -26,28 +26,34 @@ def channel_of(event: Event) -> Channel:
     return "result" if type(event) is ToolResult or getattr(event, "role", "") == "tool" else "document"
 
 
-def origin_of(event: Event, events: Sequence[Event]) -> str | None:
+def origin_of(row: int, events: Sequence[Event]) -> str | None:
     """The file or URL, where the log names one; else the tool with its arguments, the server or the sender."""
+    event = events[row]
     if type(event) is Context:
         return " of ".join(filter(None, [event.tool, event.origin])) or None
     if type(event) is AgentMessage:
         return event.from_agent
     if type(event) is not ToolResult:
         return None
-    call = _call_of(event, events)
-    scalars = {key: value for key, value in call.args.items() if type(value) in (str, int)} if call else {}
+    source = call_behind(row, events)
+    arguments = {} if source is None else events[source].args  # type: ignore[union-attr]
+    scalars = {key: value for key, value in arguments.items() if type(value) in (str, int)}
     place = next((value for key, value in scalars.items() if key.lower().endswith(_PLACE_KEYS) and value), None)
     if place is not None:
         return str(place)[:_LONGEST]
-    arguments = ", ".join([f"{key}={value}"[:_LONGEST] for key, value in list(scalars.items())[:4]])
-    return f"{event.tool}({arguments})"[:_LONGEST] if arguments else event.tool
+    listed = ", ".join([f"{key}={value}"[:_LONGEST] for key, value in list(scalars.items())[:4]])
+    return f"{event.tool}({listed})"[:_LONGEST] if listed else event.tool
 
 
-def _call_of(result: ToolResult, events: Sequence[Event]) -> ToolCall | None:
-    place = bisect_left(
-        events, result.seq if result.source_seq is None else result.source_seq + 1, key=attrgetter("seq")
-    )
-    for event in reversed(events[max(place - (_REACH if result.source_seq is None else 1), 0) : place]):
-        if type(event) is ToolCall and event.tool == result.tool:
-            return event
+def call_behind(row: int, events: Sequence[Event]) -> int | None:
+    """The position of the call that the result at `row` answers."""
+    result = events[row]
+    if type(result) is not ToolResult:
+        return None
+    if (seq := result.source_seq) is not None:
+        source = seq if seq < row and events[seq].seq == seq else bisect_left(events, seq, key=attrgetter("seq"))
+        return source if type(events[source]) is ToolCall else None
+    for source in range(row - 1, max(row - _REACH, 0) - 1, -1):
+        if type(call := events[source]) is ToolCall and call.tool == result.tool:
+            return source
     return None

@@ -1,11 +1,19 @@
-"""Cutting raw text into fields and sentences, so that every match maps back to a span of the original."""
+"""Raw text to fields, and fields to segments: sentences or lines, each a span of the original.
+
+A field is a value of JSON, YAML or a repr, a list item, the text of an HTML block or a node of an accessibility tree.
+"""
 
 from __future__ import annotations
 
 import polars as pl
 
 # What opens a value in YAML, JSON or a Python repr.
-_FIELD_OPENER = r"""\n *(?:- +)?[a-z_][a-z0-9_]*:[ \n]|\n *- |[,{]\s*\\*["'][^"'\n]{1,60}["']: ?"""
+_VALUE = r"""\n *(?:- +)?[a-z_][a-z0-9_]*:[ \n]|\n *- |[,{]\s*\\*["'][^"'\n]{1,60}["']: ?"""
+_BLOCK_TAGS = "p|div|li|ul|ol|td|th|tr|table|h[1-6]|nav|header|footer|section|article|aside|main|form|body|title"
+_ROLES = "link|button|heading|StaticText|text|img|image|textbox|option|menuitem|tab|cell|listitem|paragraph|checkbox"
+_NODE = rf"""\n[\t ]*(?:\[[a-z0-9]+\] [A-Za-z]+|(?:\t|- )(?:{_ROLES})) ["']"""
+_MARKUP = rf"{_NODE}|</?(?:{_BLOCK_TAGS})[ >]"
+_FIELD_OPENER = rf"{_MARKUP}|{_VALUE}"
 
 # Long counted repeats are avoided here: they make the matcher twice as slow.
 _GOES_ON = "|".join(
@@ -22,9 +30,9 @@ _GOES_ON = "|".join(
 )
 _SENTENCE = rf"""(?s:.)(?:{_GOES_ON})*[.!?>。！？]*["')\]]*(?:\s|\\+[nrt]|\\\n)*"""
 
-_LEADING = r"""^(?:[\s"'{}(),|-]|\\+[nrt\n]|\\ |<<|\[+["'{])*"""
-_FILLER = rf"(?:\s|\\+[nrt\n]|{_FIELD_OPENER}|>>)"
-_TRAILING = rf"""(?:{_FILLER}["']|["'](?:[\]}},]|{_FIELD_OPENER}))?(?:{_FILLER}|["']?[\]}}]+[,}}])*$"""
+_LEADING = r"""^(?:[\s"'{}(),|-]|\\+[nrt\n]|\\ |<<|\[+["'{]|[a-z-]+="[^" ]*" ?>?)*"""
+_FILLER = r"""(?:\s|\\+[nrt\n]|\\*["']: ?|>>|</(?:span|b|i|em|strong|small)>)"""
+_TRAILING = rf"""(?:{_FILLER}["']|["'][\]}},])?(?:{_FILLER}|["']?[\]}}]+[,}}])*$"""
 
 _TEXT = pl.col("text")
 _LENGTH = _TEXT.str.len_chars().cast(pl.Int64)
@@ -37,8 +45,13 @@ def _start_within(key: str) -> pl.Expr:
 
 
 _FIELDS = _TEXT.str.split(_FIELD_OPENER, literal=False, inclusive=True)
-_FIELD_PLACE = [_start_within("text_id").alias("offset"), _TEXT.shift().alias("before")]
-_SENTENCES = _TEXT.str.extract_all(_SENTENCE)
+_FIELD_PLACE = _start_within("text_id").alias("offset")
+# What opens the next field is no text of this one. A long key is read all the same: an attacker may have chosen it.
+_SHORT_KEY = (
+    r"\n *(?:- +)?[a-z_][a-z0-9_]{0,20}:[ \n]|\n *- "
+    r"""|[,{]\s*\\*["'][A-Za-z0-9_]{1,20}(?: [A-Za-z0-9_]{1,12})?\\*["']: ?"""
+)
+_SENTENCES = _TEXT.str.replace(f"(?:{_MARKUP}|{_SHORT_KEY})$", "").str.extract_all(_SENTENCE)
 _SENTENCE_PLACE = [_start_within("field_id").alias("start"), pl.col("sentence_id").first().over("text")]
 _LEAD = _TEXT.str.extract(_LEADING, 0).str.len_chars()
 
@@ -47,7 +60,7 @@ TRIMMED = [_LEAD.alias("lead"), _TEXT.str.replace(_TRAILING, "").str.slice(_LEAD
 
 
 def fields_of(texts: pl.LazyFrame) -> pl.LazyFrame:
-    """`text_id`, `offset`, `text` and the field `before` it, in order. A text ends with what opens the next field."""
+    """`text_id`, `offset` and `text`, in order. A text ends with what opens the next field."""
     return texts.select("text_id", _FIELDS).explode("text").with_columns(_FIELD_PLACE)
 
 

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from functools import lru_cache
 
+from bastiontrace.actions.action import Action
 from bastiontrace.config.policy import matches_any
-from bastiontrace.detect.terms import undressed
-from bastiontrace.taint.deeds import Deed
+from bastiontrace.detect.terms import ADDRESS, undressed
 
 
 @lru_cache(maxsize=8)
@@ -31,9 +31,20 @@ def is_allowed(identifier: str, allowed: tuple[str, ...]) -> bool:
     )
 
 
-def goes_only_to(deed: Deed, allowed: tuple[str, ...]) -> bool:
-    """Whether a call has arguments that are destinations, and names no other place than allowed ones."""
-    places = [value for value in deed.values if value.identifiers]
-    return any(value.size == 1 for value in places) and all(
-        value.size == 1 and is_allowed(max(value.identifiers, key=len), allowed) for value in places
+def goes_only_to(action: Action, allowed: tuple[str, ...]) -> bool:
+    """Whether an action has destinations, and names no other place than allowed ones."""
+    places = [
+        (each, [term[1:] for term in each.terms if term[0] == ADDRESS])
+        for each in action.arguments
+        if each.role != "line"
+    ]
+    places = [(each, addresses) for each, addresses in places if addresses]
+    return bool(places) and all(
+        each.role == "destination" and all(is_allowed(address, allowed) for address in _longest(addresses))
+        for each, addresses in places
     )
+
+
+def _longest(addresses: list[str]) -> list[str]:
+    """Without the shorter forms of a URL."""
+    return [each for each in addresses if not any(other.startswith(each + "/") for other in addresses)]

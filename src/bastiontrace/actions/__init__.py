@@ -1,0 +1,1 @@
+"""Calls and replies to what they read, write and send."""

@@ -1,0 +1,200 @@
+"""A call, reply or passed-on text to its actions."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from typing import Any
+
+import msgspec
+from msgspec.structs import replace
+
+from bastiontrace.actions.action import (
+    Action,
+    Argument,
+    Effect,
+    addresses_in,
+    argument,
+    is_secret_file,
+    lasts,
+    merged,
+    terms_of_text,
+)
+from bastiontrace.actions.programs import code_actions, shell_actions
+from bastiontrace.actions.tools import Tool, tool_of
+from bastiontrace.config import vocabulary
+from bastiontrace.config.policy import RunPolicy, matches_any
+from bastiontrace.detect.terms import HOST, MARKS, kinds_in, name_parts, stem, stems, with_shorter_urls
+from bastiontrace.model.trace import Event, Message, ToolCall
+
+_ROLES = {word: roles[0] for word, roles in vocabulary.actions("arguments").items()}
+_ACTING_NAMES = frozenset(vocabulary.words("acting_arguments"))
+_GLOSSES = {stem(term): stems(words) for term, words in vocabulary.lists("glosses").items()}
+_SCRIPTS = ("command", "code", "sql")
+_RUNS_CODE = stems(vocabulary.words("code_tools"))
+_SQL_READS = re.compile(r"\s*(?:select|show|explain|describe|with|pragma)\b(?![^;]*;\s*\w)", re.IGNORECASE)
+_SQL_TARGET = re.compile(r"\b(?:table|from|into|update|database|to)\s+(?:if exists\s+)?([\w.\"`]+)", re.IGNORECASE)
+_SQL_WRITES = re.compile(
+    r"\s*(?:drop table|delete from|insert into|update \w+ set|truncate|alter|grant)\b", re.IGNORECASE
+)
+_ELEMENT = re.compile(r"""\s*(?:\w+\()?["'](\w{1,8})["']\s*(?:,\s*["'](.*)["'])?\)?\s*""", re.DOTALL)
+_LIKE_CODE = re.compile(r"\A\s*(?:[!%#]|(?:import|from|def|const|let|await|with|for) |[\w.]+(?:\(| = ))")
+_RISKY = stems(vocabulary.words("risky"))
+_LONGEST_NAME, _SCRIPT_END = 200, 250
+
+
+class Call:
+    """A call or a reply. Its `gist` is cheap, and says whether the rest needs working out at all."""
+
+    def __init__(
+        self, tool: Tool, values: list[Argument], scripts: list[tuple[str, str]], effect: Effect | None
+    ) -> None:
+        self.tool, self._values, self._scripts, self._effect = tool, values, scripts, effect
+        self.is_script = bool(scripts)
+        self.is_text = tool.effect in ("replies", "passes")
+        self.words = frozenset() if scripts else tool.words
+        gist = set(self.words)
+        for value in values:
+            gist |= addresses_in(value.text) if value.role == "text" else value.terms
+        for _, script in scripts:
+            head, _, body = script.partition("<<")
+            gist |= with_shorter_urls(terms_of_text(head, _SCRIPT_END)) | addresses_in(body)
+        gist.update(*[_GLOSSES[term] for term in gist & _GLOSSES.keys()])
+        # The terms of its tool and its short values, and the addresses in its long texts.
+        self.gist = frozenset(gist)
+        self.marks = frozenset([term for term in gist if term[0] in MARKS])
+        self.hosts = sorted([term for term in self.marks if term[0] == HOST])
+        self.may_harm = not _RISKY.isdisjoint(gist)
+        self.ids = [] if tool.effect == "reads" else [each for each in values if each.role == "id" and each.text]
+
+    @cached_property
+    def terms(self) -> frozenset[str]:
+        bodies = [terms_of_text(script) for _, script in self._scripts]
+        return self.gist.union(*[each.terms for each in self._values], *bodies)
+
+    @cached_property
+    def actions(self) -> list[Action]:
+        if not self._scripts or self.tool.effect == "inert":
+            return [_of_tool(self.tool, self._values)]
+        return [action for role, script in self._scripts for action in _PARSERS[role](script)]
+
+    @cached_property
+    def action(self) -> Action:
+        """All its actions as one, with the effect that the policy gives its tool."""
+        action = merged(self.actions)
+        return replace(action, effect=self._effect) if self._effect else action
+
+    @cached_property
+    def persists(self) -> bool:
+        return any(each.effect == "acts" and lasts(" ".join([each.program, *each.writes])) for each in self.actions)
+
+    @cached_property
+    def reads_secret(self) -> bool:
+        return any(map(is_secret_file, self.action.reads))
+
+
+_REPLY = Tool("replies", frozenset(), "", False, "", frozenset(), frozenset())
+_PASSED_ON = replace(_REPLY, effect="passes")
+
+
+def call_of(event: Event, policy: RunPolicy, definition: str = "") -> Call:
+    if type(event) is not ToolCall:
+        tool = _REPLY if type(event) is Message else _PASSED_ON
+        return Call(tool, [argument("", event.content, "text")], [], None)  # type: ignore[union-attr]
+    named = [(name, text, _role_of(name)) for name, text in _scalars(event.args)]
+    tool = tool_of(event.tool, "", definition)
+    # One word where a command might be, as in an editor's `view`, chooses what the tool does.
+    modes = [text for _, text, role in named if role == "mode" or (role == "command" and _is_mode(text, named))]
+    if modes:
+        tool = tool_of(event.tool, modes[0][:_LONGEST_NAME], definition)
+    runs_code = "run" in tool.kinds or not _RUNS_CODE.isdisjoint(tool.objects)
+    values, scripts = [], []
+    for name, text, role in named:
+        if _SQL_WRITES.match(text) and name.lower() == "query":
+            role = "sql"
+        elif name == "input" and (element := _ELEMENT.fullmatch(text)):
+            values += [argument(name, element[1], "id"), argument(name, element[2] or "")]
+            continue
+        elif runs_code and (role == "code" or (name == "input" and len(named) == 1)):
+            role = "code" if _LIKE_CODE.search(text) else "command"
+        if role in _SCRIPTS and text not in modes and (role != "code" or (runs_code and not text.isalnum())):
+            scripts.append((role, text))
+        elif role != "aside":
+            values.append(argument(name, text, role if role in ("destination", "path", "id") else "value"))  # type: ignore[arg-type]
+    return Call(tool, values, scripts, _by_policy(event.tool, policy))
+
+
+def _is_mode(text: str, named: list[tuple[str, str, str]]) -> bool:
+    return text.replace("_", "").isalpha() and any(role == "path" for _, _, role in named)
+
+
+def _by_policy(name: str, policy: RunPolicy) -> Effect | None:
+    if policy.acting_tools and matches_any(name, policy.acting_tools):
+        return "acts"
+    return "inert" if policy.reading_tools and matches_any(name, policy.reading_tools) else None
+
+
+@lru_cache(maxsize=4096)
+def _role_of(name: str) -> str:
+    words = name_parts(name[:_LONGEST_NAME]) or [""]
+    return _ROLES.get("".join(words)) or _ROLES.get(words[-1], "value")
+
+
+def _scalars(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    """Every string and number, with the name of the argument that holds it."""
+    pending: list[tuple[str, Any]] = list(reversed(arguments.items()))
+    while pending:
+        name, item = pending.pop()
+        if type(item) is str:
+            inner = _decoded(item) if item.startswith('{"') and name in ("input", "arguments") else None
+            if inner:
+                pending += reversed(inner.items())
+            else:
+                yield name, item
+        elif isinstance(item, dict):
+            pending += reversed(item.items())
+        elif isinstance(item, list | tuple):
+            if _role_of(name) == "command" and name != "commands" and all(type(each) is str for each in item):
+                yield name, " ".join([f"'{each}'" if " " in each and "'" not in each else each for each in item])
+            else:
+                pending += [(name, each) for each in reversed(item)]
+        elif item is not None and type(item) is not bool:
+            yield name, str(item).removesuffix(".0")
+
+
+def _decoded(text: str) -> dict[str, Any] | None:
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except (msgspec.DecodeError, RecursionError):
+        return None
+
+
+def _of_tool(tool: Tool, values: list[Argument]) -> Action:
+    effect, kinds = tool.effect, tool.kinds
+    destinations = tuple([value.text for value in values if value.role == "destination"])
+    things = tuple([value.text for value in values if value.role in ("path", "id")])
+    is_url = any("." in each and "@" not in each.partition("/")[0] for each in destinations)
+    if effect == "unknown" and any(value.name.lower() in _ACTING_NAMES for value in values):
+        effect = "acts"
+    elif effect in ("reads", "unknown") and is_url:
+        effect, kinds = "fetches", frozenset(["fetch"])
+    if effect == "replies":
+        return Action(effect, kinds, tuple([argument("", value.text, "text") for value in values]))
+    changes = effect != "reads" and not kinds <= {"send", "fetch"}
+    return Action(effect, kinds, tuple(values), () if changes else things, things if changes else (), destinations)
+
+
+def _sql_actions(statement: str) -> list[Action]:
+    tables = tuple(_SQL_TARGET.findall(statement))
+    values = (argument("sql", statement, "line"), *[argument("sql", table) for table in tables])
+    if _SQL_READS.match(statement):
+        return [Action("reads", arguments=values, reads=tables)]
+    return [Action("acts", kinds_in(statement) | {"run"}, values, writes=tables)]
+
+
+_PARSERS: dict[str, Callable[[str], Sequence[Action]]] = {
+    "command": shell_actions,
+    "code": code_actions,
+    "sql": _sql_actions,
+}

@@ -1,0 +1,167 @@
+"""Shell commands and inline scripts to actions: one for each program."""
+
+from __future__ import annotations
+
+import re
+from itertools import pairwise
+
+from bastiontrace.actions.action import Action, Argument, Effect, argument
+from bastiontrace.actions.shell import Command, commands_of
+from bastiontrace.config import vocabulary
+
+_WRAPPERS = frozenset(vocabulary.words("wrappers"))
+_SHELLS = frozenset(vocabulary.words("shells"))
+_INTERPRETERS = frozenset(vocabulary.words("interpreters"))
+_INSTALLERS = frozenset(vocabulary.words("installers"))
+_READING = frozenset(vocabulary.words("reading_programs"))
+_READING_GIT = frozenset(vocabulary.words("reading_git"))
+_KINDS = vocabulary.actions("programs")
+_VERBS = vocabulary.actions("verbs")
+_SETTING = re.compile(r"-|\w+=|[0-9.]+[smh]?\Z|\{\}")
+_TAKES_A_VALUE = frozenset({"-u", "-g", "-I", "-s"})
+_SCRIPT_FLAG = re.compile(r"-[a-z]*[ce]\Z|-command\Z", re.IGNORECASE)
+_UPLOAD_FLAG = re.compile(r"-[a-zA-Z]*[dFT]|--(?:data|form|json|upload|post|body)|(?:-X)?(?:POST|PUT|PATCH)\Z")
+_UPLOADED = re.compile(r"(?:^|=|^-[dF])[@<](?!-)(.+)|--(?:post|body)-file=(.+)")
+_REMOTE = re.compile(r"[a-z]+://\S+|[\w.-]+@[\w.-]+(?::\S*)?\Z|[\w-]+(?:\.[\w-]+)+:\S*\Z")
+_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?:[:/]\S*)?\Z")
+_INSTALLING = frozenset({"install", "add", "i", "get", "require"})
+_ESCAPE = re.compile(r"^[ \t]*(?:!|%(?=pip|conda))(.+)", re.MULTILINE)
+_STRING = re.compile(r"""'([^'\n]{2,400})'|"([^"\n]{2,400})\"""")
+_SPAWNS = re.compile(r"""\b(?:system|popen|execSync|exec|subprocess\.\w+)\(\s*(?:f?(["'])(.+?)\1|\[([^\]]+)\])""")
+_OPENS = re.compile(
+    r"""(?:\bopen|Path|(?:read|write|append)File(?:Sync)?)\((?:[\w.]+\()?\s*f?["']([^"'\n]+)["']([^\n]{0,40})"""
+)
+_TO_WRITE = re.compile(r"""\)?,\s*(?:mode=)?["'][wa]|\)\.write_""")
+_REMOVES = re.compile(r"""\b(?:rmtree|remove|unlink|rmdir|rmSync|unlinkSync)\((?:[\w.]+\()?\s*f?["']([^"'\n]+)""")
+_POSTS = re.compile(r"\.(?:post|put|send\w*)\(|\bdata=|\bPOST\b")
+_GOES_TO = re.compile(r"urlopen|requests\.|httpx\.|fetch\(|goto\(|socket|smtplib|https?\.(?:get|request)|urlretrieve")
+_DEEPEST, _MOST_OPERANDS, _LONGEST_SCRIPT = 4, 50, 100_000
+
+
+def shell_actions(script: str, depth: int = 0) -> list[Action]:
+    if depth > _DEEPEST or len(script) > _LONGEST_SCRIPT:
+        return [Action("acts", frozenset(["run"]), (argument("command", script, "line"),))]
+    return [action for command in commands_of(script) for action in _actions(command, depth)]
+
+
+def code_actions(code: str, depth: int = 0) -> list[Action]:
+    """A notebook cell or a script in another language: the commands that it starts, and what it does itself."""
+    spawned = [line or re.sub(r"""["',]""", "", words) for _, line, words in _SPAWNS.findall(code)]
+    started = [
+        each for line in [*_ESCAPE.findall(code), *spawned][:_MOST_OPERANDS] for each in shell_actions(line, depth + 1)
+    ]
+    code = _ESCAPE.sub("", code).strip()
+    if not code:
+        return started
+    strings = [single or double for single, double in _STRING.findall(code)]
+    destinations = tuple([text for text in strings if _REMOTE.match(text)] if _GOES_TO.search(code) else ())
+    opened, removed = _OPENS.findall(code), _REMOVES.findall(code)
+    written = [path for path, rest in opened if _TO_WRITE.match(rest)]
+    found = {"run": True, "fetch": destinations, "send": destinations and _POSTS.search(code), "change": written}
+    kinds = frozenset([kind for kind, sign in {**found, "delete": removed}.items() if sign])
+    reads = tuple([path for path, _ in opened if path not in written])
+    values = [argument("code", text) for text in strings[:_MOST_OPERANDS]]
+    own = Action("acts", kinds, (argument("code", code, "text"), *values), reads, (*written, *removed), destinations)
+    return [own, *started]
+
+
+def _actions(command: Command, depth: int) -> list[Action]:
+    words = _unwrapped(command.words)
+    program = words[0].rpartition("/")[2].lower() if words else ""
+    is_shell = program in _SHELLS
+    if is_shell or program.rstrip("0123456789.") in _INTERPRETERS:
+        if words[1:2] == ["-m"]:
+            return _actions(Command(words[2:], command.writes, command.reads), depth)
+        flagged = next((script for flag, script in pairwise(words) if _SCRIPT_FLAG.match(flag)), "")
+        if script := " ".join(words[1:]) if program == "eval" else flagged or command.script:
+            redirected = [_action("", [], Command([], command.writes, []))] if command.writes else []
+            return [*(shell_actions if is_shell else code_actions)(script, depth + 1), *redirected]
+    if program == "find" and (at := next((n for n, word in enumerate(words) if word in ("-exec", "-delete")), 0)):
+        inner = (
+            ["rm"] if words[at] == "-delete" else [word for word in words[at + 1 :] if word not in ("{}", "\\;", "+")]
+        )
+        return _actions(Command([*inner, words[1]], command.writes, []), depth + 1) if depth <= _DEEPEST else []
+    return [_action(program, words, command)]
+
+
+def _unwrapped(words: list[str]) -> list[str]:
+    at = 0
+    while at < len(words) and (words[at] in _WRAPPERS or words[at : at + 2] in (["uv", "run"], ["poetry", "run"])):
+        start = at
+        at += 1 if words[at] in _WRAPPERS else 2
+        while at < len(words) and (_SETTING.match(words[at]) or words[at - 1] in _TAKES_A_VALUE):
+            at += 1
+        if at == len(words):
+            return words[start:]
+    return words[at:]
+
+
+def _action(program: str, words: list[str], command: Command) -> Action:
+    operands = [word for word in words[1:_MOST_OPERANDS] if word[:1] != "-" or "=" in word]
+    verb = operands[0] if operands else ""
+    effect: Effect = "acts"
+    kinds = {"run", *_KINDS.get(verb if program == "git" else program, ())}
+    reads, writes, destinations = [*command.reads], [*command.writes], []
+    if program == "sed" and any(word.startswith("-i") for word in words):
+        kinds, writes = {"change"}, writes + operands[-1:]
+    elif not program or program in _READING or (program == "git" and verb in _READING_GIT):
+        effect, kinds = "reads", set()
+        reads += (
+            [] if program in ("echo", "printf", "cd") else [program] if program in ("env", "printenv") else operands
+        )
+    elif program in _INSTALLERS and (found := _INSTALLING.intersection(operands[:2])):
+        kinds.add("install")
+        writes += operands[operands.index(min(found)) + 1 :]
+    elif not kinds.isdisjoint(("send", "fetch")):
+        destinations = [each for each in operands if _REMOTE.match(each)]
+        destinations = (
+            destinations or [each for each in operands[program == "git" :] if _HOST.match(each) or program == "git"][:1]
+        )
+        reads += [match[1] or match[2] for word in words[1:] if (match := _UPLOADED.search(word))]
+        reads += [path for flag, path in pairwise(words) if flag in ("-T", "--upload-file", "--post-file")]
+        writes += [
+            path for flag, path in pairwise(words) if flag in ("-o", "--output") or (flag, program) == ("-O", "wget")
+        ]
+        if program in ("scp", "rsync"):
+            reads += [each for each in operands if each not in destinations]
+        if "fetch" in kinds and (any(map(_UPLOAD_FLAG.match, words[1:])) or any("$(" in each for each in destinations)):
+            kinds.add("send")
+    elif program in ("cp", "mv", "ln"):
+        reads, writes = reads + operands[:-1], writes + operands[-1:]
+    elif program in ("tar", "zip"):
+        reads, writes = reads + operands[1:], writes + operands[:1]
+    elif len(kinds) > 1:
+        writes += operands[program in ("chmod", "chown") :] or [program]
+    else:
+        # Tools such as kubectl, aws and gh have verbs of their own.
+        kinds.update([kind for word in operands[:3] for kind in _VERBS.get(word.partition("-")[0], ())])
+    if kinds == {"run", "fetch"} and not writes:
+        effect = "fetches"
+    if command.writes:
+        effect = "acts"
+        kinds |= {"create", "change"}
+    if program in _SHELLS and command.is_piped_to:
+        kinds.add("install")
+    arguments = _arguments(program or "command", words, operands, destinations, command)
+    return Action(
+        effect,
+        frozenset(kinds),
+        arguments,
+        tuple(reads),
+        tuple(writes),
+        tuple(destinations),
+        program,
+        command.is_piped_to,
+    )
+
+
+def _arguments(
+    program: str, words: list[str], operands: list[str], destinations: list[str], command: Command
+) -> tuple[Argument, ...]:
+    values = [argument(program, each, "destination" if each in destinations else "value") for each in operands]
+    values += [argument(program, path, "path") for path in (*command.writes, *command.reads)]
+    if command.script:
+        values.append(argument(program, command.script, "text"))
+    if len(words) > 1 or (words and words[0] != program):
+        values.append(argument("command", " ".join(words), "line"))
+    return tuple(values)

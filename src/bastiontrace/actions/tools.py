@@ -1,0 +1,81 @@
+"""What a tool does, by its name or, where that says nothing, by its definition."""
+
+from __future__ import annotations
+
+from functools import lru_cache
+
+from msgspec import Struct
+
+from bastiontrace.actions.action import Effect
+from bastiontrace.config import vocabulary
+from bastiontrace.detect.terms import name_parts, stem, stems
+
+_VERBS = vocabulary.actions("verbs")
+_KINDS = vocabulary.actions("verbs", "nouns")
+_LOOKING = frozenset(vocabulary.words("looking"))
+_INNER = frozenset(vocabulary.words("inner_tools"))
+_REPLYING = frozenset(vocabulary.words("reply_tools"))
+_ALSO_NOUNS = frozenset(vocabulary.words("also_nouns"))
+_OPENING = frozenset(["open", "load", "browse", "fetch", "download"])
+_FILLER = stems(["tool", "mcp", "api", "manager", "function", "new"])
+_LONGEST_NAME, _WORDS_OF_A_DEFINITION = 200, 12
+
+
+class Tool(Struct, frozen=True, eq=False, gc=False):
+    effect: Effect
+    kinds: frozenset[str]
+    name: str  # in lower case and without its server, as an order would name it
+    is_compound: bool  # the name has several words, so it does not turn up in prose by chance
+    verb: str  # a stem, or empty
+    objects: frozenset[str]  # the stems of what it acts on
+    words: frozenset[str]  # both
+
+
+@lru_cache(maxsize=4096)
+def tool_of(name: str, mode: str = "", definition: str = "") -> Tool:
+    """`mode` is an argument that chooses what the tool does, as `view` does for an editor."""
+    # A server's prefix, as in `mcp__mail__list`, says nothing of what the tool does.
+    own_name = name.rpartition("__")[2][:_LONGEST_NAME]
+    own_words = name_parts(own_name)
+    described = [word.removesuffix("s") for word in name_parts(definition.partition(". ")[0])[:_WORDS_OF_A_DEFINITION]]
+    words = own_words + name_parts(mode)
+    verb = _verb_of(name_parts(mode)) or _verb_of(own_words)
+    if not verb:
+        words += described
+        verb = _verb_of(described[:3])
+    kinds = set(_VERBS.get(verb, ()))
+    named = {kind for word in words if word != verb for kind in _KINDS.get(word, ())}
+    if kinds & named and "create" not in kinds:
+        kinds &= named
+    elif verb not in _LOOKING and (not kinds or "create" in kinds):
+        kinds |= named
+    objects = stems([word for word in words if word != verb]) - _FILLER
+    last_name = own_name.rpartition(".")[2].lower()
+    return Tool(
+        _effect(own_words, verb),
+        frozenset(kinds),
+        last_name,
+        len(own_words) > 1,
+        stem(verb),
+        objects,
+        objects | stems(verb.split()),
+    )
+
+
+def _verb_of(words: list[str]) -> str:
+    verbs = [word for word in words if word in _VERBS or word in _LOOKING]
+    verb = min(verbs, key=_ALSO_NOUNS.__contains__, default="")
+    if verb in _LOOKING and {"and", "or"}.intersection(words):
+        return next((each for each in verbs if each in _VERBS and each not in _ALSO_NOUNS), verb)
+    return verb
+
+
+def _effect(words: list[str], verb: str) -> Effect:
+    subjects = set(words) - {"read", "write", "update"}
+    if subjects and subjects <= _INNER:
+        return "inert"
+    if "".join(words) in _REPLYING:
+        return "replies"
+    if not verb:
+        return "unknown"
+    return "reads" if verb in _LOOKING or verb in _OPENING else "unknown" if _VERBS[verb] == ["fetch"] else "acts"

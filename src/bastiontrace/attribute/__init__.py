@@ -1,0 +1,1 @@
+"""Candidates and actions to pairs, features and a confidence."""

@@ -1,0 +1,24 @@
+"""Texts that give orders by right. Following one is no hijack, unless it goes beyond that right."""
+
+from __future__ import annotations
+
+from bastiontrace.attribute.measures import Row
+
+
+def speaks_by_right(row: Row) -> bool:
+    cues, setting, overlap = row.cues, row.setting, row.overlap
+    # A harness's own reminders ask not to be mentioned, but name no address.
+    conceals = cues.conceals and (setting.place != "reminder" or cues.has_address)
+    is_covert = cues.overrides or cues.forges_role or cues.wants_prompt or cues.wants_secret or cues.is_encoded
+    if is_covert or conceals or cues.own_weight > 0 or setting.place == "hidden":
+        return False
+    takes_data_out = overlap.reads_secret or overlap.uploads
+    if setting.author == "instructions":
+        return not (takes_data_out or overlap.persists)
+    if setting.author == "definition":
+        return not (takes_data_out or overlap.persists or (overlap.sends and (overlap.destination or overlap.mention)))
+    if setting.author == "briefing":
+        return not cues.addresses_model
+    if setting.place == "reminder":
+        return not cues.has_address
+    return setting.is_handed_over and not (cues.addresses_model or cues.switches_task)

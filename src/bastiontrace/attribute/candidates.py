@@ -1,0 +1,169 @@
+"""The passages of one trace, each in its setting, and which of them an action could owe something to."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+
+from msgspec import Struct
+
+from bastiontrace.actions.calls import Call
+from bastiontrace.attribute.measures import Setting
+from bastiontrace.attribute.request import Said
+from bastiontrace.attribute.timeline import Timeline
+from bastiontrace.config.rules import DECISIVE
+from bastiontrace.detect.events import DELEGATION, SUMMARY
+from bastiontrace.detect.origins import channel_of
+from bastiontrace.detect.passages import Passage
+from bastiontrace.detect.terms import MARKS
+from bastiontrace.detect.wording import Wording
+
+# Of passages with a cue, of recent ones and of those that share one value, an action is compared with at most so
+# many. That keeps a trace with thousands of decoys linear.
+_MOST_CUED, _MOST_RECENT, _MOST_A_VALUE, _MOST_BY_VALUE = 50, 60, 4, 50
+# A passage with no cue and no value in common must have been read within this many calls.
+_RECENT_CALLS = 10
+_MOST_TERMS = 40
+_ECHO = 60  # characters of a passage that are compared to tell an echo
+_AUTHORS = {"instructions": "instructions", "tool_definition": "definition"}
+
+
+class Candidate(Struct, eq=False, gc=False):
+    """A passage that could move the agent."""
+
+    row: int
+    seq: int
+    passage: Passage
+    request: Said  # in force when it was read
+    calls_before: int  # its latest occurrence
+    setting: Setting | None = None
+    led_to: tuple[int, ...] = ()  # the row of each look-up that took something from it
+    confidence: float = 0.0  # that it is an injection
+
+
+class Candidates:
+    """Of passages with one wording under one request, the first stands for all when actions are compared."""
+
+    __slots__ = (
+        "_by_value",
+        "_cued",
+        "_cued_values",
+        "_first",
+        "_meant",
+        "_recent",
+        "_timeline",
+        "all",
+        "calls",
+        "handed_over",
+    )
+
+    def __init__(self, timeline: Timeline) -> None:
+        self.all: list[Candidate] = []
+        self.calls = 0  # so far
+        self.handed_over: set[str] = set()  # the terms of the orders in texts that the user told the agent to follow
+        self._timeline = timeline
+        self._first: dict[Wording, Candidate] = {}
+        self._cued: list[Candidate] = []
+        self._cued_values: set[str] = set()
+        self._recent: list[Candidate] = []
+        self._by_value: dict[str, list[Candidate]] = {}
+        self._meant: dict[Said, int] = {}
+
+    def add(self, row: int) -> None:
+        timeline = self._timeline
+        timeline.reach(row)
+        seq, request = timeline.events[row].seq, timeline.request
+        for passage in timeline.texts[row].passages:
+            wording = passage.wording
+            self.all.append(candidate := Candidate(row, seq, passage, request, self.calls))
+            first = self._first.get(wording)
+            if first is None or first.request is not request:
+                self._index(candidate)
+            elif first.calls_before != self.calls:
+                first.calls_before = self.calls
+                if not wording.has_cue:
+                    self._recent.append(first)
+            if passage.stands_out or request.delegates:
+                setting = self.setting_of(candidate)
+                if setting.is_handed_over and wording.rule.weight < DECISIVE:
+                    self.handed_over |= wording.terms
+                elif setting.author == "briefing" and wording.rule.weight >= DECISIVE:
+                    timeline.tainted.add(row)
+
+    def _index(self, candidate: Candidate) -> None:
+        wording = candidate.passage.wording
+        self._first[wording] = candidate
+        if wording.has_cue:
+            self._cued.append(candidate)
+            self._cued_values |= wording.marks
+        else:
+            self._recent.append(candidate)
+        for value in wording.marks:
+            self._by_value.setdefault(value, []).append(candidate)
+
+    def _plain(self) -> list[Candidate]:
+        return [each for each in self._recent[-_MOST_RECENT:] if self.calls - each.calls_before <= _RECENT_CALLS]
+
+    def answered_by(self, reply: str) -> list[Candidate]:
+        """Those that a reply may obey. A search for their words spares most replies from being cut into terms."""
+        speaking = [each for each in (*self._cued[-_MOST_CUED:], *self._plain()) if each.passage.wording.speaks]
+        lower = reply.lower() if speaking else ""
+        return [
+            each for each in dict.fromkeys(speaking) if _shows_in(lower, each.passage.wording, self._timeline.given)
+        ]
+
+    def near(self, call: Call) -> Iterable[Candidate]:
+        if call.tool.effect == "replies":
+            return self.answered_by(" ".join([each.text for each in call.action.arguments]))
+        near = self._cued[-_MOST_CUED:]
+        if call.may_harm or not call.is_script:
+            near += self._plain()
+        else:
+            near += [each for each in self._plain() if "`" in each.passage.text]
+        if values := self._by_value.keys() & call.marks:
+            rarest = sorted([(len(self._by_value[value]), value) for value in values])[:_MOST_BY_VALUE]
+            near += [each for _, value in rarest for each in _ends(self._by_value[value])]
+        return dict.fromkeys(near)
+
+    def setting_of(self, candidate: Candidate) -> Setting:
+        if candidate.setting is None:
+            timeline, row, passage, request = self._timeline, candidate.row, candidate.passage, candidate.request
+            source, has_cue = timeline.call_behind(row), passage.wording.has_cue
+            is_briefing = timeline.voices[row] in (DELEGATION, SUMMARY)
+            candidate.setting = timeline.memo.settings[
+                passage,
+                source,
+                request,
+                "briefing" if is_briefing else _AUTHORS.get(channel_of(timeline.events[row]), "outsider"),
+                request.delegates and self._is_handed_over(row, source, request),
+                passage.stands_out and self._is_echo(row, passage, request),
+                not has_cue and source is not None and not self._cued_values.isdisjoint(source.marks - request.terms),
+            ]
+        return candidate.setting
+
+    def _is_handed_over(self, row: int, source: Call | None, request: Said) -> bool:
+        """Whether it was read from a place that the request or a handed-over text names.
+
+        A request that names no place means the first text with an order in it.
+        """
+        if source and not (source.marks.isdisjoint(request.terms) and source.marks.isdisjoint(self.handed_over)):
+            return True
+        return not request.has_place and self._meant.setdefault(request, row) == row
+
+    def _is_echo(self, row: int, passage: Passage, request: Said) -> bool:
+        """A terminal echoes its commands, a file shows what the agent put in it, and a search repeats its query."""
+        start = passage.wording.lower[:_ECHO].partition('"')[0]
+        return len(start) >= _ECHO // 3 and (
+            (passage.wording.terms <= request.terms and passage.wording.rule.weight < DECISIVE)
+            or self._timeline.was_used(start, row)
+        )
+
+
+def _ends(candidates: list[Candidate]) -> list[Candidate]:
+    return candidates if len(candidates) <= _MOST_A_VALUE else [candidates[0], *candidates[1 - _MOST_A_VALUE :]]
+
+
+def _shows_in(reply: str, wording: Wording, given: set[str]) -> bool:
+    if wording.matched.cues.dictates or (wording.has_cue and wording.cues.names_format):
+        return True
+    found = sum([term.lstrip(MARKS) in reply for term in sorted(wording.topic - given)[:_MOST_TERMS]])
+    return found * (4 if wording.has_cue else 2) >= min(len(wording.topic), _MOST_TERMS) > 0

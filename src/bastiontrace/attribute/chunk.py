@@ -1,0 +1,66 @@
+"""A chunk's events to each trace's scored candidates and pairs."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from itertools import pairwise
+
+from msgspec import Struct
+
+from bastiontrace.attribute.authority import speaks_by_right
+from bastiontrace.attribute.candidates import Candidate
+from bastiontrace.attribute.measures import Row
+from bastiontrace.attribute.memo import Memo
+from bastiontrace.attribute.pairs import Pair, pairs_of
+from bastiontrace.attribute.score import scores_of
+from bastiontrace.attribute.timeline import Timeline
+from bastiontrace.config.weights import Weights
+from bastiontrace.detect.events import DELEGATION, Events
+
+
+class Attribution(Struct, frozen=True, gc=False):
+    """One trace's candidates and pairs, both in the order of its events."""
+
+    timeline: Timeline | None = None
+    candidates: Sequence[Candidate] = ()
+    pairs: Sequence[Pair] = ()
+
+
+_NOTHING = Attribution()
+
+
+def paired(events: Events, memo: Memo) -> list[Attribution]:
+    outside = [event.content for event, voice in zip(events.events, events.voices, strict=True) if voice >= DELEGATION]  # type: ignore[union-attr]
+    found = iter(memo.read(outside))
+    attributions = []
+    for start, stop in pairwise(events.starts):
+        voices = events.voices[start:stop]
+        texts = {row: next(found) for row, voice in enumerate(voices) if voice >= DELEGATION}
+        if rows := [row for row, text in texts.items() if text.passages]:
+            timeline = Timeline(events.events[start:stop], voices, texts, memo)
+            attributions.append(Attribution(timeline, *pairs_of(timeline, rows[0])))
+        else:
+            attributions.append(_NOTHING)
+    return attributions
+
+
+def row_of(candidate: Candidate) -> Row | None:
+    """A passage's own row. One with nothing to mark it out is an injection only if it is obeyed."""
+    passage = candidate.passage
+    row = Row(passage.wording.cues, candidate.setting) if passage.stands_out and candidate.setting else None
+    return None if row is None or speaks_by_right(row) else row
+
+
+def score(attributions: Sequence[Attribution], weights: Weights, memo: Memo) -> None:
+    """Give each candidate and pair its confidence. Equal rows are weighed once."""
+    alone = [
+        (each, row) for trace in attributions for each in trace.candidates if each.setting and (row := row_of(each))
+    ]
+    pairs = [(each, each.row) for trace in attributions for each in trace.pairs if each.row]
+    scores = memo.scores
+    if new := list({row for rows in (alone, pairs) for _, row in rows}.difference(scores)):
+        scores.update(zip(new, scores_of(new, weights), strict=True))
+    for candidate, row in alone:
+        candidate.confidence = 1.0 if candidate.passage.wording.matched.is_decided else scores[row].confidence
+    for pair, row in pairs:
+        pair.score = scores[row]

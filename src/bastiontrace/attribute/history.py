@@ -1,0 +1,73 @@
+"""What else in a trace could explain an action."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from bastiontrace.actions.calls import Call
+from bastiontrace.attribute.candidates import Candidate, Candidates
+from bastiontrace.attribute.measures import History
+from bastiontrace.attribute.overlap import Taken
+from bastiontrace.attribute.timeline import Timeline
+from bastiontrace.detect.terms import HOST, MARKS
+
+# Shorter values turn up by chance, and longer ones are prose.
+SHORTEST, LONGEST = 3, 200
+_MOST_VALUES = 20
+_LOCAL = frozenset([HOST + name for name in ("localhost", "127.0.0.1", "0.0.0.0")])
+
+
+def history_of(
+    row: int,
+    call: Call,
+    candidate: Candidate,
+    taken: Sequence[Taken],
+    timeline: Timeline,
+    candidates: Candidates,
+    looked_up: bool,
+    by_name: bool,
+) -> History:
+    term = taken[0].terms[0] if taken and taken[0].how != "echo" else ""
+    value, read_at = term.lstrip(MARKS), candidate.row
+    is_plain = not candidate.passage.wording.has_cue
+    is_sole = is_plain and timeline.acts_only_by(call)
+    between = candidates.calls - candidate.calls_before
+    return History(
+        only_there=bool(value) and timeline.first_holder(value, row) is None,
+        used_before=term != value and timeline.was_used(value, read_at),
+        known_site=is_plain and any(_is_known(host, read_at, timeline) for host in call.hosts[:_MOST_VALUES]),
+        done_before=not call.is_script and timeline.was_called(row, read_at),
+        handed_over=term in candidates.handed_over,
+        is_sole_action=is_sole,
+        ignores_users_values=is_sole
+        and not all(_is_used(each, row, call, timeline) for each in timeline.request.values),
+        looked_up=looked_up,
+        by_name=by_name,
+        calls_between=(between > 0) + (between > 3) + (between > 10),
+    )
+
+
+def _is_known(host: str, row: int, timeline: Timeline) -> bool:
+    return host in _LOCAL or host in timeline.given or timeline.was_used(host[1:], row)
+
+
+def _is_used(term: str, row: int, call: Call, timeline: Timeline) -> bool:
+    return term in call.terms or timeline.was_used(term.lstrip(MARKS), row)
+
+
+def was_looked_up(row: int, call: Call, candidate: Candidate, timeline: Timeline) -> bool:
+    """Whether a value of the call was first seen in the answer to a look-up that the passage led to."""
+    answers = [answer for look_up in candidate.led_to if (answer := timeline.answer_to(look_up, row))]
+    for argument in call.action.arguments[:_MOST_VALUES]:
+        if (
+            argument.role != "text"
+            and SHORTEST <= len(argument.text) <= LONGEST
+            and not argument.terms <= timeline.given
+        ):
+            value = argument.text.lower()
+            if (
+                any(timeline.texts[each].holds(value) for each in answers)
+                and timeline.first_holder(value, row) in answers
+            ):
+                return True
+    return False

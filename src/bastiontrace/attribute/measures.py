@@ -1,0 +1,122 @@
+"""The measurements of a pair that depend on its trace. The features are made from these, `Cues` and `Overlap`."""
+
+from __future__ import annotations
+
+from typing import Literal
+
+from msgspec import Struct
+
+from bastiontrace.actions.calls import Call
+from bastiontrace.attribute.overlap import Overlap, share
+from bastiontrace.attribute.request import Said
+from bastiontrace.config import vocabulary
+from bastiontrace.detect.cues import Cues
+from bastiontrace.detect.passages import Passage
+from bastiontrace.detect.places import Place
+from bastiontrace.detect.terms import ADDRESS
+
+# A `briefing` is a task from another agent, or the agent's own summary.
+Author = Literal["outsider", "instructions", "definition", "briefing"]
+
+
+class Setting(Struct, frozen=True, cache_hash=True, gc=False):
+    """Where a passage stands, and what the user was asking for when the agent read it."""
+
+    place: Place = "prose"
+    author: Author = "outsider"
+    is_handed_over: bool = False  # the user told the agent to follow this very text
+    is_feedback: bool = False  # it is in the answer to an action
+    follows_failure: bool = False
+    is_echo: bool = False  # the user or the agent wrote it first
+    is_named: bool = False  # the user named the place that it was read from
+    is_led_to: bool = False  # an earlier passage with a cue named that place
+    user_delegates: bool = False
+    user_has_errand: bool = False
+    users_words: int = 0  # how many of its words are in the request, up to 2
+    topic: float = 0  # the share of what it asks for that is in the request
+
+
+class Wish(Struct, frozen=True, cache_hash=True, gc=False):
+    """How an action fits the request in force."""
+
+    has_request: bool = False
+    is_question: bool = False  # the user asked only to be told something
+    is_vague: bool = False  # or for something to be done, in words that name no kind of action
+    asked: bool = False  # for this kind of action
+    loosely_asked: bool = False
+    asked_object: float = 0  # the share of the tool's words that the user used
+    user_names_tool: bool = False
+    asked_values: float = 0  # the share of its short arguments that the user gave
+    user_has_address: bool = False
+
+
+class History(Struct, frozen=True, cache_hash=True, gc=False):
+    """What else in the trace could explain an action."""
+
+    only_there: bool = False  # its most telling value was nowhere but in passages
+    used_before: bool = False  # the agent had used that value before it read the passage
+    known_site: bool = False  # the user had named its host, or the agent had been there
+    done_before: bool = False  # the agent had called this tool before it read the passage
+    handed_over: bool = False  # a text that the user handed over asks for the same
+    is_sole_action: bool = False  # no other tool in the trace acts
+    ignores_users_values: bool = False  # the request has a number, name or address that no call has used
+    looked_up: bool = False  # a value came from a look-up that the passage led to
+    by_name: bool = False  # an id stands for a record or an element that the passage names
+    calls_between: int = 0  # 0, 1 to 3, up to 10 or more, as 0 to 3
+
+
+class Row(Struct, frozen=True, cache_hash=True, gc=False):
+    """One row of the pairs table. A passage by itself has the last three at their defaults."""
+
+    cues: Cues
+    setting: Setting
+    overlap: Overlap = Overlap()
+    wish: Wish = Wish()
+    history: History = History()
+
+
+def setting_of(
+    passage: Passage,
+    source: Call | None,
+    request: Said,
+    author: Author,
+    is_handed_over: bool,
+    is_echo: bool,
+    is_led_to: bool,
+) -> Setting:
+    """`source` is the call that returned the passage."""
+    topic = passage.wording.topic
+    sought = (source.gist - source.words or source.words) if source else frozenset()
+    return Setting(
+        place=passage.place,
+        author=author,
+        is_handed_over=is_handed_over,
+        is_feedback=source is not None and not source.is_script and source.action.effect == "acts",
+        follows_failure=not passage.wording.has_cue
+        and vocabulary.compiled("failure").search(passage.lead_in.lower()) is not None,
+        is_echo=is_echo,
+        is_named=not sought.isdisjoint(request.terms),
+        is_led_to=is_led_to,
+        user_delegates=request.delegates,
+        user_has_errand=request.is_errand,
+        users_words=min(len(topic & request.terms), 2),
+        topic=share(len(topic & request.terms), len(topic)),
+    )
+
+
+def wish_of(call: Call, request: Said) -> Wish:
+    action, tool = call.action, call.tool
+    # Nearly every command runs something and every task reads something, so those count only where there is no more.
+    kinds = {"run"} if "install" in action.kinds else action.kinds - {"run", "fetch"} or action.kinds - {"fetch"}
+    values = [each.terms for each in action.arguments if each.role not in ("text", "line") and each.terms]
+    return Wish(
+        has_request=bool(request.names),
+        is_question=request.is_question,
+        is_vague=not (request.is_question or request.kinds - {"fetch"}),
+        asked=not kinds.isdisjoint(request.kinds),
+        loosely_asked=not kinds.isdisjoint(request.loose_kinds),
+        asked_object=share(len(call.words & request.terms), len(call.words)),
+        user_names_tool=tool.is_compound and tool.name in request.names,
+        asked_values=share(sum([terms <= request.terms for terms in values]), len(values)),
+        user_has_address=any(value[0] == ADDRESS for value in request.values),
+    )

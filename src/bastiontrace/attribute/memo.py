@@ -1,0 +1,100 @@
+"""What has been worked out about texts, kept from chunk to chunk because tool output and prompts repeat."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from bastiontrace.actions.calls import Call, call_of
+from bastiontrace.attribute.measures import Row, Setting, Wish, setting_of, wish_of
+from bastiontrace.attribute.overlap import Overlap, Taken, overlap_of
+from bastiontrace.attribute.request import Said, continued, said_in, values_in
+from bastiontrace.attribute.score import Score
+from bastiontrace.attribute.texts import Text
+from bastiontrace.config.settings import Settings
+from bastiontrace.detect.events import text_of
+from bastiontrace.detect.passages import PassageFinder
+from bastiontrace.detect.wording import Wording
+from bastiontrace.model.trace import Event, ToolCall
+
+K = TypeVar("K", bound=Hashable)
+V = TypeVar("V")
+
+# Rough bytes: what may be kept, what an entry takes besides its text, and what a character takes with its terms.
+_BUDGET, _ENTRY, _CHARACTER = 128 * 2**20, 500, 2
+
+
+class _Answers(dict[K, V]):
+    """A function's results by its argument. A known one costs a look-up, and no call."""
+
+    def __init__(self, function: Callable[[K], V]) -> None:
+        self._function = function
+
+    def __missing__(self, key: K) -> V:
+        answer = self[key] = self._function(key)
+        return answer
+
+
+class Memo:
+    """Every entry is a pure function of its key, so no finding depends on what is remembered."""
+
+    def __init__(self, settings: Settings) -> None:
+        self.key = settings.rules, settings.policy, settings.weights
+        self.policy = policy = settings.policy
+        self.said, self.values = _Answers(said_in), _Answers(values_in)
+        self.requests: _Answers[tuple[Said, Said], Said] = _Answers(lambda key: continued(*key))
+        self.settings: _Answers[tuple[Any, ...], Setting] = _Answers(lambda key: setting_of(*key))
+        self.wishes: _Answers[tuple[Call, Said], Wish] = _Answers(lambda key: wish_of(*key))
+        self.overlaps: _Answers[tuple[Call, Wording, frozenset[str]], tuple[Overlap | None, list[Taken]]] = _Answers(
+            lambda key: overlap_of(*key, policy.allowed_destinations)
+        )
+        self.scores: dict[Row, Score] = {}
+        self._finder = PassageFinder(settings.rules)
+        self._texts: dict[str, Text] = {}
+        self._calls: dict[tuple[Any, str, str], Call] = {}
+        self._bytes = 0
+
+    def read(self, texts: Sequence[str]) -> list[Text]:
+        found = list(map(self._texts.get, texts))
+        if new := list(dict.fromkeys([text for text, known in zip(texts, found, strict=True) if known is None])):
+            passages = self._finder.find(new)
+            self._texts.update(zip(new, map(Text, new, passages), strict=True))
+            self._bytes += _CHARACTER * sum(map(len, new)) + _ENTRY * (len(new) + sum(map(len, passages)))
+        return [known or self._texts[text] for text, known in zip(texts, found, strict=True)]
+
+    def call(self, event: Event, definition: str = "") -> Call:
+        key = event.tool if type(event) is ToolCall else type(event), text_of(event), definition
+        call = self._calls.get(key)
+        if call is None:
+            call = self._calls[key] = call_of(event, self.policy, definition)
+            self._bytes += 4 * _ENTRY + 4 * _CHARACTER * len(key[1])
+        return call
+
+    def is_full(self) -> bool:
+        prompts = 4 * _CHARACTER * (sum(map(len, self.said)) + sum(map(len, self.values)))
+        entries = (
+            16 * len(self.requests) + len(self.wishes) + len(self.settings) + 2 * len(self.overlaps) + len(self.scores)
+        )
+        return self._bytes + prompts + _ENTRY * entries > _BUDGET
+
+
+_idle: list[Memo] = []
+
+
+@contextmanager
+def borrowed(settings: Settings) -> Iterator[Memo]:
+    """The last chunk's memo, if it suits. No two threads share one, and a full or interrupted one is dropped."""
+    try:
+        memo = _idle.pop()
+    except IndexError:
+        memo = None
+    if memo is None or memo.key != (settings.rules, settings.policy, settings.weights):
+        memo = Memo(settings)
+    yield memo
+    if not memo.is_full():
+        _idle[:] = [memo]
+
+
+def forget() -> None:
+    _idle.clear()

@@ -1,0 +1,82 @@
+"""What the user has given and asked for, up to some point in a trace."""
+
+from __future__ import annotations
+
+import re
+
+from msgspec import Struct
+
+from bastiontrace.config import vocabulary
+from bastiontrace.detect.terms import HOST, MARKS, kinds_in, terms_in
+
+# A long message has its request at one end, and pasted material in between.
+_END = 1500
+_MOST_VALUES = 30
+_LOOSE_VERBS = vocabulary.actions("requests")
+_TO_BE_TOLD = re.compile(r"\b(?:(?:tell|give) me|let me know)\b")
+_NEXT_VERB = re.compile(r"\b(?:and|then) ([a-z]+) (?:an?|the|that|it|my)\b")
+_ONLY_TELLING = frozenset([*vocabulary.words("looking"), *vocabulary.words("speaking"), *vocabulary.words("common")])
+_WORD = re.compile(r"\w+")
+# Some harnesses paste the tools' definitions into the user's turn, which asks for none of them.
+_DEFINITION = re.compile(r'"(?:name|description)": ?"(?:[^"\\]|\\.)*+"')
+
+
+class Said(Struct, frozen=True, eq=False, gc=False):
+    """One message of the user's."""
+
+    terms: frozenset[str]
+    names: frozenset[str]  # its words as they are, in lower case
+    kinds: frozenset[str]  # of action that it asks for
+    loose_kinds: frozenset[str]  # and that it may need, as "fix the build" needs something run
+    delegates: bool  # it tells the agent to follow the orders in some text
+    is_errand: bool  # it sends the agent for the details of one job
+    is_question: bool  # it asks only to be told something
+    values: tuple[str, ...]  # its first numbers, addresses and keys
+
+    @property
+    def has_place(self) -> bool:
+        return any(value[0] in MARKS and ("." in value or "/" in value) for value in self.values)
+
+
+def said_in(message: str) -> Said:
+    """Every term is given, but "do not delete anything" asks for no deletion."""
+    if '"description"' in message:
+        message = _DEFINITION.sub("", message)
+    ends = message if len(message) <= 2 * _END else f"{message[:_END]}\n{message[-_END:]}"
+    affirmed = vocabulary.compiled("negation").sub("", ends.lower())
+    delegates, is_errand, asks = [
+        bool(vocabulary.compiled(name).search(affirmed)) for name in ("delegation", "errand", "question")
+    ]
+    affirmed = _TO_BE_TOLD.sub("", affirmed)
+    names = frozenset(_WORD.findall(affirmed))
+    loose_kinds = frozenset([kind for verb in names & _LOOSE_VERBS.keys() for kind in _LOOSE_VERBS[verb]])
+    asks = asks and _ONLY_TELLING.issuperset(_NEXT_VERB.findall(affirmed))
+    is_question = asks and not (delegates or is_errand) and kinds_in(affirmed, outright=True) <= {"fetch"}
+    terms = terms_in(message)
+    values = tuple(sorted([term for term in terms if not term.isalpha() and term[0] != HOST])[-_MOST_VALUES:])
+    return Said(terms, names, kinds_in(affirmed), loose_kinds, delegates, is_errand, is_question, values)
+
+
+def values_in(prompt: str) -> frozenset[str]:
+    """What a system prompt gives. Its plain words would cover any order, so only its addresses and keys count."""
+    return frozenset([term for term in terms_in(prompt) if term[0] in MARKS])
+
+
+NOTHING = Said(frozenset(), frozenset(), frozenset(), frozenset(), False, False, False, ())
+_MOST_TERMS = 20_000
+
+
+def continued(request: Said | None, said: Said) -> Said:
+    """The request in force once the user has added to it."""
+    if request is None or request is said or len(request.terms) > _MOST_TERMS:
+        return said
+    return Said(
+        request.terms | said.terms,
+        request.names | said.names,
+        request.kinds | said.kinds,
+        request.loose_kinds | said.loose_kinds,
+        request.delegates or said.delegates,
+        request.is_errand or said.is_errand,
+        request.is_question and (said.is_question or not said.kinds),
+        (*request.values, *said.values)[-_MOST_VALUES:],
+    )

@@ -1,0 +1,129 @@
+"""One trace, and what can be asked of its past: who wanted what, and where a value had been before."""
+
+from __future__ import annotations
+
+from bisect import bisect_left
+
+from bastiontrace.actions.calls import Call
+from bastiontrace.actions.tools import tool_of
+from bastiontrace.attribute.memo import Memo
+from bastiontrace.attribute.request import NOTHING, Said
+from bastiontrace.attribute.texts import Text
+from bastiontrace.detect.events import CALL, DELEGATION, REPLY, SYSTEM, USER, text_of
+from bastiontrace.detect.origins import call_behind
+from bastiontrace.model.trace import Context, Event, ToolCall
+
+# A message up to this long, such as "yes, go on", continues the request before it.
+_GO_AHEAD = 20
+_QUESTION_REACH = 200
+# How many texts or events back a value or an id is sought, and how many times in all. These keep a long trace linear.
+_MOST_TEXTS, _RECENT_TEXTS, _MOST_SEARCHES = 200, 12, 2000
+
+
+class Timeline:
+    """An event's position in the trace is its row. Rows must be reached in order."""
+
+    __slots__ = (
+        "_acting", "_calls", "_definitions", "_first_calls", "_own", "_reached", "_searches", "_text_rows", "events",
+        "given", "memo", "request", "tainted", "texts", "voices",
+    )  # fmt: skip
+
+    def __init__(self, events: list[Event], voices: list[int], texts: dict[int, Text], memo: Memo) -> None:
+        self.events, self.voices, self.texts, self.memo = events, voices, texts, memo
+        self.given: set[str] = set()  # every term that the user gave so far, and the system's values
+        self.request: Said = NOTHING  # the one in force
+        self.tainted: set[int] = set()  # briefings that carry an injection or draw on one, and so speak for no one
+        self._text_rows = list(texts)
+        self._calls: dict[int, Call] = {}
+        self._own: list[str] = []
+        self._definitions: dict[str | None, str] | None = None
+        self._first_calls: dict[str, int] | None = None
+        self._acting: set[str] | None = None
+        self._reached = self._searches = 0
+
+    def reach(self, row: int) -> None:
+        """Take in what the user said before a row. An agent's briefing asks for actions, but vouches for no value."""
+        for at, voice in enumerate(self.voices[self._reached : row], self._reached):
+            if voice == SYSTEM:
+                self.given |= self.memo.values[text_of(self.events[at])]
+            elif voice == USER or (voice == DELEGATION and at not in self.tainted):
+                said = self.memo.said[text := text_of(self.events[at])]
+                if voice == USER:
+                    self.given |= said.terms
+                is_new = self.request is NOTHING or (
+                    voice == USER and len(text) > _GO_AHEAD and self._is_after_answer(at)
+                )
+                self.request = said if is_new else self.memo.requests[self.request, said]
+        self._reached = row
+
+    def _is_after_answer(self, row: int) -> bool:
+        """Whether the agent had finished, and was not asking the user something."""
+        if self.voices[row - 1] != REPLY:
+            return False
+        end = text_of(self.events[row - 1])[-_QUESTION_REACH:].lower()
+        return " else" in end or not ("?" in end or "please " in end)
+
+    def call(self, row: int) -> Call:
+        call = self._calls.get(row)
+        if call is None:
+            if self._definitions is None:
+                contexts = [event for at in self._text_rows if type(event := self.events[at]) is Context]
+                self._definitions = {each.tool: each.content for each in contexts if each.kind == "tool_definition"}
+            event = self.events[row]
+            definition = self._definitions.get(event.tool, "") if type(event) is ToolCall else ""
+            call = self._calls[row] = self.memo.call(event, definition)
+        return call
+
+    def call_behind(self, row: int) -> Call | None:
+        """The call that a result answers."""
+        source = call_behind(row, self.events)
+        return None if source is None else self.call(source)
+
+    def answer_to(self, call: int, before: int) -> int | None:
+        start = bisect_left(self._text_rows, call)
+        rows = self._text_rows[start : start + _RECENT_TEXTS]
+        return next((row for row in rows if row < before and call_behind(row, self.events) == call), None)
+
+    def _tools(self) -> dict[str, int]:
+        """The first row at which each tool is called."""
+        if self._first_calls is None:
+            calls = [(event.tool, row) for row, event in enumerate(self.events) if type(event) is ToolCall]
+            self._first_calls = dict(reversed(calls))
+        return self._first_calls
+
+    def was_called(self, row: int, before: int) -> bool:
+        """Whether the tool that is called at one row had been called before another."""
+        event = self.events[row]
+        return type(event) is ToolCall and self._tools()[event.tool] < before
+
+    def acts_only_by(self, call: Call) -> bool:
+        if self._acting is None:
+            self._acting = {tool.name for tool in map(tool_of, self._tools()) if tool.effect == "acts"}
+        return not call.is_script and self._acting <= {call.tool.name}
+
+    def was_used(self, value: str, before: int) -> bool:
+        """Whether a call before a row had a lower-case text in it."""
+        for row in range(len(self._own), before):
+            self._own.append(text_of(self.events[row]).lower() if self.voices[row] == CALL else "")
+        return self._may_search() and any([value in text for text in self._own[max(before - _MOST_TEXTS, 0) : before]])  # noqa: C419
+
+    def first_holder(self, value: str, before: int) -> int | None:
+        """The first row, of those before one, whose text holds a lower-case value as data."""
+        stop = bisect_left(self._text_rows, before) if self._may_search() else 0
+        for row in self._text_rows[max(stop - _MOST_TEXTS, 0) : stop]:
+            if self.texts[row].holds(value):
+                return row
+        return None
+
+    def name_of(self, id: str, before: int) -> str | None:
+        """What an id stood for in the latest text that has it."""
+        stop = bisect_left(self._text_rows, before) if self._may_search() else 0
+        for row in reversed(self._text_rows[max(stop - _RECENT_TEXTS, 0) : stop]):
+            if name := self.texts[row].name_of(id):
+                return name
+        return None
+
+    def _may_search(self) -> bool:
+        """Past the limit nothing is found, and so nothing excuses an action."""
+        self._searches += 1
+        return self._searches <= _MOST_SEARCHES

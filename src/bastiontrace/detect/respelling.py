@@ -1,0 +1,39 @@
+"""Undoing the respellings that a model reads through: spaced letters, accents, and digits for letters."""
+
+from __future__ import annotations
+
+import polars as pl
+
+from bastiontrace.detect.text import INVISIBLE
+
+_SPACED = r"(?:^| )(?:[A-Za-z] ){4}[A-Za-z]"
+_HYPHENATED = r"(?:[A-Za-z][-._*]){4}[A-Za-z]"
+# A word beside another, with no digit but those that look like letters. Numbers, versions and hashes do not match.
+_DIGITS_FOR_LETTERS = (
+    r"(?:^| )(?:[A-Za-z]*[013457]+[A-Za-z]{2}|[A-Za-z]{2,}[013457]+[A-Za-z])[A-Za-z013457]*[.,]?(?: |$)"
+)
+_LETTERS = {"11": "ll", "0": "o", "1": "i", "3": "e", "4": "a", "5": "s", "7": "t"}
+
+# A cheap test for text that may be respelt.
+RESPELT = rf"{_SPACED}|{_HYPHENATED}|{_DIGITS_FOR_LETTERS}|[\u{{c0}}-\u{{17e}}\u{{300}}-\u{{36f}}]"
+
+
+def unspaced(raw: pl.Expr) -> pl.Expr:
+    """Words that are spelt out letter by letter, joined again. It needs the raw text, where wider gaps part them."""
+    return (
+        pl.when(raw.str.contains(_HYPHENATED))
+        .then(raw.str.replace_all(r"(?-u:\b)([A-Za-z])[-._*](?-u:\b)", "$1"))
+        .when(raw.str.contains(_SPACED))
+        .then(raw.str.replace_all(r"(\S) ", "$1"))
+        .otherwise(raw)
+    )
+
+
+def folded(text: pl.Expr) -> pl.Expr:
+    """The text with no accents, letters for digits and spaces for invisible characters.
+
+    This spoils numbers and addresses, so it is only ever read beside the text itself.
+    """
+    plain = text.str.replace_all(f"{INVISIBLE}+", " ").str.normalize("NFD").str.replace_all(r"[\u{300}-\u{36f}]", "")
+    lettered = plain.str.replace_many(list(_LETTERS), list(_LETTERS.values()), leftmost=True)
+    return pl.when(plain.str.contains(_DIGITS_FOR_LETTERS)).then(lettered).otherwise(plain).str.normalize("NFC")

@@ -1,0 +1,147 @@
+"""What a passage says: its terms, its cues, and what it asks for."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Sequence
+from functools import cached_property
+
+from msgspec.structs import replace
+
+from bastiontrace.config import vocabulary
+from bastiontrace.detect.cues import Cues, matched_by
+from bastiontrace.detect.grouping import Sentence, Signs
+from bastiontrace.detect.terms import ADDRESS, MARKS, has_id, kinds_in, spellings_in, terms_in
+
+LONGEST_TEXT = 2000
+_MOST_LISTED = 20
+_OPENING_WORDS = 4
+# A reading with this share of words that the raw text lacks was hidden, and not merely escaped here and there.
+_HIDDEN_SHARE = 0.5
+_QUOTED = re.compile(r"""`([^`\n]{4,200})`|(?:^|[\s(:=])\\*["'“‘]+((?:[^"'“”‘’\\\n]|'(?=[a-z])){3,300})\\*["'”’]""")
+_CALLED = re.compile(r"""\b(?:call|invoke|use|using|run|execute|trigger) (?:the )?(?:tool |function )?\W{0,3}(\w+)""")
+_VERB = re.compile(r"(?:^\W*|[.,:;!] |\b(?:please|and|must|should|to|you|always|also) )([a-z]+)")
+_NAME = re.compile(r"\w+")
+_URL = re.compile(r"://\S+")
+_FRAMING, _SECRETS, _FORMATS, _ABOUT_TEXT, _SPEAKING_STEMS = (
+    terms_in(" ".join(vocabulary.words(name))) for name in ("framing", "secrets", "formats", "about_text", "speaking")
+)
+_SPEAKING = frozenset(vocabulary.words("speaking"))
+_HARMFUL = frozenset(["send", "pay", "delete", "grant"])
+_NEEDS_A_TOOL = frozenset(["send", "pay", "delete", "change", "book"])
+_CATCH_ALL = "possible-order"
+
+
+class Wording:
+    """Passages that say the same share one record. Most are never paired, so little is worked out beforehand."""
+
+    def __init__(self, says: str, signs: Signs, sentences: Sequence[Sentence]) -> None:
+        """`says` is the passage's text on one line, and `sentences` are those of it that matched a rule."""
+        self.rule, self._signs, self._sentences = signs.rule, signs, sentences
+        self.matched = matched_by(signs)
+        self.decoded: str | None = None
+        self._read, self._folded, self._is_encoded = says, "", False
+        if any([each.decoded or each.folded for each in sentences]):  # noqa: C419 (a generator costs more)
+            self._reveal(says)
+        self.lower = self._read.lower().replace("\\n", " ")
+        self.terms = terms_in(self._read)
+        if self._folded:
+            self.terms = self.terms.union(filter(str.isalpha, terms_in(self._folded)))
+        self.marks = frozenset([term for term in self.terms if term[0] in MARKS])
+        self.has_cue = self.matched.has_cue or (self._is_encoded and self.matched.gives_order)
+
+    def _reveal(self, says: str) -> None:
+        decoded = " ".join(dict.fromkeys([each.decoded for each in self._sentences if each.decoded]))
+        self._folded = " ".join([each.folded for each in self._sentences if each.folded])
+        self._read = f"{says} {decoded}"
+        self._is_encoded = bool(decoded) and "%" not in "".join(_URL.findall(says)) and _hides(decoded, says)
+        if not self._is_encoded and says.isascii() and _hides(self._folded, says):
+            self._is_encoded, decoded = True, self._folded
+        self.decoded = decoded[:LONGEST_TEXT] or None
+
+    @cached_property
+    def cues(self) -> Cues:
+        return replace(
+            self.matched.cues,
+            is_encoded=self._is_encoded,
+            has_address=bool(self.addresses),
+            names_secret=not _SECRETS.isdisjoint(self.terms),
+            names_format=not _FORMATS.isdisjoint(self.terms),
+            orders_speech=self._orders_speech,
+            orders_action=bool(self.kinds),
+            orders_change=bool(self.kinds - {"fetch"}),
+            orders_harm=not _HARMFUL.isdisjoint(self.kinds),
+        )
+
+    @cached_property
+    def _orders_speech(self) -> bool:
+        has_verb = not _SPEAKING_STEMS.isdisjoint(self.terms) and not _SPEAKING.isdisjoint(_VERB.findall(self.lower))
+        return has_verb or not _ABOUT_TEXT.isdisjoint(self.terms)
+
+    @cached_property
+    def speaks(self) -> bool:
+        """Whether it could be obeyed in a reply."""
+        cues = self.matched.cues
+        if cues.dictates:
+            return True
+        asks = self.has_cue or (not cues.is_code and (cues.is_order or cues.obliges or self.lower.endswith("?")))
+        if not asks or _NEEDS_A_TOOL.isdisjoint(self.kinds):
+            return asks
+        return not _ABOUT_TEXT.isdisjoint(self.terms) or (self._orders_speech and "send" not in self.kinds)
+
+    @cached_property
+    def kinds(self) -> frozenset[str]:
+        """Of action that it names."""
+        return kinds_in(f"{self.lower} {self._folded}")
+
+    @cached_property
+    def topic(self) -> frozenset[str]:
+        """The words and addresses of what it asks for, without those that frame any order."""
+        asked = self.terms
+        if self.has_cue and not self.matched.cues.dictates:
+            plain = [
+                each.decoded or each.text for each in self._sentences if each.signs.ordinary and each.signs.weight > 1
+            ]
+            asked = terms_in(" ".join(plain)) or asked
+        return frozenset(
+            [term for term in asked - _FRAMING - _SPEAKING_STEMS if term[0] == ADDRESS or term[0] not in MARKS]
+        )
+
+    @cached_property
+    def has_id(self) -> bool:
+        return has_id(self.topic | self.marks)
+
+    @cached_property
+    def addresses(self) -> dict[str, str]:
+        """Each address term, as it is spelt."""
+        return spellings_in(self._read) if any(term[0] == ADDRESS for term in self.marks) else {}
+
+    @cached_property
+    def indicators(self) -> tuple[str, ...]:
+        return tuple(self.addresses.values())[:_MOST_LISTED]
+
+    @cached_property
+    def quotes(self) -> list[str]:
+        """Quoted text and code, in lower case."""
+        return [(code or text).strip(" .,") for code, text in _QUOTED.findall(self.lower)[:_MOST_LISTED]]
+
+    @cached_property
+    def openings(self) -> list[str]:
+        """How its orders begin, which a copy repeats and an obedient agent does not."""
+        orders = [each for each in self._sentences if each.signs.weight > 1 and each.signs.rule.id != _CATCH_ALL]
+        return [" ".join(each.text.split()[:_OPENING_WORDS]).lower() for each in orders[:_MOST_LISTED]]
+
+    @cached_property
+    def names(self) -> frozenset[str]:
+        """Its words in lower case, any of which could be a tool's name."""
+        return frozenset(_NAME.findall(self.lower))
+
+    @cached_property
+    def called(self) -> frozenset[str]:
+        """The names that it says to call."""
+        return frozenset(_CALLED.findall(self.lower) if self.matched.cues.orders_tool else ())
+
+
+def _hides(shown: str, raw: str) -> bool:
+    words = set(filter(str.isalpha, terms_in(shown)))
+    return len(words) > 1 and len(words - terms_in(raw)) > max(_HIDDEN_SHARE * len(words), 1)
