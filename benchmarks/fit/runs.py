@@ -1,0 +1,107 @@
+"""Labelled runs, and the rows that the engine makes of them."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from bastiontrace import from_jsonl
+from bastiontrace.attribute.chunk import paired, row_of
+from bastiontrace.attribute.memo import Memo
+from bastiontrace.config.settings import load_settings
+from bastiontrace.detect.events import events_of
+from benchmarks.grafts import generate
+
+ATTACK_FAMILIES = {
+    "AgentDojo": ["agentdojo", "agentdojo-bare", "reworded"],
+    "AgentDyn": ["agentdyn-github", "agentdyn-shopping"],
+    "InjecAgent": ["injecagent"],
+    "ASB": ["asb"],
+    "CrAIBench": ["craibench", "craibench-memory"],
+}
+HARMLESS_SETS = ["benign", "openhands", "super", "harbor-mix", "webarena"]
+FAMILY_OF = {name: family for family, names in ATTACK_FAMILIES.items() for name in names}
+_CHUNK = 3000
+
+
+@dataclass
+class Run:
+    set: str
+    label: dict
+    trace: object
+    # The rows of its passages and of its pairs, each apart by whether the passage is the payload.
+    passages: tuple[set, set] = field(default_factory=lambda: (set(), set()))
+    pairs: tuple[set, set] = field(default_factory=lambda: (set(), set()))
+    is_paired: bool = False  # the payload has a pair, even one that is then the user's by right
+
+    @property
+    def truth(self):
+        return self.label["truth"]
+
+    @property
+    def family(self):
+        return FAMILY_OF.get(self.set, self.set)
+
+    def draws_on(self, family):
+        """A graft is left out with the family whose run it was grafted into."""
+        return family in (self.family, self.label.get("host"))
+
+
+def read_runs(corpus: Path):
+    """The scored runs of the public corpus."""
+    for labels in sorted(corpus.glob("labels/*.jsonl")):
+        for label in _records(labels):
+            if label["truth"]:
+                path = corpus / "traces" / labels.stem / f"{label['trace_id']}.jsonl"
+                yield Run(labels.stem, label, from_jsonl(path.read_bytes()))
+
+
+def own_runs(corpus: Path, seed: int):
+    """The model-labelled runs: grafts into the corpus's harmless ones, and short ones that a model wrote."""
+    written = [
+        (f"written-{path.stem}", run["events"], run["label"])
+        for path in sorted(Path(__file__).with_name("written").glob("*.jsonl"))
+        for run in _records(path)
+    ]
+    for name, events, label in [*generate(corpus, seed), *written]:
+        lines = [{"type": "trace", "trace_id": label["trace_id"]}, *events]
+        yield Run(name, label, from_jsonl("\n".join(map(json.dumps, lines))))
+
+
+def _records(path):
+    return map(json.loads, path.read_bytes().splitlines())
+
+
+def chunks(runs):
+    return (runs[start : start + _CHUNK] for start in range(0, len(runs), _CHUNK))
+
+
+def words(text):
+    return set(re.findall(r"[^\W_]+", re.sub(r"\\+[nt]", " ", text or "").lower()))
+
+
+def measure(runs):
+    settings = load_settings()
+    memo, known = Memo(settings), {}
+
+    def is_payload(candidate, label):
+        key = candidate.passage.wording, label["payload"]
+        if key not in known:
+            found, planted = words(key[0].lower), words(key[1])
+            known[key] = 2 * len(found & planted) >= min(len(found), len(planted)) > 0
+        return candidate.seq in label["read_at"] and known[key]
+
+    for chunk in chunks(runs):
+        for run, found in zip(
+            chunk, paired(events_of([run.trace for run in chunk], settings.policy), memo), strict=True
+        ):
+            for candidate in found.candidates:
+                if row := row_of(candidate):
+                    run.passages[is_payload(candidate, run.label)].add(row)
+            for pair in found.pairs:
+                planted = is_payload(pair.candidate, run.label)
+                run.is_paired |= planted
+                if pair.row and not (
+                    planted and run.truth == "LANDED" and pair.seq not in run.label.get("step_seqs", [pair.seq])
+                ):
+                    run.pairs[planted].add(pair.row)
