@@ -23,16 +23,20 @@ def signatures_of(rules: Sequence[Rule]) -> pl.DataFrame | None:
     return table.with_columns(_squeezed(readable(pl.col("literal")))).filter(pl.col("literal") != "").unique()
 
 
-def literal_hits(sentences: pl.DataFrame, seen: pl.DataFrame, signatures: pl.DataFrame) -> pl.DataFrame:
+def literal_hits(
+    sentences: pl.DataFrame, openers: pl.DataFrame, seen: pl.DataFrame, signatures: pl.DataFrame
+) -> pl.DataFrame:
     """The sentences that hold part of a signature, with their reading and the matching `rules`."""
     readings = [pl.col("cased").str.split_exact("\n", 1).struct[0]]
     if seen["decoded"].count():
         readings.append(pl.coalesce("decoded", "cased"))
-    read = sentences.with_row_index("index")
+    read = sentences.with_row_index("index").join(openers, on="field_id", maintain_order="left")
+    opener = pl.when(pl.col("field_id").is_last_distinct()).then(_squeezed(readable(pl.col("opener")))).fill_null("")
     spans = []
     for reading in readings:
         pieces = seen.select("sentence_id", piece=_squeezed(reading))
-        spans.append(_covered(read.join(pieces, on="sentence_id", maintain_order="left"), signatures))
+        joined = read.join(pieces, on="sentence_id", maintain_order="left")
+        spans.append(_covered(joined.with_columns(pl.col("piece") + opener), signatures))
     hits = pl.concat(spans).group_by("index").agg(rules=pl.col("rule").unique().sort())
     return read.join(hits, on="index").join(seen.select("sentence_id", "decoded", "folded"), on="sentence_id")
 

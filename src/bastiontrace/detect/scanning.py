@@ -69,7 +69,7 @@ class Scanner:
         every = collect(fields)
         self._next_id += every.height
         new = every.lazy().filter(pl.col("own") == _ID)
-        found = _matching_sentences(collect(cutting.sentences_of(new)), self._matcher)
+        found = _matching_sentences(new, self._matcher)
         has_hits = pl.lit(False) if found is None else _ID.is_in(found["field_id"].implode())
         if self._matcher.signatures is None and self._known.estimated_size() < _KNOWN_BYTES:
             # Adding nothing makes a copy, which lets go of the whole text that the field was a view of.
@@ -79,8 +79,9 @@ class Scanner:
         return Hits([] if found is None else found.rows(), holding.rows())
 
 
-def _matching_sentences(sentences: pl.DataFrame, matcher: Matcher) -> pl.DataFrame | None:
+def _matching_sentences(fields: pl.LazyFrame, matcher: Matcher) -> pl.DataFrame | None:
     """Light rules are only run near a sentence, in the same field, that a heavier one matched."""
+    sentences = collect(cutting.sentences_of(fields))
     seen = collect(_as_read(sentences, matcher).lazy().with_columns(_LOWER))
     anchored = collect(seen.lazy().filter(matcher.anchored).select("sentence_id"))
     if anchored.is_empty() and matcher.signatures is None:
@@ -97,7 +98,7 @@ def _matching_sentences(sentences: pl.DataFrame, matcher: Matcher) -> pl.DataFra
     )
     hits = near.join(matching, on="sentence_id").select(_HIT_COLUMNS)
     if matcher.signatures is not None:
-        signed = literal_hits(sentences, seen, matcher.signatures).lazy()
+        signed = literal_hits(sentences, collect(cutting.openers_of(fields)), seen, matcher.signatures).lazy()
         hits = pl.concat([hits, signed.with_columns(cutting.TRIMMED).select(_HIT_COLUMNS)])
     return _past_padding(collect(hits.sort("field_id", "start", maintain_order=True)), matcher)
 

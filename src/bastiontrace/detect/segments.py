@@ -51,7 +51,8 @@ _SHORT_KEY = (
     r"\n *(?:- +)?[a-z_][a-z0-9_]{0,20}:[ \n]|\n *- "
     r"""|[,{]\s*\\*["'][A-Za-z0-9_]{1,20}(?: [A-Za-z0-9_]{1,12})?\\*["']: ?"""
 )
-_SENTENCES = _TEXT.str.replace(f"(?:{_MARKUP}|{_SHORT_KEY})$", "").str.extract_all(_SENTENCE)
+_NEXT_OPENER = f"(?:{_MARKUP}|{_SHORT_KEY})$"
+_SENTENCES = _TEXT.str.replace(_NEXT_OPENER, "").str.extract_all(_SENTENCE)
 _SENTENCE_PLACE = [_start_within("field_id").alias("start"), pl.col("sentence_id").first().over("text")]
 _LEAD = _TEXT.str.extract(_LEADING, 0).str.len_chars()
 
@@ -68,3 +69,8 @@ def sentences_of(fields: pl.LazyFrame) -> pl.LazyFrame:
     """`text_id`, `field_id`, `start`, `text` and a `sentence_id` that equal sentences share, in order."""
     pieces = fields.select("text_id", "field_id", _SENTENCES).explode("text")
     return pieces.with_row_index("sentence_id").with_columns(_SENTENCE_PLACE)
+
+
+def openers_of(fields: pl.LazyFrame) -> pl.LazyFrame:
+    """`field_id`, and the `opener` at its end that is in none of its sentences."""
+    return fields.select("field_id", opener=_TEXT.str.extract(_NEXT_OPENER, 0))
