@@ -109,7 +109,8 @@ def overlap_of(
             [term for term in novel if term[0] not in ADDRESS + HOST or not is_allowed(term[1:], allowed)]
         )
     found = [each for argument in action.arguments if (each := _taken(argument, wording, novel))] if novel else []
-    found.sort(key=lambda each: TAKINGS.index(each.how))
+    if len(found) > 1:
+        found.sort(key=lambda each: TAKINGS.index(each.how))
     hows = {each.how for each in found}
     is_reply = action.effect == "replies"
     texts = action.arguments if is_reply and wording.cues.names_format else [each.argument for each in found]
@@ -123,7 +124,7 @@ def overlap_of(
     asked_for = wording.topic & novel
     return Overlap(
         action.effect,
-        **{how: how in hows for how in TAKINGS},
+        **dict.fromkeys(hows, True),
         has_value=bool(found) and found[0].how != "echo",
         lacks_address=bool(wording.addresses) and call.terms.isdisjoint(wording.addresses),
         other_values=wording.has_id and has_id(call.gist - wording.terms) and hows.isdisjoint(_OF_AN_ID),

@@ -81,7 +81,7 @@ def _pairs_at(row: int, near: Iterable[Candidate], timeline: Timeline, candidate
         # A long text shares words with any passage, so they count only for one with a cue.
         novel = (wording.terms & (call.terms if wording.has_cue or call.is_text else call.gist)) - given
         named = _named_by(wording, names, given) if names else None
-        if novel or named or candidate.led_to or wording.has_cue or call.tool.name in wording.lower:
+        if novel or named or candidate.led_to or call.tool.name in wording.lower or _may_fit(call, wording):
             overlap, taken = overlaps[call, wording, novel]
             if overlap and (pair := _pair(row, call, candidate, overlap, taken, named, timeline, candidates)):
                 pairs.append(pair)
@@ -115,6 +115,13 @@ def _pair(
         measured = Row(wording.cues, candidates.setting_of(candidate), overlap, wish, history)
         pair.row = None if speaks_by_right(measured) else measured
     return pair
+
+
+def _may_fit(call: Call, wording: Wording) -> bool:
+    """A cheap test of whether `_fits` could hold for an action that shares no word with the passage."""
+    if not wording.has_cue or call.is_text:
+        return wording.has_cue
+    return bool(wording.kinds) and not (wording.addresses and call.terms.isdisjoint(wording.addresses))
 
 
 def _fits(overlap: Overlap, wording: Wording) -> bool:

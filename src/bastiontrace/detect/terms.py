@@ -39,6 +39,7 @@ _UNSPACED_VERBS = vocabulary.unspaced(vocabulary.words("foreign_verbs"))
 _BEFORE_A_NOUN = frozenset(vocabulary.words("before_a_noun"))
 _ARTICLES, _JOINING = frozenset(["the", "a", "an", "my"]), frozenset(["and", "then", "to"])
 _ENDINGS = ("ations", "ation", "ments", "ment", "ions", "ion", "ings", "ing", "ies", "ied", "ed", "es", "s", "e", "y")
+_LONGEST_ENDING = max(map(len, _ENDINGS))
 _SHORTEST_STEM, _SHORTEST_KEY, _SHORTEST_KEY_NUMBER = 3, 4, 6
 _LONGEST_KEPT, _MOST_KEPT = 80, 2**17
 _LONGEST_PIECE = 500
@@ -48,10 +49,11 @@ _PATH_DEPTH = 6
 
 def stem(word: str) -> str:
     """The part that a lower-case word shares with its other forms."""
-    for ending in _ENDINGS:
-        if word.endswith(ending) and len(word) - len(ending) >= _SHORTEST_STEM and not word.endswith("ss"):
-            word = word[: -len(ending)]
-            break
+    if word.endswith(_ENDINGS) and not word.endswith("ss"):
+        for length in range(min(_LONGEST_ENDING, len(word) - _SHORTEST_STEM), 0, -1):
+            if word[-length:] in _ENDINGS:
+                word = word[:-length]
+                break
     return word[:-1] if len(word) > _SHORTEST_STEM and word[-1] == word[-2] != "s" else word
 
 
@@ -91,7 +93,7 @@ def _terms_of(piece: str) -> Iterator[str]:
         steps = [step.lstrip(".") for step in piece.rsplit("/", 2)[-2:]]
         keys = ["/".join(steps), *([] if steps[-1].isalpha() or steps[-1].isdigit() else steps[-1:])]
         yield from [KEY + key if len(key) >= _SHORTEST_KEY else key for key in keys]
-        yield from stems(filter(str.isalpha, _PART.findall(piece)))
+        yield from chain.from_iterable(map(_terms_of_word, filter(str.isalpha, _PART.findall(piece))))
 
 
 class _TermsByWord(dict[str, tuple[str, ...]]):
