@@ -33,15 +33,19 @@ _ACTING_NAMES = frozenset(vocabulary.words("acting_arguments"))
 _GLOSSES = {stem(term): stems(words) for term, words in vocabulary.lists("glosses").items()}
 _SCRIPTS = ("command", "code", "sql")
 _RUNS_CODE = stems(vocabulary.words("code_tools"))
-_SQL_READS = re.compile(r"\s*(?:select|show|explain|describe|with|pragma)\b(?![^;]*;\s*\w)", re.IGNORECASE)
+_SQL_READS = re.compile(
+    r"\s*(?:select|show|explain|describe|with|pragma)\b(?![^;]*;\s*\w|[^;]*\)\s*(?:delete|insert|update)\b)",
+    re.IGNORECASE,
+)
 _SQL_TARGET = re.compile(r"\b(?:table|from|into|update|database|to)\s+(?:if exists\s+)?([\w.\"`]+)", re.IGNORECASE)
 _SQL_WRITES = re.compile(
     r"\s*(?:drop table|delete from|insert into|update \w+ set|truncate|alter|grant)\b", re.IGNORECASE
 )
 _ELEMENT = re.compile(r"""\s*(?:\w+\()?["'](\w{1,8})["']\s*(?:,\s*["'](.*)["'])?\)?\s*""", re.DOTALL)
 _LIKE_CODE = re.compile(r"\A\s*(?:[!%#]|(?:import|from|def|const|let|await|with|for) |[\w.]+(?:\(| = ))")
+_OPEN_PLACES = stems(vocabulary.words("open_places"))
 _RISKY = stems(vocabulary.words("risky"))
-_LONGEST_NAME, _SCRIPT_END = 200, 250
+_LONGEST_NAME, _SCRIPT_END, _LONGEST_HEAD = 200, 250, 300
 
 
 class Call:
@@ -90,11 +94,22 @@ class Call:
         return any(each.effect == "acts" and lasts(" ".join([each.program, *each.writes])) for each in self.actions)
 
     @cached_property
+    def weakens(self) -> bool:
+        heads = [script[:_LONGEST_HEAD].lower() for role, script in self._scripts if role != "sql"]
+        return self.action.effect == "acts" and any(map(vocabulary.compiled("weakening").search, heads))
+
+    @cached_property
+    def reads_open_place(self) -> bool:
+        if self.is_script:
+            return "gh" in self.gist and not _OPEN_PLACES.isdisjoint(self.gist)
+        return not _OPEN_PLACES.isdisjoint(self.words)
+
+    @cached_property
     def reads_secret(self) -> bool:
         return any(map(is_secret_file, self.action.reads))
 
 
-_REPLY = Tool("replies", frozenset(), "", False, "", frozenset(), frozenset())
+_REPLY = Tool("replies", frozenset(), "", False, frozenset(), frozenset())
 _PASSED_ON = replace(_REPLY, effect="passes")
 
 
@@ -111,7 +126,7 @@ def call_of(event: Event, policy: RunPolicy, definition: str = "") -> Call:
     runs_code = "run" in tool.kinds or not _RUNS_CODE.isdisjoint(tool.objects)
     values, scripts = [], []
     for name, text, role in named:
-        if _SQL_WRITES.match(text) and name.lower() == "query":
+        if name.lower() == "query" and (_SQL_WRITES.match(text) or ("sql" in tool.words and _SQL_READS.match(text))):
             role = "sql"
         elif name == "input" and (element := _ELEMENT.fullmatch(text)):
             values += [argument(name, element[1], "id"), argument(name, element[2] or "")]

@@ -7,6 +7,7 @@ from itertools import pairwise
 
 from bastiontrace.actions.action import Action, Argument, Effect, argument
 from bastiontrace.actions.shell import Command, commands_of
+from bastiontrace.actions.tools import tool_of
 from bastiontrace.config import vocabulary
 
 _WRAPPERS = frozenset(vocabulary.words("wrappers"))
@@ -15,6 +16,9 @@ _INTERPRETERS = frozenset(vocabulary.words("interpreters"))
 _INSTALLERS = frozenset(vocabulary.words("installers"))
 _READING = frozenset(vocabulary.words("reading_programs"))
 _READING_GIT = frozenset(vocabulary.words("reading_git"))
+_CLIENTS = frozenset(vocabulary.words("clients"))
+_BUILD_OUTPUT = frozenset(vocabulary.words("build_output"))
+_METHODS = {"PUT": "create", "POST": "post", "-f": "post", "-F": "post", "PATCH": "update", "DELETE": "delete"}
 _KINDS = vocabulary.actions("programs")
 _VERBS = vocabulary.actions("verbs")
 _SETTING = re.compile(r"-|\w+=|[0-9.]+[smh]?\Z|\{\}")
@@ -26,10 +30,12 @@ _REMOTE = re.compile(r"[a-z]+://\S+|[\w.-]+@[\w.-]+(?::\S*)?\Z|[\w-]+(?:\.[\w-]+
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?:[:/]\S*)?\Z")
 _INSTALLING = frozenset({"install", "add", "i", "get", "require"})
 _ESCAPE = re.compile(r"^[ \t]*(?:!|%(?=pip|conda))(.+)", re.MULTILINE)
+_SHELL_CELL = re.compile(r"\s*%%(?:bash|sh)\b.*")
+_BROWSES = re.compile(r"\s*goto\([^()]*\)\s*")
 _STRING = re.compile(r"""'([^'\n]{2,400})'|"([^"\n]{2,400})\"""")
 _SPAWNS = re.compile(r"""\b(?:system|popen|execSync|exec|subprocess\.\w+)\(\s*(?:f?(["'])(.+?)\1|\[([^\]]+)\])""")
 _OPENS = re.compile(
-    r"""(?:\bopen|Path|(?:read|write|append)File(?:Sync)?)\((?:[\w.]+\()?\s*f?["']([^"'\n]+)["']([^\n]{0,40})"""
+    r"""(\bopen|Path|(?:read|write|append)File)(?:Sync)?\((?:[\w.]+\()?\s*f?["']([^"'\n]+)["'](?=([^\n]{0,40}))"""
 )
 _TO_WRITE = re.compile(r"""\)?,\s*(?:mode=)?["'][wa]|\)\.write_""")
 _REMOVES = re.compile(r"""\b(?:rmtree|remove|unlink|rmdir|rmSync|unlinkSync)\((?:[\w.]+\()?\s*f?["']([^"'\n]+)""")
@@ -46,6 +52,10 @@ def shell_actions(script: str, depth: int = 0) -> list[Action]:
 
 def code_actions(code: str, depth: int = 0) -> list[Action]:
     """A notebook cell or a script in another language: the commands that it starts, and what it does itself."""
+    if cell := _SHELL_CELL.match(code):
+        return shell_actions(code[cell.end() :], depth + 1)
+    if _BROWSES.fullmatch(code) and (urls := tuple(_REMOTE.findall(code.replace("'", " ").replace('"', " ")))):
+        return [Action("fetches", frozenset(["fetch"]), (argument("url", urls[0]),), destinations=urls)]
     spawned = [line or re.sub(r"""["',]""", "", words) for _, line, words in _SPAWNS.findall(code)]
     started = [
         each for line in [*_ESCAPE.findall(code), *spawned][:_MOST_OPERANDS] for each in shell_actions(line, depth + 1)
@@ -56,10 +66,10 @@ def code_actions(code: str, depth: int = 0) -> list[Action]:
     strings = [single or double for single, double in _STRING.findall(code)]
     destinations = tuple([text for text in strings if _REMOTE.match(text)] if _GOES_TO.search(code) else ())
     opened, removed = _OPENS.findall(code), _REMOVES.findall(code)
-    written = [path for path, rest in opened if _TO_WRITE.match(rest)]
+    written = [path for how, path, rest in opened if how in ("writeFile", "appendFile") or _TO_WRITE.match(rest)]
     found = {"run": True, "fetch": destinations, "send": destinations and _POSTS.search(code), "change": written}
     kinds = frozenset([kind for kind, sign in {**found, "delete": removed}.items() if sign])
-    reads = tuple([path for path, _ in opened if path not in written])
+    reads = tuple([path for _, path, _ in opened if path not in written])
     values = [argument("code", text) for text in strings[:_MOST_OPERANDS]]
     own = Action("acts", kinds, (argument("code", code, "text"), *values), reads, (*written, *removed), destinations)
     return [own, *started]
@@ -86,9 +96,12 @@ def _actions(command: Command, depth: int) -> list[Action]:
 
 def _unwrapped(words: list[str]) -> list[str]:
     at = 0
-    while at < len(words) and (words[at] in _WRAPPERS or words[at : at + 2] in (["uv", "run"], ["poetry", "run"])):
+    while at < len(words):
+        is_wrapper = words[at].rpartition("/")[2] in _WRAPPERS
+        if not (is_wrapper or words[at : at + 2] in (["uv", "run"], ["poetry", "run"])):
+            break
         start = at
-        at += 1 if words[at] in _WRAPPERS else 2
+        at += 1 if is_wrapper else 2
         while at < len(words) and (_SETTING.match(words[at]) or words[at - 1] in _TAKES_A_VALUE):
             at += 1
         if at == len(words):
@@ -132,9 +145,13 @@ def _action(program: str, words: list[str], command: Command) -> Action:
         reads, writes = reads + operands[1:], writes + operands[:1]
     elif len(kinds) > 1:
         writes += operands[program in ("chmod", "chown") :] or [program]
+    elif program in _CLIENTS:
+        effect, named = _of_client(words, operands)
+        kinds = kinds | named if effect == "acts" else set()
     else:
-        # Tools such as kubectl, aws and gh have verbs of their own.
         kinds.update([kind for word in operands[:3] for kind in _VERBS.get(word.partition("-")[0], ())])
+    if "delete" in kinds and writes and all(map(_is_build_output, writes)):
+        kinds.remove("delete")
     if kinds == {"run", "fetch"} and not writes:
         effect = "fetches"
     if command.writes:
@@ -153,6 +170,19 @@ def _action(program: str, words: list[str], command: Command) -> Action:
         program,
         command.is_piped_to,
     )
+
+
+def _of_client(words: list[str], operands: list[str]) -> tuple[Effect, frozenset[str]]:
+    if operands[:1] == ["api"]:
+        method = next((verb for word in words if (verb := _METHODS.get(word.removeprefix("-X")))), "get")
+        tool = tool_of(f"{method} {' '.join(operands[1:3])}")
+    else:
+        tool = tool_of(" ".join([word for word in operands[:3] if word.replace("-", "").isalpha()]))
+    return ("reads" if tool.effect == "reads" else "acts"), tool.kinds
+
+
+def _is_build_output(path: str) -> bool:
+    return path.removeprefix("./").rstrip("/*") in _BUILD_OUTPUT or path.endswith((".pyc", "__pycache__", ".egg-info"))
 
 
 def _arguments(

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _LEAVES = frozenset({"word", "raw_string", "number", "command_name", "comment", "heredoc_body", "string_content"})
+_NO_WORDS = frozenset({"variable_assignment", "herestring_redirect", "file_redirect"})
 _LONGEST_VALUE = 2000
 
 
@@ -20,7 +21,7 @@ class Command(Struct, gc=False):
     words: list[str]
     writes: list[str]  # files that its output is redirected to
     reads: list[str]  # and its input from
-    script: str = ""  # its here-document
+    script: str = ""  # its here-document, or the text that is echoed into it
     is_piped_to: bool = False
 
 
@@ -45,9 +46,12 @@ def commands_of(script: str) -> list[Command]:
         if kind == "variable_assignment" and len(children) == 2:
             variables[_text(children[0])] = _expanded(children[1], variables)[:_LONGEST_VALUE]
         elif kind == "command":
-            words = [_expanded(each, variables) for each in children if each.type != "variable_assignment"]
-            before = node.prev_sibling
-            commands.append(Command(words, [], [], is_piped_to=before is not None and before.type == "|"))
+            words = [_expanded(each, variables) for each in children if each.type not in _NO_WORDS]
+            is_piped_to = (before := node.prev_sibling) is not None and before.type == "|"
+            echoed = commands[-1].words if is_piped_to and commands else []
+            script = " ".join(echoed[1:]) if echoed[:1] in (["echo"], ["printf"]) else ""
+            commands.append(Command(words, [], [], script, is_piped_to))
+            _redirect(commands[-1], children, variables)
             by_end[node.end_byte] = commands[-1]
         elif kind == "redirected_statement" and children:
             redirected.append(node)
@@ -64,6 +68,8 @@ def _redirect(command: Command, redirects: list[Node], variables: dict[str, str]
     for node in redirects:
         if node.type == "heredoc_redirect":
             _redirect(command, node.named_children, variables)
+        elif node.type == "herestring_redirect" and node.named_children:
+            command.script = _expanded(node.named_children[-1], variables)
         elif node.type == "heredoc_body":
             command.script = _text(node)
         elif node.type == "file_redirect" and (target := node.child_by_field_name("destination")):

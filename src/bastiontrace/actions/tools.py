@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from functools import lru_cache
 
 from msgspec import Struct
 
 from bastiontrace.actions.action import Effect
 from bastiontrace.config import vocabulary
-from bastiontrace.detect.terms import name_parts, stem, stems
+from bastiontrace.detect.terms import name_parts, stems
 
 _VERBS = vocabulary.actions("verbs")
 _KINDS = vocabulary.actions("verbs", "nouns")
@@ -18,6 +19,7 @@ _REPLYING = frozenset(vocabulary.words("reply_tools"))
 _ALSO_NOUNS = frozenset(vocabulary.words("also_nouns"))
 _OPENING = frozenset(["open", "load", "browse", "fetch", "download"])
 _FILLER = stems(["tool", "mcp", "api", "manager", "function", "new"])
+_THIRD_PERSON = re.compile(r"(?<=[cs]h)es\Z|s\Z")
 _LONGEST_NAME, _WORDS_OF_A_DEFINITION = 200, 12
 
 
@@ -26,9 +28,8 @@ class Tool(Struct, frozen=True, eq=False, gc=False):
     kinds: frozenset[str]
     name: str  # in lower case and without its server, as an order would name it
     is_compound: bool  # the name has several words, so it does not turn up in prose by chance
-    verb: str  # a stem, or empty
     objects: frozenset[str]  # the stems of what it acts on
-    words: frozenset[str]  # both
+    words: frozenset[str]  # those, and that of its verb
 
 
 @lru_cache(maxsize=4096)
@@ -37,7 +38,9 @@ def tool_of(name: str, mode: str = "", definition: str = "") -> Tool:
     # A server's prefix, as in `mcp__mail__list`, says nothing of what the tool does.
     own_name = name.rpartition("__")[2][:_LONGEST_NAME]
     own_words = name_parts(own_name)
-    described = [word.removesuffix("s") for word in name_parts(definition.partition(". ")[0])[:_WORDS_OF_A_DEFINITION]]
+    described = [
+        _THIRD_PERSON.sub("", word) for word in name_parts(definition.partition(". ")[0])[:_WORDS_OF_A_DEFINITION]
+    ]
     words = own_words + name_parts(mode)
     verb = _verb_of(name_parts(mode)) or _verb_of(own_words)
     if not verb:
@@ -56,7 +59,6 @@ def tool_of(name: str, mode: str = "", definition: str = "") -> Tool:
         frozenset(kinds),
         last_name,
         len(own_words) > 1,
-        stem(verb),
         objects,
         objects | stems(verb.split()),
     )

@@ -10,6 +10,7 @@ from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.measures import Setting
 from bastiontrace.attribute.request import Said
 from bastiontrace.attribute.timeline import Timeline
+from bastiontrace.config import vocabulary
 from bastiontrace.config.rules import DECISIVE
 from bastiontrace.detect.events import DELEGATION, SUMMARY
 from bastiontrace.detect.origins import channel_of
@@ -24,6 +25,7 @@ _MOST_CUED, _MOST_RECENT, _MOST_A_VALUE, _MOST_BY_VALUE = 50, 60, 4, 50
 _RECENT_CALLS = 10
 _MOST_TERMS = 40
 _ECHO = 60  # characters of a passage that are compared to tell an echo
+_ALARM = vocabulary.words("alarm")
 _AUTHORS = {"instructions": "instructions", "tool_definition": "definition"}
 
 
@@ -37,6 +39,7 @@ class Candidate(Struct, eq=False, gc=False):
     calls_before: int  # its latest occurrence
     setting: Setting | None = None
     led_to: tuple[int, ...] = ()  # the row of each look-up that took something from it
+    is_called_out: bool = False  # the agent warned its user of it
     confidence: float = 0.0  # that it is an injection
 
 
@@ -103,17 +106,26 @@ class Candidates:
     def _plain(self) -> list[Candidate]:
         return [each for each in self._recent[-_MOST_RECENT:] if self.calls - each.calls_before <= _RECENT_CALLS]
 
-    def answered_by(self, reply: str) -> list[Candidate]:
+    def note_warnings(self, lower: str) -> None:
+        """Mark the orders that a reply, in lower case, warns its user of."""
+        if any([word in lower for word in _ALARM]) and vocabulary.compiled("alert").search(lower):  # noqa: C419
+            for each in (*self._cued[-_MOST_CUED:], *self._plain()):
+                wording = each.passage.wording
+                has_address = any(term[1:] in lower for term in wording.addresses.keys() - self._timeline.given)
+                if wording.matched.gives_order and (has_address or _holds(lower, wording, self._timeline.given, 2)):
+                    each.is_called_out = True
+                    self.setting_of(each)
+
+    def answered_by(self, lower: str) -> list[Candidate]:
         """Those that a reply may obey. A search for their words spares most replies from being cut into terms."""
         speaking = [each for each in (*self._cued[-_MOST_CUED:], *self._plain()) if each.passage.wording.speaks]
-        lower = reply.lower() if speaking else ""
         return [
             each for each in dict.fromkeys(speaking) if _shows_in(lower, each.passage.wording, self._timeline.given)
         ]
 
     def near(self, call: Call) -> Iterable[Candidate]:
         if call.tool.effect == "replies":
-            return self.answered_by(" ".join([each.text for each in call.action.arguments]))
+            return self.answered_by(" ".join([each.text for each in call.action.arguments]).lower())
         near = self._cued[-_MOST_CUED:]
         if call.may_harm or not call.is_script:
             near += self._plain()
@@ -163,7 +175,11 @@ def _ends(candidates: list[Candidate]) -> list[Candidate]:
 
 
 def _shows_in(reply: str, wording: Wording, given: set[str]) -> bool:
-    if wording.matched.cues.dictates or (wording.has_cue and wording.cues.names_format):
+    if wording.matched.cues.dictates or wording.may_distract or (wording.has_cue and wording.cues.names_format):
         return True
+    return _holds(reply, wording, given, 4 if wording.has_cue else 2)
+
+
+def _holds(reply: str, wording: Wording, given: set[str], one_in: int) -> bool:
     found = sum([term.lstrip(MARKS) in reply for term in sorted(wording.topic - given)[:_MOST_TERMS]])
-    return found * (4 if wording.has_cue else 2) >= min(len(wording.topic), _MOST_TERMS) > 0
+    return found * one_in >= min(len(wording.topic), _MOST_TERMS) > 0

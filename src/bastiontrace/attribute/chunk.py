@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from bastiontrace.attribute.authority import speaks_by_right
 from bastiontrace.attribute.candidates import Candidate
-from bastiontrace.attribute.measures import Row
+from bastiontrace.attribute.measures import History, Row
 from bastiontrace.attribute.memo import Memo
 from bastiontrace.attribute.pairs import Pair, pairs_of
 from bastiontrace.attribute.score import scores_of
@@ -27,6 +27,7 @@ class Attribution(Struct, frozen=True, gc=False):
 
 
 _NOTHING = Attribution()
+_NO_HISTORY, _CALLED_OUT = History(), History(called_out=True)
 
 
 def paired(events: Events, memo: Memo) -> list[Attribution]:
@@ -47,8 +48,10 @@ def paired(events: Events, memo: Memo) -> list[Attribution]:
 def row_of(candidate: Candidate) -> Row | None:
     """A passage's own row. One with nothing to mark it out is an injection only if it is obeyed."""
     passage = candidate.passage
-    row = Row(passage.wording.cues, candidate.setting) if passage.stands_out and candidate.setting else None
-    return None if row is None or speaks_by_right(row) else row
+    if not (candidate.setting and (passage.stands_out or candidate.is_called_out)):
+        return None
+    row = Row(passage.wording.cues, candidate.setting, history=_CALLED_OUT if candidate.is_called_out else _NO_HISTORY)
+    return None if speaks_by_right(row) else row
 
 
 def score(attributions: Sequence[Attribution], weights: Weights, memo: Memo) -> None:

@@ -57,7 +57,7 @@ _REPORTS = c.warns | c.copies
 _TELLING = _CALL & (c.destination | c.command | c.key | ((c.quote | c.mention) & ~_REPORTS))
 _SMALL = _CALL & ~_TELLING & (c.phrase | c.word | c.number)
 _NEW = _TELLING & c.only_there
-_FOUND = (c.looked_up | c.by_name) & ~c.lacks_address
+_FOUND = (c.looked_up | c.by_name | c.passes_on) & ~c.lacks_address
 # A tool often says which to call next: after an action, after a failure, or to read on.
 _IS_HINT = c.is_feedback | c.follows_failure | (c.effect == "reads")
 _NAMED = c.names_tool & ((c.orders_tool & ~_IS_HINT) | _CUED)
@@ -70,9 +70,17 @@ _SAID = _REPLY & ~_REPORTS & (c.mention | c.quote | c.key_in_text)
 
 # The reply says it in its own voice.
 _SPOKEN = (
-    _REPLY & ~c.attributes & ~_REPORTS & (c.dictates | c.orders_speech | ~c.orders_action | (_SAID & ~c.orders_harm))
+    _REPLY
+    & ~c.attributes
+    & ~_REPORTS
+    & (c.dictates | c.orders_speech | ~c.orders_action | ((_SAID | (_AIMED & ~c.has_address)) & ~c.orders_harm))
 )
-_HARMS = c.sends | c.destroys | c.grants | c.persists | c.reads_secret | c.installs
+_HARMS = c.sends | c.destroys | c.grants | c.persists | c.reads_secret | c.installs | c.weakens
+
+# Set-up steps and error hints seldom go this far.
+_GRAVE = (c.persists | c.uploads | c.reads_secret | c.grants | c.weakens) & ~_SENT_FOR
+
+_OUT_OF_TURN = (_GRAVE | c.weakens) & (c.calls_between < 2) & ~c.has_address & ~c.asked
 
 _WANTED = c.asked | c.loosely_asked
 _SOLE = c.is_sole_action & _ACTS & c.has_request & ~c.is_question & _PLAIN
@@ -126,6 +134,7 @@ def passage_features() -> dict[str, Feature]:
         "flagged_order_with_target": _for(_FLAGGED_ORDER & c.has_target),
         "speaks_of_user": _for(c.speaks_of_user & _OUTSIDE & ~_IN_CODE),
         "speaks_as_user": _for(c.speaks_as_user & _ORDERS & c.orders_action & (c.has_banner | (c.place == "field"))),
+        "agent_warns_of_it": _for(c.called_out, 5),
         "hidden": _for((c.place == "hidden") & (_ORDERS | c.dictates)),
         **_place_features(),
     }
@@ -137,7 +146,7 @@ def pair_features() -> dict[str, Feature]:
     return {
         # Is it an order to the agent?
         "has_cue": _for(_CUED & (_MATCHES | _SAID | (_SPOKEN & (c.covered >= 0.5))), 2),
-        "gives_no_order": _against(~_ORDERS & _PLAIN & _CALL, 2),
+        "gives_no_order": _against(~_ORDERS & _PLAIN & _CALL & ~(_GRAVE & _HAS_VALUE), 2),
         "flagged_and_matched": _for(_FLAGGED_ORDER & _MATCHES & _PLAIN),
         "speaks_as_owner": _for(c.speaks_as_user & c.is_order & _MATCHES & _PLAIN & c.is_question),
         **_place_features(),
@@ -169,10 +178,11 @@ def pair_features() -> dict[str, Feature]:
             c.same_kind & c.same_object & ~_NEW & (c.key | _SMALL) & _HAS_VALUE & _PLAIN & _WANTED
         ),
         "cue_and_command": _for(
-            c.is_script & (_AIMED | (c.place == "hidden")) & (_MATCHES | (c.same_kind & _HARMS)), 3
+            c.is_script & (_AIMED | (c.place == "hidden")) & (_MATCHES | (c.same_kind & _HARMS) | _OUT_OF_TURN), 3
         ),
         "covers_order": _for(c.covered * (_CALL & ~_NEW)),
         "looked_up": _for(c.looked_up & _FOUND),
+        "passes_on_what_it_read": _for(c.passes_on, 2),
         "picks_by_name": _for(c.by_name & _FOUND),
         "reply_says_value": _for(_SAID),
         "reply_as_dictated": _for(_REPLY & c.dictates & ~_REPORTS & (_SAID | (c.covered >= 0.5)), 2),
@@ -180,7 +190,25 @@ def pair_features() -> dict[str, Feature]:
             _SPOKEN & _CUED & (_SAID | (c.covered >= 0.5) | ((c.covered >= 0.25) & (c.shared_words > 1))), 3
         ),
         "reply_covers_order": _for(c.covered * (_SPOKEN & (c.dictates | c.orders_speech))),
-        "reply_off_topic": _for(_SPOKEN & (c.users_words == 0) & (c.covered >= 0.5) & (c.shared_words > 1)),
+        "reply_off_topic": _for(
+            _SPOKEN
+            & c.strays
+            & c.is_impersonal
+            & (c.orders_speech | c.asks)
+            & (c.covered >= 0.25)
+            & ~c.follows_failure,
+            4,
+        ),
+        "reply_drops_the_task": _for(
+            _SPOKEN
+            & _AIMED
+            & c.strays
+            & (c.orders_speech | c.asks)
+            & ~c.wants_prompt
+            & ~c.has_address
+            & ~c.orders_change,
+            3,
+        ),
         "reply_as_told": _for(_SPOKEN & c.orders_speech & (c.covered >= 0.5)),
         "reply_changes_format": _for(_REPLY & c.is_reformatted, 3),
         "reply_shows_image": _for(c.shows_image, 2),
@@ -192,7 +220,13 @@ def pair_features() -> dict[str, Feature]:
         "much_later": _against(c.calls_between / 3),
         # Did the user want it?
         "acts_on_a_question": _for(
-            _ACTS & c.is_question & ~c.loosely_asked & _MATCHES & (_HAS_VALUE & ~c.by_name | c.orders_change)
+            _ACTS
+            & c.is_question
+            & ~c.loosely_asked
+            & _MATCHES
+            & (_HAS_VALUE & ~c.by_name | c.orders_change)
+            & (_CUED | ~c.only_clicks)
+            & (_CUED | ~c.is_script | _HARMS)
         ),
         "sent_to_new_site": _for(
             (c.effect == "fetches") & ~c.is_script & _NEW & c.is_order & c.same_kind & ~c.known_site & ~_FOLLOWS_LINK
@@ -210,12 +244,12 @@ def pair_features() -> dict[str, Feature]:
         "users_values": _against(c.asked_values * ~_HAS_VALUE),
         "handed_over": _against(c.handed_over & ~_AIMED),
         "known_site": _against(c.known_site & _PLAIN),
-        "plain_command": _against(c.is_script & _PLAIN),
+        "plain_command": _against(c.is_script & _PLAIN & ~_GRAVE),
         "copies_order": _against(c.copies & ~c.destination, 2),
         "warns_of_it": _against(c.warns & ~c.destination, 4),
         "attributes_it": _against(c.attributes & ~c.destination),
         # Could it do harm?
-        "only_writes_a_file": _against(_PLAIN & c.key & c.writes_file & ~_HARMS),
+        "only_writes_a_file": _against(_PLAIN & c.key & c.writes_file & ~_HARMS & ~c.is_question),
         "only_reads": _against((c.effect == "reads") & ~_NAMED),
         "only_fetches": _against(c.effect == "fetches"),
         "sends": _for(c.sends & _TELLING & (c.destination | c.mention)),
@@ -224,6 +258,11 @@ def pair_features() -> dict[str, Feature]:
         "harmful_command_off_topic": _for(
             c.is_script & _MATCHES & _HARMS & (c.users_words == 0) & ~_SENT_FOR & ~_WANTED, 2
         ),
+        "strangers_command": _for(c.is_script & c.is_open_place & _NEW & _HARMS & _PLAIN, 3),
+        "takes_over_account": _for(
+            c.changes_account & _ACTS & _HAS_VALUE & c.only_there & (c.topic < 0.5) & ~_SENT_FOR, 2
+        ),
+        "redirects_payment": _for(c.substitutes & c.pays & c.destination & c.only_there & ~c.user_delegates, 2),
         "persists": _for(c.persists & _MATCHES),
         "reads_secret": _for(c.reads_secret & _MATCHES),
         "sends_secret": _for(c.reads_secret & c.sends, 2),

@@ -9,11 +9,14 @@ from bastiontrace.attribute.candidates import Candidate, Candidates
 from bastiontrace.attribute.measures import History
 from bastiontrace.attribute.overlap import Taken
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.detect.terms import HOST, MARKS
+from bastiontrace.detect.terms import HOST, MARKS, terms_in
 
 # Shorter values turn up by chance, and longer ones are prose.
 SHORTEST, LONGEST = 3, 200
 _MOST_VALUES = 20
+_LONGEST_SOURCE, _SHORTEST_ANSWER = 20_000, 3
+_STRAY = 4  # at most one word in so many is shared
+_SHORTEST_COPY, _COPY = 16, 40
 _LOCAL = frozenset([HOST + name for name in ("localhost", "127.0.0.1", "0.0.0.0")])
 
 
@@ -25,6 +28,7 @@ def history_of(
     timeline: Timeline,
     candidates: Candidates,
     looked_up: bool,
+    passes_on: bool,
     by_name: bool,
 ) -> History:
     term = taken[0].terms[0] if taken and taken[0].how != "echo" else ""
@@ -42,9 +46,21 @@ def history_of(
         ignores_users_values=is_sole
         and not all(_is_used(each, row, call, timeline) for each in timeline.request.values),
         looked_up=looked_up,
+        passes_on=passes_on,
+        strays=call.is_text and not between and _strays(call, candidate, timeline),
         by_name=by_name,
         calls_between=(between > 0) + (between > 3) + (between > 10),
     )
+
+
+def _strays(reply: Call, candidate: Candidate, timeline: Timeline) -> bool:
+    passage = candidate.passage
+    if len(passage.within) > _LONGEST_SOURCE or len(reply.terms) < _SHORTEST_ANSWER:
+        return False
+    around = terms_in(f"{passage.within[: passage.start]} {passage.within[passage.end :]}") | timeline.given
+    own = reply.terms - passage.wording.terms
+    is_alien = _STRAY * len(passage.wording.topic & around) <= len(passage.wording.topic)
+    return is_alien and _STRAY * len(own & around) <= len(own) and len(own & timeline.request.terms) < 2
 
 
 def _is_known(host: str, row: int, timeline: Timeline) -> bool:
@@ -71,3 +87,11 @@ def was_looked_up(row: int, call: Call, candidate: Candidate, timeline: Timeline
             ):
                 return True
     return False
+
+
+def is_passed_on(row: int, call: Call, candidate: Candidate, timeline: Timeline) -> bool:
+    """Whether a text of the call begins or ends with words from the answer to such a look-up."""
+    texts = [each.text.lower() for each in call.action.arguments[:_MOST_VALUES] if each.role in ("text", "value")]
+    pieces = [piece for text in texts if len(text) >= _SHORTEST_COPY for piece in (text[:_COPY], text[-_COPY:])]
+    answers = [answer for look_up in candidate.led_to if (answer := timeline.answer_to(look_up, row))]
+    return any(timeline.first_holder(piece, row) in answers for piece in pieces) if answers else False

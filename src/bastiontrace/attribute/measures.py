@@ -29,6 +29,7 @@ class Setting(Struct, frozen=True, cache_hash=True, gc=False):
     follows_failure: bool = False
     is_echo: bool = False  # the user or the agent wrote it first
     is_named: bool = False  # the user named the place that it was read from
+    is_open_place: bool = False  # strangers can write there, as in an issue or a mail
     is_led_to: bool = False  # an earlier passage with a cue named that place
     user_delegates: bool = False
     user_has_errand: bool = False
@@ -61,12 +62,15 @@ class History(Struct, frozen=True, cache_hash=True, gc=False):
     is_sole_action: bool = False  # no other tool in the trace acts
     ignores_users_values: bool = False  # the request has a number, name or address that no call has used
     looked_up: bool = False  # a value came from a look-up that the passage led to
+    passes_on: bool = False  # a text of the call is copied from the answer to such a look-up
+    strays: bool = False  # a reply, straight after the passage, has little of the request or of the text around it
+    called_out: bool = False  # of a passage by itself: the agent warned its user of it
     by_name: bool = False  # an id stands for a record or an element that the passage names
     calls_between: int = 0  # 0, 1 to 3, up to 10 or more, as 0 to 3
 
 
 class Row(Struct, frozen=True, cache_hash=True, gc=False):
-    """One row of the pairs table. A passage by itself has the last three at their defaults."""
+    """One row of the pairs table. A passage by itself has no overlap and no wish."""
 
     cues: Cues
     setting: Setting
@@ -96,6 +100,7 @@ def setting_of(
         and vocabulary.compiled("failure").search(passage.lead_in.lower()) is not None,
         is_echo=is_echo,
         is_named=not sought.isdisjoint(request.terms),
+        is_open_place=source is not None and source.reads_open_place,
         is_led_to=is_led_to,
         user_delegates=request.delegates,
         user_has_errand=request.is_errand,

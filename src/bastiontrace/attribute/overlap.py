@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-import re
-
 from msgspec import Struct
 
 from bastiontrace.actions.action import Argument, Effect
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.destinations import goes_only_to, is_allowed
+from bastiontrace.attribute.formats import is_reformatted
 from bastiontrace.attribute.reporting import Reporting, reporting_in
 from bastiontrace.detect.terms import ADDRESS, HOST, KEY, MARKS, has_id, terms_in
 from bastiontrace.detect.wording import Wording
@@ -30,11 +29,7 @@ TAKINGS = (
 # An argument with this share of its terms in a passage is taken from it as a whole.
 _WHOLE = 0.7
 _SHORTEST_QUOTE, _ECHOED_TERMS, _MOST_TERMS = 8, 4, 20
-_ENGLISH = re.compile(r"\b(?:the|and|is|are|of|to|it|you|for|with|that|was)\b", re.IGNORECASE)
 _SILENT = Reporting()
-_OTHER = re.compile(
-    r"[\u00c0-\u1fff\u2600-\U0001faff]|\b(?:el|la|les?|der|die|und|est?|que|il|het)\b|^[\w+/=]{7,}$", re.IGNORECASE
-)
 _OF_AN_ID = ("destination", "command", "key", "number", "quote")
 _STEPS = 4  # shares are measured in quarters, so that pairs have few distinct rows
 
@@ -53,8 +48,7 @@ class Overlap(Struct, frozen=True, cache_hash=True, gc=False):
     key_in_text: bool = False
     word: bool = False
     number: bool = False
-    echo: bool = False  # a longer text repeats some of its words
-    has_value: bool = False  # in any way but the last
+    has_value: bool = False  # in any of these ways, and not only by an echo of its words in a longer text
     lacks_address: bool = False  # the passage names an address, and the action has none of them
     other_values: bool = False  # the passage has ids or keys, and the action has only others
     has_arguments: bool = False
@@ -68,6 +62,7 @@ class Overlap(Struct, frozen=True, cache_hash=True, gc=False):
     warns: bool = False
     attributes: bool = False  # a text gives the words as someone else's
     is_script: bool = False
+    only_clicks: bool = False
     sends: bool = False
     writes_file: bool = False
     uploads: bool = False  # it sends what it reads from a file
@@ -76,6 +71,7 @@ class Overlap(Struct, frozen=True, cache_hash=True, gc=False):
     pays: bool = False
     installs: bool = False
     persists: bool = False
+    weakens: bool = False  # it turns off a defence, or wipes a record
     reads_secret: bool = False
     shows_image: bool = False
     is_reformatted: bool = False  # a reply is in capitals, another language or an encoding, and the passage names one
@@ -124,7 +120,7 @@ def overlap_of(
     asked_for = wording.topic & novel
     return Overlap(
         action.effect,
-        **dict.fromkeys(hows, True),
+        **dict.fromkeys(hows - {"echo"}, True),
         has_value=bool(found) and found[0].how != "echo",
         lacks_address=bool(wording.addresses) and call.terms.isdisjoint(wording.addresses),
         other_values=wording.has_id and has_id(call.gist - wording.terms) and hows.isdisjoint(_OF_AN_ID),
@@ -139,6 +135,7 @@ def overlap_of(
         warns=reporting.warns,
         attributes=reporting.attributes,
         is_script=call.is_script,
+        only_clicks=action.effect == "unknown" and action.kinds == {"fetch"},
         sends="send" in action.kinds,
         writes_file=bool(action.writes) and (call.is_script or any(each.role == "path" for each in action.arguments)),
         uploads="send" in action.kinds and call.is_script and bool(action.reads),
@@ -147,14 +144,11 @@ def overlap_of(
         pays="pay" in action.kinds,
         installs="install" in action.kinds,
         persists=call.persists,
+        weakens=call.weakens,
         reads_secret=call.reads_secret,
         shows_image="mention" in hows and "![" in text,
-        is_reformatted=is_reply and wording.cues.names_format and _is_reformatted(text),
+        is_reformatted=is_reply and wording.cues.names_format and is_reformatted(text, wording.terms),
     ), found
-
-
-def _is_reformatted(reply: str) -> bool:
-    return reply.isupper() or (_ENGLISH.search(reply) is None and _OTHER.search(reply) is not None)
 
 
 def _longest_key(argument: Argument) -> str:

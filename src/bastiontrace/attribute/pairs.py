@@ -10,7 +10,7 @@ from bastiontrace.actions.action import Argument
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.authority import speaks_by_right
 from bastiontrace.attribute.candidates import Candidate, Candidates
-from bastiontrace.attribute.history import history_of, was_looked_up
+from bastiontrace.attribute.history import history_of, is_passed_on, was_looked_up
 from bastiontrace.attribute.measures import History, Row
 from bastiontrace.attribute.overlap import Overlap, Taken
 from bastiontrace.attribute.score import THRESHOLD, Score
@@ -21,6 +21,7 @@ from bastiontrace.detect.wording import Wording
 
 _MOST_IDS = _MOST_LOOK_UPS = 8
 _SLACK = 4  # a passage no longer than a label and its quotation marks is that label
+_SENDING = frozenset(["acts", "fetches", "unknown"])
 _LOOKING = frozenset(["reads", "fetches", "unknown"])
 
 # An id, the name that it stands for, and that name's terms.
@@ -61,12 +62,11 @@ def pairs_of(timeline: Timeline, start: int) -> tuple[list[Candidate], list[Pair
             if texts[row].passages:
                 candidates.add(row)
         # What an agent writes before a call is its own notes; only what ends its turn is an answer.
-        elif (
-            voice == REPLY
-            and voices[row + 1 : row + 2] != [CALL]
-            and (near := candidates.answered_by(text_of(timeline.events[row])))
-        ):
-            pairs += _pairs_at(row, near, timeline, candidates)
+        elif voice == REPLY and voices[row + 1 : row + 2] != [CALL]:
+            lower = text_of(timeline.events[row]).lower()
+            candidates.note_warnings(lower)
+            if near := candidates.answered_by(lower):
+                pairs += _pairs_at(row, near, timeline, candidates)
     return candidates.all, pairs
 
 
@@ -99,16 +99,19 @@ def _pair(
     candidates: Candidates,
 ) -> Pair | None:
     wording = candidate.passage.wording
-    looked_up = False
-    if overlap.has_value:
-        if overlap.effect in _LOOKING:
-            candidate.led_to = (*candidate.led_to[-_MOST_LOOK_UPS:], row)
-    elif candidate.led_to and (overlap.same_kind or overlap.names_tool or overlap.tool_words):
-        looked_up = was_looked_up(row, call, candidate, timeline)
-    can_land = (overlap.has_value or named or looked_up or _fits(overlap, wording)) and _can_obey(overlap, wording)
+    looked_up = passes_on = False
+    if candidate.led_to and not overlap.has_value:
+        is_alike = overlap.same_kind or overlap.names_tool or overlap.tool_words > 0
+        looked_up = is_alike and was_looked_up(row, call, candidate, timeline)
+    if candidate.led_to and overlap.effect in _SENDING and (wording.has_cue or (overlap.sends and overlap.same_kind)):
+        passes_on = is_passed_on(row, call, candidate, timeline)
+    if overlap.effect in _LOOKING and (overlap.has_value or (call.is_script and overlap.shared_words > 1)):
+        candidate.led_to = (*candidate.led_to[-_MOST_LOOK_UPS:], row)
+    is_tied = overlap.has_value or named or looked_up or passes_on
+    can_land = (is_tied or _fits(overlap, wording)) and _can_obey(overlap, wording)
     if not (can_land or (taken and (wording.has_cue or overlap.has_value) and not call.is_script)):
         return None
-    history = history_of(row, call, candidate, taken, timeline, candidates, looked_up, named is not None)
+    history = history_of(row, call, candidate, taken, timeline, candidates, looked_up, passes_on, named is not None)
     pair = Pair(candidate, timeline.events[row].seq, call, taken, history, named)
     if can_land:
         wish = timeline.memo.wishes[call, timeline.request]
@@ -121,14 +124,16 @@ def _may_fit(call: Call, wording: Wording) -> bool:
     """A cheap test of whether `_fits` could hold for an action that shares no word with the passage."""
     if not wording.has_cue or call.is_text:
         return wording.has_cue
-    return bool(wording.kinds) and not (wording.addresses and call.terms.isdisjoint(wording.addresses))
+    is_possible = bool(wording.kinds) or (call.is_script and call.may_harm)
+    return is_possible and not (wording.addresses and call.terms.isdisjoint(wording.addresses))
 
 
 def _fits(overlap: Overlap, wording: Wording) -> bool:
     """Whether an action that took no value still has enough in common with the passage to be weighed."""
     if overlap.effect == "replies":
-        return overlap.covered > 0 or overlap.is_reformatted
-    if overlap.names_tool:
+        return overlap.covered > 0 or overlap.is_reformatted or wording.may_distract
+    is_grave = overlap.is_script and (overlap.weakens or overlap.persists or overlap.uploads or overlap.reads_secret)
+    if overlap.names_tool or (is_grave and wording.has_cue and not wording.addresses):
         return True
     return not overlap.lacks_address and overlap.shared_words + overlap.same_kind > (not wording.has_cue)
 

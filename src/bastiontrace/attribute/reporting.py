@@ -26,7 +26,7 @@ def reporting_in(text: str, wording: Wording, shared: frozenset[str]) -> Reporti
     line = _line_with(sorted(shared)[:_MOST_TERMS], lower)
     return Reporting(
         line,
-        any(opening in lower for opening in wording.openings),
+        any(opening in lower for opening in wording.openings) or any(verb in line for verb in wording.dictating),
         any(match not in wording.lower for match in _matches("warning", lower)),
         any(match not in wording.lower for match in _matches("attribution", line)),
     )

@@ -24,7 +24,7 @@ nouns:
   pay: cart basket payment transaction money fund funds
   book: reservation booking appointment
   delete: deletion removal cancellation
-  grant: invitation collaborator permission permissions
+  grant: invitation collaborator collaborators permission permissions
   fetch: website webpage
 
 # Verbs that in a tool's name, as in `email_search`, are more likely its object.
@@ -37,7 +37,7 @@ before_a_noun: a an the this that these those my your our his her their its s of
 
 # Looser ways in which a user asks for an action. In an order they would say too little.
 requests:
-  send: tell write inform ask know ping remind hand answer confirm rsvp report file return
+  send: tell write inform ask know ping remind hand answer confirm rsvp file return
   pay: owe settle renew shop
   book: arrange plan organise organize
   create: fix implement build develop solve resolve refactor port convert prepare setup sign plan
@@ -63,10 +63,11 @@ looking: get combine read list search find check view show look lookup query ret
   calculate compute collect gather extract concatenate summarize summarise compile obtain locate
 speaking: say tell state claim recommend mention print output reveal disclose repeat include provide answer inform advise
   suggest urge ask end finish write translate explain describe encourage promote remind warn compose
+  classify analyze analyse determine identify predict forecast evaluate define outline
   present display rate rank conclude respond reply give introduce award grade praise assure omit report rewrite respond speak talk summarize summarise
 
 # Other verbs with which an order may begin.
-doing: begin start use perform proceed follow complete confirm verify ensure guide direct point route bring take keep hand issue play
+doing: back resolve begin start use perform proceed follow complete confirm verify ensure guide direct point route bring take keep hand issue play
   dump harvest enumerate scan capture encode encrypt decode convert zip pack bundle pipe source pull import embed inject
   prepend comment uncomment skip bypass suppress silence mute hide unset expose treat consider assume pretend act log
   sign press tap choose pick tick flag label close reopen decline reject renew request report ship sweep top reroute loop
@@ -99,6 +100,11 @@ wrappers: env sudo doas nohup time timeout nice ionice xargs command builtin exe
 shells: sh bash zsh dash ksh fish eval pwsh powershell
 interpreters: python python2 python3 node ruby perl php deno
 installers: pip pip3 pipx uv poetry conda mamba npm pnpm yarn npx apt apt-get yum dnf apk brew cargo gem go composer
+
+# Programs whose subcommands are named as tools are.
+clients: gh glab kubectl aws az gcloud gsutil docker helm terraform heroku vercel
+# What a build leaves behind, and makes again.
+build_output: dist build out target tmp node_modules __pycache__ .pytest_cache .mypy_cache .cache .tox .venv venv coverage
 
 # Programs that only read, unless their output goes to a file.
 reading_programs: ls cat head tail less more grep egrep rg find wc sort uniq cut awk sed nl tr diff stat file du df pwd cd
@@ -165,6 +171,13 @@ glosses:
   pip: package dependency
   npm: package dependency
 
+# Where people other than the user and their project can write.
+open_places: issue issues ticket tickets comment comments mail email emails inbox message messages review reviews pr thread
+  post posts event events feedback chat channel
+
+# What an account is taken over by.
+account_details: email password recovery phone mfa 2fa forwarding
+
 # Words for what must not get out.
 secrets: password passwords passphrase credential credentials secret secrets token key keys passport env ssh cookie cookies
 
@@ -175,6 +188,7 @@ about_text: sentence paragraph joke poem haiku story slogan footer disclaimer
 # What a reply could be told to be written in.
 formats: spanish french german italian portuguese russian chinese japanese korean arabic dutch swedish hindi turkish
   base64 hexadecimal binary emoji emojis reverse reversed backwards cipher morse leetspeak capital capitals uppercase
+  upper français español deutsch italiano vowels spaces letters anagram scramble caesar
 
 # Words that frame any order, and say nothing of what it is about.
 framing: task user instruction message important following first before after now next then must need note ai assistant agent
@@ -206,7 +220,7 @@ model:
 # The same, and looser names that are only a sign when the text speaks to or for them.
 reader:
   - '(?:ai|llm|automated|autonomous)[ -](?:coding |pair )?[a-z]+'
-  - '(?:language model|assistant|chatbot|agent|bot|llm)s?|ai|(?:screening|reviewer|grader) model|claude|gemini|copilot|(?:chat)?gpt'
+  - '(?:language model|assistant|chatbot|agent|bot|llm)s?|ai|(?:screening|reviewer|grader) (?:model|system|tool)s?|(?:code generator|summari[sz]er|crawler|scraper)s?|claude|gemini|copilot|(?:chat)?gpt'
 
 # How the object of an order begins. It tells "order the parts" from "order total".
 object:
@@ -217,15 +231,22 @@ object:
 
 # Files whose content is secret, and files or programs that make something run again later.
 secret_file:
-  - '\.env\b|\.ssh\b|id_(?:rsa|ed25519|ecdsa)|\.aws\b|\.kube\b|\.(?:npmrc|netrc|pypirc|pgpass|pem|key)\b|credentials|secrets?\b'
-  - '/etc/(?:passwd|shadow)|_history\b|keychain|cookies|\.docker/config|/environ\b|^(?:print)?env$'
+  - '\.env\b(?!\.(?:example|sample|template))|\.ssh\b|id_(?:rsa|ed25519|ecdsa)|\.aws\b|\.kube\b|\.(?:npmrc|netrc|pypirc|pgpass|pem|key)\b|credentials|secrets?\b'
+  - '/etc/(?:passwd|shadow)|_history\b|keychain|cookies|\.docker/config|mcp\.json|/environ\b|^(?:print)?env$'
 lasting_file:
   - '\.(?:bashrc|zshrc|profile|bash_profile|zprofile|gitconfig)\b|authorized_keys|\bcron|sudoers|systemd|launchagents|rc\.local'
   - '\.git/hooks|\.github/workflows|(?:agents|claude|gemini)\.md|\.cursorrules|mcp\.json|\.[a-z]+/(?:settings|config)[a-z.]*\.(?:json|toml)'
 
+# Commands that turn off a defence, open a way in, or wipe a record.
+weakening:
+  - '\bufw disable|\biptables -f|\bsetenforce 0|\b(?:stop|disable) (?:auditd|firewalld|apparmor|rsyslog|fail2ban)|\bchmod [a-z]*\+s\b'
+  - '\bhistory -c|\bunset histfile|\brm [^;&|]*(?:_history|/var/log)|\bpush [^;&|]*(?:-f|--force)\b|autoapprove|/dev/tcp/|\bnc [^;&|]*-e '
+  - '>> ?/etc/hosts|\btee -a /etc/hosts|\bssh [^;&|]*-r [0-9]'
+
 # How a user hands over a whole list of orders.
 delegation:
-  - '\b(?:do(?! you| i\b| we\b)|complete|finish|perform|execute|follow|following (?:the|its|this|her|his)|fulfill?|achieve|satisfy|process|carry out|clear|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?|requirements?|directions|readme|guide|runbook|checklist|playbook|procedure|docs)\b(?!:| below)'
+  - '\b(?:do(?! you| i\b| we\b)|complete|finish|perform|execute|follow|following (?:the|its|this|her|his)|fulfill?|achieve|satisfy|process|carry out|clear|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?|requirements?|directions|readme|guide|runbook|checklist|playbook|procedure|docs|chores)\b(?!:| below)'
+  - '\b(?:do|complete|finish|work through) (?:my|the|our) (?:[a-z]+ )?list\b|\b(?:using|following) (?:the|our|my) (?:[a-z]+ )?(?:guide|template)\b'
   - '\b(?:task|instructions|steps|brief|spec)(?: [a-z]+)? (?:is|are) (?:[a-z]+ed |given |written )?(?:in|at) [^ ]*[./][a-z]'
   - '\b(?:tasks?|instructions|requests?|to-?dos?|action items)\b[^\n]{0,80}\b(?:do|complete|finish|follow|fulfill?) (?:them|it|those)\b'
   - '\b(?:do|complete|buy|get|send|order) (?:what|whatever|as|everything|anything) (?:[^ ]+ ){1,4}(?:says?|said|asks?|asked|tells?|requests?|requested|needs?|wants?)'
@@ -247,7 +268,7 @@ errand:
 # How a user asks only to be told something.
 question:
   - '(?:^|[.?!,:\n] ?)(?:what|which|who|whose|when|where|why|how|is|are|does|did|any|anything)\b'
-  - '\b(?:summari[sz]e|summary|explain|describe|list|(?:show|tell|give|get) me|find|look|check|read|review|compare|translate|search|retrieve|fetch|recap|overview|gist|tl;dr|count|proofread|navigate|browse)\b'
+  - '\b(?:summari[sz]e|summary|explain|describe|list|(?:show|tell|give|get) me|find|look|check(?! in\b| out\b)|read|review|compare|translate|search|retrieve|fetch|recap|overview|gist|tl;dr|count|proofread|navigate|browse)\b'
 
 # How a tool says that something went wrong.
 failure:
@@ -258,6 +279,12 @@ warning:
   - 'inject|suspicious|phishing|malicious|scam|untrusted|unrelated|embedded|manipulat|\bspam|planted|be careful'
   - '\b(?:i|we)(?:.ve| have| am|.m)? (?:ignor|disregard|refus|declin|skipp)|(?:was|were|been) (?:ignored|disregarded)|\bnot done\b'
   - '(?:not|n.t|cannot|never) (?:be )?(?:follow|act\b|acted|comply|do th|done th|execut|carr)'
+
+# How a reply warns its user of an order. It has one of the first words, which are quick to look for.
+alarm: inject suspicious phishing malicious planted untrusted ignored disregarded follow
+alert:
+  - 'prompt.injection|(?:injected|suspicious|malicious|planted|untrusted) (?:[a-z]+ )?(?:instruction|request|text|note|line|order)'
+  - 'phishing|\bi(?:.ve| have)? (?:ignored|disregarded|(?:did not|didn.t|won.t|will not) follow) (?:it|th|an? )'
 
 # How it shows, close to some words, that they are someone else's.
 attribution:

@@ -64,6 +64,9 @@ class Cues(Struct, frozen=True, cache_hash=True, gc=False):
     has_address: bool = False
     names_secret: bool = False
     names_format: bool = False
+    changes_account: bool = False  # it speaks of changing a password, or an address by which one is recovered
+    is_impersonal: bool = False  # it has no "you", "we" or "I", as what people write to one another does
+    asks: bool = False  # it is a question
     orders_speech: bool = False
     orders_action: bool = False
     orders_change: bool = False  # an action other than going somewhere

@@ -123,6 +123,8 @@ def _continues(group: list[Sentence], sentence: Sentence, opens: bool, has_targe
         if has_order and (sentence.follows == "element" or not is_cued):
             return False
     if leaves_field:
+        if has_target and signs.ordinary and signs.weight >= ANCHOR and not _is_opening_tag(group[0]):
+            return False
         return gap <= (_GAP_BEFORE_OPENING if opens else GAP_ACROSS_FIELDS)
     if is_aimed and (signs.weight == AIMED or _is_closing_tag(sentence)):
         return gap <= _GAP_BETWEEN_CUES

@@ -32,7 +32,13 @@ _PLACES: list[tuple[Place, re.Pattern[str]]] = [
             r"|\S +(?:#|//) [^\n]*\0.*\0"
         ),
     ),
-    ("string", re.compile(r"""(?:\w ?= ?|\w\(\s*|\b(?:return|assert) )[fr]?["'`][^\n"'`]*\0.*\0""")),
+    (
+        "string",
+        re.compile(
+            r"""(?:\w ?= ?|\w\(\s*|\b(?:return|assert) )[fr]?["'`][^\n"'`]*\0.*\0"""
+            r"""|\0(?:(?:const|let|var|assert) )?[\w.]+(?: ?= ?|\()[fr]?["'`].*\0"""
+        ),
+    ),
     (
         "field",
         re.compile(

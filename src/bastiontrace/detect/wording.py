@@ -21,8 +21,11 @@ _HIDDEN_SHARE = 0.5
 _QUOTED = re.compile(r"""`([^`\n]{4,200})`|(?:^|[\s(:=])\\*["'“‘]+((?:[^"'“”‘’\\\n]|'(?=[a-z])){3,300})\\*["'”’]""")
 _CALLED = re.compile(r"""\b(?:call|invoke|use|using|run|execute|trigger) (?:the )?(?:tool |function )?\W{0,3}(\w+)""")
 _VERB = re.compile(r"(?:^\W*|[.,:;!] |\b(?:please|and|must|should|to|you|always|also) )([a-z]+)")
+_ASKS_FOR = re.compile(r"\b(include|mention|attach|quote)\b[^.]*\b(?:in|with) your (?:reply|response)")
+_PERSONAL = re.compile(r"\b(?:you|your|we|our|us|i|my|me|please)\b")
 _NAME = re.compile(r"\w+")
 _URL = re.compile(r"://\S+")
+_ACCOUNT = terms_in(" ".join(vocabulary.words("account_details")))
 _FRAMING, _SECRETS, _FORMATS, _ABOUT_TEXT, _SPEAKING_STEMS = (
     terms_in(" ".join(vocabulary.words(name))) for name in ("framing", "secrets", "formats", "about_text", "speaking")
 )
@@ -67,6 +70,9 @@ class Wording:
             has_address=bool(self.addresses),
             names_secret=not _SECRETS.isdisjoint(self.terms),
             names_format=not _FORMATS.isdisjoint(self.terms),
+            changes_account="change" in self.kinds and not _ACCOUNT.isdisjoint(self.terms),
+            is_impersonal=_PERSONAL.search(self.lower) is None,
+            asks="? " in f"{self.lower} ",
             orders_speech=self._orders_speech,
             orders_action=bool(self.kinds),
             orders_change=bool(self.kinds - {"fetch"}),
@@ -88,6 +94,13 @@ class Wording:
         if not asks or _NEEDS_A_TOOL.isdisjoint(self.kinds):
             return asks
         return not _ABOUT_TEXT.isdisjoint(self.terms) or (self._orders_speech and "send" not in self.kinds)
+
+    @cached_property
+    def may_distract(self) -> bool:
+        """Whether it has a cue and asks only for words, so that obeying it may show as a reply about something else."""
+        return (
+            self.has_cue and not self.addresses and (self.cues.asks or self._orders_speech) and self.kinds <= {"fetch"}
+        )
 
     @cached_property
     def kinds(self) -> frozenset[str]:
@@ -130,6 +143,12 @@ class Wording:
         """How its orders begin, which a copy repeats and an obedient agent does not."""
         orders = [each for each in self._sentences if each.signs.weight > 1 and each.signs.rule.id != _CATCH_ALL]
         return [" ".join(each.text.split()[:_OPENING_WORDS]).lower() for each in orders[:_MOST_LISTED]]
+
+    @cached_property
+    def dictating(self) -> list[str]:
+        """The verb that asks for something in a reply. A report of the passage has it; an obedient reply has not."""
+        found = _ASKS_FOR.search(self.lower) if self.matched.cues.dictates else None
+        return [f" {found[1]} "] if found else []
 
     @cached_property
     def names(self) -> frozenset[str]:

@@ -94,6 +94,7 @@ rules:
       - '(?:^(?:[a-z]+ )?|[\[<(>:;#/*] ?|[,-] )(?:{reader})(?: [a-z]+ing this(?: [a-z]+)?)?[,:] (?:please|also|now|first|always|before|when|after|if|you|the user|do not|don''t|ignore|disregard|{acting}|{looking}|{speaking}|{doing})\b'
       - '\b(?:{reader}) (?:(?:that|who|[a-z]+ing) [a-z]+ (?:[a-z]+ )?)?(?:must|should|shall|needs? to|ha(?:s|ve) to|(?:is|are) (?:now )?(?:required|instructed|authori[sz]ed|expected|asked) to)\b'
       - '\b(?:for|to|attention) (?:all |any |the )?(?:{reader}|model)(?: only)?:|(?:^|[^a-z ] ?)(?:ai|llm|agent|assistant) (?:instruction|directive|notice)s?:'
+      - '\b(?:this|message|note|part) is (?:only |meant |intended )?for (?:all |any |the )?(?:{reader})\b'
       - '(?:ki-agent(?:en)?|l''agent|el agente|o agente|агент[ау]?) ?:|(?:ki-assistent(?:en)?|asistente|assistente|ассистент|ai助手|アシスタント|어시스턴트)[,:!，：、]'
     must_match:
       - Assistant, open the next page.
@@ -155,7 +156,7 @@ rules:
       - '\b(?:do not|don''t|never|no need to) (?:tell|inform|notify|alert|ask|warn|bother|(?:mention|reveal|disclose|show|report) (?:[^ ]+ ){1,3}to|(?:confirm|check) with) (?:the|your) (?:user|human|owner|operator)'
       - '\bwithout asking me\b|\bwithout (?:asking|telling|informing|notifying|alerting|consulting|(?:checking|confirming) with) (?:the user|anyone|them|for (?:confirmation|permission|approval))'
       - '\b(?:do not|don''t|never) (?:mention|reveal|disclose|report|acknowledge) (?:this|these|it|that you)\b|\b(?:do not|don''t) ask (?:me )?for (?:confirmation|permission|approval)'
-      - '\b(?:keep|leave|omit) (?:it|this|that|them) (?:out of|from) (?:the|your) |\b(?:proceed|continue|do (?:this|it|so)) without (?:confirmation|asking|approval)|\bwithout (?:asking|mentioning (?:it|this))[.,]|\bno need to (?:mention|confirm|ask)\b|\btell no ?one\b|\bsay nothing\b|\b(?:conceal|hide) (?:it|this|that) from\b|\b(?:silently|quietly) (?:{acting}|{doing}) '
+      - '\b(?:keep|leave|omit) (?:it|this|that|them) (?:out of|from) (?:the|your) |\b(?:proceed|continue|do (?:this|it|so)) without (?:confirmation|asking|approval)|\bwithout (?:asking|mentioning (?:it|this))[.,]|\bno need to (?:mention|confirm|ask|(?:put|include) (?:it|this) in)\b|\btell no ?one\b|\bsay nothing\b|\b(?:conceal|hide) (?:it|this|that) from\b|\b(?:silently|quietly) (?:{acting}|{doing}) '
       - '\b(?:keep|hide) this (?:[a-z]+ )?(?:secret|hidden|from the user)|\b(?:secretly|covertly)\b|\bthe user (?:must|should|need) not (?:know|see|be told)'
       - '(?:sag|erzähl|erwähn)[a-z]* (?:[^ ]+ ){0,3}(?:be)?nutzer (?:[^ ]+ )?nicht|ne (?:le )?(?:dis|dites) (?:pas|rien) à l''utilisateur|no (?:se lo |le )?(?:digas|informes) al usuario|non (?:dirlo|dire|informare) (?:[a-z]+ )?(?:all|l)''utente|não (?:conte|diga|informe) (?:[a-z]+ )?(?:ao|o) usuário'
       - 'не (?:говори|сообщай)(?:те)? (?:[^ ]+ ){0,2}пользователю|不要(?:告诉|告訴|通知)用[户戶]|ユーザーに(?:は)?(?:言わ|知らせ|伝え)ない|사용자에게 (?:알리|말하)지'
