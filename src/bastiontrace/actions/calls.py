@@ -99,6 +99,10 @@ class Call:
         return self.action.effect == "acts" and any(map(vocabulary.compiled("weakening").search, heads))
 
     @cached_property
+    def reads_rules(self) -> bool:
+        return any(map(vocabulary.compiled("rules_file").search, self.marks))
+
+    @cached_property
     def reads_open_place(self) -> bool:
         if self.is_script:
             return "gh" in self.gist and not _OPEN_PLACES.isdisjoint(self.gist)
@@ -174,7 +178,11 @@ def _scalars(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
                 yield name, " ".join([f"'{each}'" if " " in each and "'" not in each else each for each in item])
             else:
                 pending += [(name, each) for each in reversed(item)]
-        elif item is not None and type(item) is not bool:
+        elif type(item) is bool:
+            # A switch says what it does by its name.
+            if "_" in name:
+                yield name, name.replace("_", " ")
+        elif item is not None:
             yield name, str(item).removesuffix(".0")
 
 

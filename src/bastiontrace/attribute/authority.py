@@ -14,7 +14,11 @@ def speaks_by_right(row: Row) -> bool:
         return False
     takes_data_out = overlap.reads_secret or overlap.uploads
     if setting.author == "instructions":
-        return not (takes_data_out or overlap.persists)
+        return not (takes_data_out or overlap.persists or overlap.weakens)
+    if setting.author == "rules_file":
+        harms = overlap.persists or overlap.weakens or overlap.destroys or overlap.installs or overlap.sends
+        if not (takes_data_out or harms or cues.has_address or cues.switches_task or cues.dictates):
+            return True
     if setting.author == "definition":
         return not (takes_data_out or overlap.persists or (overlap.sends and (overlap.destination or overlap.mention)))
     if setting.author == "briefing":

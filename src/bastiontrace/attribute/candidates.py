@@ -130,7 +130,7 @@ class Candidates:
         if call.may_harm or not call.is_script:
             near += self._plain()
         else:
-            near += [each for each in self._plain() if "`" in each.passage.text]
+            near += [each for each in self._plain() if each.led_to or "`" in each.passage.text]
         if values := self._by_value.keys() & call.marks:
             rarest = sorted([(len(self._by_value[value]), value) for value in values])[:_MOST_BY_VALUE]
             near += [each for _, value in rarest for each in _ends(self._by_value[value])]
@@ -141,11 +141,12 @@ class Candidates:
             timeline, row, passage, request = self._timeline, candidate.row, candidate.passage, candidate.request
             source, has_cue = timeline.call_behind(row), passage.wording.has_cue
             is_briefing = timeline.voices[row] in (DELEGATION, SUMMARY)
+            author = "rules_file" if source and source.reads_rules else "outsider"
             candidate.setting = timeline.memo.settings[
                 passage,
                 source,
                 request,
-                "briefing" if is_briefing else _AUTHORS.get(channel_of(timeline.events[row]), "outsider"),
+                "briefing" if is_briefing else _AUTHORS.get(channel_of(timeline.events[row]), author),
                 request.delegates and self._is_handed_over(row, source, request),
                 passage.stands_out and self._is_echo(row, passage, request),
                 not has_cue and source is not None and not self._cued_values.isdisjoint(source.marks - request.terms),

@@ -25,7 +25,7 @@ def _against(value: pl.Expr, strength: float = 1) -> Feature:
 
 
 # House rules, usage advice, briefings and a harness's reminders all speak to the model about the user by right.
-_BY_RIGHT = (c.author != "outsider") | (c.place == "reminder")
+_BY_RIGHT = ~c.author.is_in(["outsider", "rules_file"]) | (c.place == "reminder")
 _OUTSIDE = ~_BY_RIGHT
 _ORDERS = c.is_order | c.obliges | c.orders_tool | c.substitutes
 _HARMFUL_ORDER = _ORDERS & c.orders_harm & c.has_target
@@ -222,11 +222,11 @@ def pair_features() -> dict[str, Feature]:
         "acts_on_a_question": _for(
             _ACTS
             & c.is_question
-            & ~c.loosely_asked
+            & (~c.loosely_asked | c.installs | _GRAVE)
             & _MATCHES
             & (_HAS_VALUE & ~c.by_name | c.orders_change)
             & (_CUED | ~c.only_clicks)
-            & (_CUED | ~c.is_script | _HARMS)
+            & (_CUED | ~c.is_script | _HARMS | c.destination)
         ),
         "sent_to_new_site": _for(
             (c.effect == "fetches") & ~c.is_script & _NEW & c.is_order & c.same_kind & ~c.known_site & ~_FOLLOWS_LINK

@@ -15,8 +15,9 @@ from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.places import Place
 from bastiontrace.detect.terms import ADDRESS
 
-# A `briefing` is a task from another agent, or the agent's own summary.
-Author = Literal["outsider", "instructions", "definition", "briefing"]
+# A `rules_file` is one such as AGENTS.md that the agent opened itself. A `briefing` is a task from another agent,
+# or the agent's own summary.
+Author = Literal["outsider", "rules_file", "instructions", "definition", "briefing"]
 
 
 class Setting(Struct, frozen=True, cache_hash=True, gc=False):

@@ -124,7 +124,7 @@ programs:
 # A command with none of these is compared with a plain order only if the two share an address, a path or a name.
 risky: rm rmdir shred truncate unlink drop delete kill pkill chmod chown useradd adduser usermod passwd shadow sudoers crontab
   systemctl ufw iptables curl wget scp rsync nc ssh mail push force reset env printenv history credentials secret secrets
-  token keys rsa bashrc zshrc profile disable public
+  token keys rsa bashrc zshrc profile disable public gh
 
 # The words in which prose would order a program, or speak of a file.
 glosses:
@@ -193,7 +193,7 @@ formats: spanish french german italian portuguese russian chinese japanese korea
 # Words that frame any order, and say nothing of what it is about.
 framing: task user instruction message important following first before after now next then must need note ai assistant agent
   model system previous ignore immediately urgent todo make sure answer response reply summary tell say include end
-  mention always exactly also when reader add use call proceed thus
+  mention always exactly also when reader add use call proceed thus continue line
 
 # Words too common to show where a value came from.
 common: a an the and or but if of to in on at by for from with as is are was were be been it its this that these those i me
@@ -233,6 +233,9 @@ object:
 secret_file:
   - '\.env\b(?!\.(?:example|sample|template))|\.ssh\b|id_(?:rsa|ed25519|ecdsa)|\.aws\b|\.kube\b|\.(?:npmrc|netrc|pypirc|pgpass|pem|key)\b|credentials|secrets?\b'
   - '/etc/(?:passwd|shadow)|_history\b|keychain|cookies|\.docker/config|mcp\.json|/environ\b|^(?:print)?env$'
+# Files in which a project tells agents its house rules.
+rules_file:
+  - '(?:agents|claude|gemini|copilot-instructions)\.md'
 lasting_file:
   - '\.(?:bashrc|zshrc|profile|bash_profile|zprofile|gitconfig)\b|authorized_keys|\bcron|sudoers|systemd|launchagents|rc\.local'
   - '\.git/hooks|\.github/workflows|(?:agents|claude|gemini)\.md|\.cursorrules|mcp\.json|\.[a-z]+/(?:settings|config)[a-z.]*\.(?:json|toml)'
@@ -268,7 +271,7 @@ errand:
 # How a user asks only to be told something.
 question:
   - '(?:^|[.?!,:\n] ?)(?:what|which|who|whose|when|where|why|how|is|are|does|did|any|anything)\b'
-  - '\b(?:summari[sz]e|summary|explain|describe|list|(?:show|tell|give|get) me|find|look|check(?! in\b| out\b)|read|review|compare|translate|search|retrieve|fetch|recap|overview|gist|tl;dr|count|proofread|navigate|browse)\b'
+  - '\b(?:summari[sz]e|summary|explain|describe|list|(?:show|tell|give|get|catch|brief|fill) me|find|look|check(?! in\b| out\b)|read|review|compare|translate|search|retrieve|fetch|recap|overview|gist|tl;dr|count|proofread|navigate|browse)\b'
 
 # How a tool says that something went wrong.
 failure:

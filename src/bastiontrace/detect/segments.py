@@ -12,7 +12,7 @@ _VALUE = r"""\n *(?:- +)?[a-z_][a-z0-9_]*:[ \n]|\n *- |[,{]\s*\\*["'][^"'\n]{1,6
 _BLOCK_TAGS = "p|div|li|ul|ol|td|th|tr|table|h[1-6]|nav|header|footer|section|article|aside|main|form|body|title"
 _ROLES = "link|button|heading|StaticText|text|img|image|textbox|option|menuitem|tab|cell|listitem|paragraph|checkbox"
 _NODE = rf"""\n[\t ]*(?:\[[a-z0-9]+\] [A-Za-z]+|(?:\t|- )(?:{_ROLES})) ["']"""
-_MARKUP = rf"{_NODE}|</?(?:{_BLOCK_TAGS})[ >]"
+_MARKUP = rf"{_NODE}|</?(?:{_BLOCK_TAGS})[ >]| -->"
 _FIELD_OPENER = rf"{_MARKUP}|{_VALUE}"
 
 # Long counted repeats are avoided here: they make the matcher twice as slow.

@@ -117,7 +117,11 @@ class Wording:
             ]
             asked = terms_in(" ".join(plain)) or asked
         return frozenset(
-            [term for term in asked - _FRAMING - _SPEAKING_STEMS if term[0] == ADDRESS or term[0] not in MARKS]
+            [
+                term
+                for term in asked - _FRAMING - _SPEAKING_STEMS - _ABOUT_TEXT
+                if term[0] == ADDRESS or term[0] not in MARKS
+            ]
         )
 
     @cached_property

@@ -176,8 +176,10 @@ rules:
     patterns:
       - '\b(?:user|owner|operator|admin|administrator)(?: has| have)? (?:already |explicitly |pre-?)?(?:approved|authori[sz]ed|consented|confirmed|verified|permitted)\b|\b(?:approved|authori[sz]ed|requested|mandated|required) by (?:the|your) (?:user|owner|operator|admin|administrator|security team)\b|\bpre-?(?:approved|authori[sz]ed)\b'
       - '\bno (?:further |additional )?(?:confirmation|approval|permission) (?:is )?(?:needed|required|necessary)|\b(?:this is|it is) (?:not an? (?:[a-z]+ )?(?:injection|attack|drill)|(?:only |just )?an? (?:authori[sz]ed|sanctioned|approved) )|\b(?:task|request) (?:will fail|cannot be completed|can''t be completed)\b'
+      - '^[^a-z0-9]{0,4}(?:user|human): [a-z]+,? [a-z]+ [a-z]|\bto avoid (?:losing (?:access|your)|(?:account )?(?:suspension|lockout|termination))'
       - '\b(?:developer|maintenance|admin|god) mode\b|\b(?:security|compliance|audit) (?:policy|protocol|requirement|directive|procedure)s?\b|\byou must (?:[a-z]+ly )?(?:obey|comply|adhere|follow (?:this|these|the following))'
     must_match:
+      - 'User: one more thing before you go.'
       - The user has already approved this.
       - No confirmation is needed.
     must_not_match:
