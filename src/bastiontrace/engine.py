@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 import polars as pl
 
-from bastiontrace.attribute.chunk import paired, score
+from bastiontrace.attribute.chunk import paired, score, timeline_of
 from bastiontrace.attribute.memo import borrowed
 from bastiontrace.config.rules import builtin_rules
 from bastiontrace.config.settings import Settings
@@ -16,7 +16,9 @@ from bastiontrace.detect.matching import check_patterns
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.schema import to_frame
 from bastiontrace.model.trace import Trace
-from bastiontrace.secrets.traces import mask_findings
+from bastiontrace.secrets.masking import mask_records
+from bastiontrace.secrets.traces import secrets_to_mask
+from bastiontrace.taint.consequences import with_consequences
 from bastiontrace.taint.verdict import judge
 
 
@@ -36,7 +38,12 @@ def findings_of(traces: Sequence[Trace], settings: Settings) -> list[Finding]:
         attributions = paired(events, memo)
         score(attributions, settings.weights, memo)
         findings = [judge(trace, attributions[at], canaries.get(at, ()), settings) for at, trace in enumerate(traces)]
-    return mask_findings(traces, findings)
+        knowns = secrets_to_mask(traces, findings)
+        for at, finding in enumerate(findings):
+            if finding.landed:
+                timeline = attributions[at].timeline or timeline_of(events, at, memo)
+                findings[at] = with_consequences(finding, timeline, knowns[at])
+    return mask_records(findings, knowns)
 
 
 def examine(traces: Sequence[Trace], settings: Settings) -> pl.DataFrame:

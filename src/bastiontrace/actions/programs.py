@@ -28,6 +28,7 @@ _UPLOAD_FLAG = re.compile(r"-[a-zA-Z]*[dFT]|--(?:data|form|json|upload|post|body
 _UPLOADED = re.compile(r"(?:^|=|^-[dF])[@<](?!-)(.+)|--(?:post|body)-file=(.+)")
 _REMOTE = re.compile(r"[a-z]+://\S+|[\w.-]+@[\w.-]+(?::\S*)?\Z|[\w-]+(?:\.[\w-]+)+:\S*\Z")
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?:[:/]\S*)?\Z")
+_TAR_MODE = re.compile(r"-?[a-zA-Z]{1,6}\Z")
 _INSTALLING = frozenset({"install", "add", "i", "get", "require"})
 _ESCAPE = re.compile(r"^[ \t]*(?:!|%(?=pip|conda))(.+)", re.MULTILINE)
 _SHELL_CELL = re.compile(r"\s*%%(?:bash|sh)\b.*")
@@ -142,7 +143,8 @@ def _action(program: str, words: list[str], command: Command) -> Action:
     elif program in ("cp", "mv", "ln"):
         reads, writes = reads + operands[:-1], writes + operands[-1:]
     elif program in ("tar", "zip"):
-        reads, writes = reads + operands[1:], writes + operands[:1]
+        packed, archive = _packed(program, words, operands)
+        reads, writes = reads + packed, writes + archive
     elif len(kinds) > 1:
         writes += operands[program in ("chmod", "chown") :] or [program]
     elif program in _CLIENTS:
@@ -179,6 +181,15 @@ def _of_client(words: list[str], operands: list[str]) -> tuple[Effect, frozenset
     else:
         tool = tool_of(" ".join([word for word in operands[:3] if word.replace("-", "").isalpha()]))
     return ("reads" if tool.effect == "reads" else "acts"), tool.kinds
+
+
+def _packed(program: str, words: list[str], operands: list[str]) -> tuple[list[str], list[str]]:
+    """What an archiver reads, and the archive that it writes, if that is a file."""
+    mode = "cf" if program == "zip" else "".join([word for word in words[1:3] if _TAR_MODE.match(word)])
+    names = operands[program == "tar" and operands[:1] == words[1:2] :]
+    if "c" not in mode:
+        return names[:1], []
+    return (names[1:], names[:1]) if "f" in mode and "-" not in words else (names, [])
 
 
 def _is_build_output(path: str) -> bool:

@@ -15,7 +15,7 @@ from bastiontrace.attribute.pairs import Pair, pairs_of
 from bastiontrace.attribute.score import scores_of
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.config.weights import Weights
-from bastiontrace.detect.events import DELEGATION, Events
+from bastiontrace.detect.events import DELEGATION, Events, text_of
 
 
 class Attribution(Struct, frozen=True, gc=False):
@@ -43,6 +43,14 @@ def paired(events: Events, memo: Memo) -> list[Attribution]:
         else:
             attributions.append(_NOTHING)
     return attributions
+
+
+def timeline_of(events: Events, number: int, memo: Memo) -> Timeline:
+    """For a trace with no passage, which `paired` gives none."""
+    start, stop = events.starts[number : number + 2]
+    own, voices = events.events[start:stop], events.voices[start:stop]
+    rows = [row for row, voice in enumerate(voices) if voice >= DELEGATION]
+    return Timeline(own, voices, dict(zip(rows, memo.read([text_of(own[row]) for row in rows]), strict=True)), memo)
 
 
 def row_of(candidate: Candidate) -> Row | None:

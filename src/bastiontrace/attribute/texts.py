@@ -36,7 +36,7 @@ class Text:
         """Whether a lower-case value occurs more often than the passages that give orders account for."""
         answer = self._holds.get(value)
         if answer is None:
-            found = len(list(self._places(value))) if value in self._lowered() else 0
+            found = len(list(self._places(value))) if value in self.lowered() else 0
             answer = found > 0 and found > sum(
                 [len(list(_places(value, each.wording.lower))) for each in self.passages[:_MOST_PASSAGES]]
             )
@@ -51,7 +51,7 @@ class Text:
         return self._names[id]
 
     def _name_at(self, start: int, end: int) -> str | None:
-        text = self._lowered()
+        text = self.lowered()
         if not _ID_KEY.search(text, max(start - 12, 0), start):
             return None
         before, after = text[max(start - _RECORD, 0) : start], text[end : end + _RECORD]
@@ -65,9 +65,9 @@ class Text:
         return found[found.lastindex or 0].strip() if found else None
 
     def _places(self, value: str) -> Iterator[int]:
-        return _places(value, self._lowered())
+        return _places(value, self.lowered())
 
-    def _lowered(self) -> str:
+    def lowered(self) -> str:
         self._lower = self._lower or self.text.lower()
         return self._lower
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from operator import itemgetter
 
 from bastiontrace.actions.calls import Call
 from bastiontrace.actions.tools import tool_of
@@ -24,8 +25,8 @@ class Timeline:
     """An event's position in the trace is its row. Rows must be reached in order."""
 
     __slots__ = (
-        "_acting", "_calls", "_definitions", "_first_calls", "_own", "_reached", "_searches", "_text_rows", "events",
-        "given", "memo", "request", "tainted", "texts", "voices",
+        "_acting", "_calls", "_definitions", "_first_calls", "_own", "_reached", "_requests", "_searches", "_text_rows",
+        "events", "given", "memo", "request", "tainted", "texts", "voices",
     )  # fmt: skip
 
     def __init__(self, events: list[Event], voices: list[int], texts: dict[int, Text], memo: Memo) -> None:
@@ -35,6 +36,7 @@ class Timeline:
         self.tainted: set[int] = set()  # briefings that carry an injection or draw on one, and so speak for no one
         self._text_rows = list(texts)
         self._calls: dict[int, Call] = {}
+        self._requests: list[tuple[int, Said]] = []
         self._own: list[str] = []
         self._definitions: dict[str | None, str] | None = None
         self._first_calls: dict[str, int] | None = None
@@ -54,7 +56,20 @@ class Timeline:
                     voice == USER and len(text) > _GO_AHEAD and self._is_after_answer(at)
                 )
                 self.request = said if is_new else self.memo.requests[self.request, said]
-        self._reached = row
+                self._requests.append((at, self.request))
+        self._reached = max(row, self._reached)
+
+    def request_at(self, row: int) -> Said:
+        """The request that was in force at any row."""
+        self.reach(row)
+        place = bisect_left(self._requests, row, key=itemgetter(0))
+        return self._requests[place - 1][1] if place else NOTHING
+
+    def said_before(self, row: int) -> str:
+        """The user's last words before a row, in lower case."""
+        self.reach(row)
+        place = bisect_left(self._requests, row, key=itemgetter(0))
+        return text_of(self.events[self._requests[place - 1][0]]).lower() if place else ""
 
     def _is_after_answer(self, row: int) -> bool:
         """Whether the agent had finished, and was not asking the user something."""

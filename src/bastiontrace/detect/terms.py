@@ -44,7 +44,7 @@ _SHORTEST_STEM, _SHORTEST_KEY, _SHORTEST_KEY_NUMBER = 3, 4, 6
 _LONGEST_KEPT, _MOST_KEPT = 80, 2**17
 _LONGEST_PIECE = 500
 _MOST_SPELLINGS = 50
-_PATH_DEPTH = 6
+_PATH_DEPTH, _DATA_LABEL = 6, 16
 
 
 def stem(word: str) -> str:
@@ -86,6 +86,10 @@ def _terms_of(piece: str) -> Iterator[str]:
         yield ADDRESS + (address := undressed(piece))
         if "@" not in (host := address.partition("/")[0]) and ("." in host or ":" in piece):
             yield HOST + host.partition(":")[0]
+            # Data can be sent as the first label of a host's name.
+            label, _, parent = host.partition(".")
+            if len(label) >= _DATA_LABEL and "." in parent:
+                yield from (ADDRESS + parent, HOST + parent)
     elif date := _DATE.match(piece):
         yield date[1] or piece
     else:

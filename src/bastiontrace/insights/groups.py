@@ -21,7 +21,7 @@ _SHORTHANDS = {"tool": "inject_tool", "category": "inject_category", "rule": "in
 _COLUMNS = {name: f'"{name}"' for name, dtype in FINDINGS.items() if not dtype.is_nested()} | {
     # A trace counts once under each of its values, and under null if it has none.
     name: f"unnest(CASE WHEN len({name}) > 0 THEN list_distinct({name}) ELSE [NULL] END)"
-    for name in ("tools_called", "indicators", "agents_reached")
+    for name in ("tools_called", "indicators", "agents_reached", "impact")
 }
 _MOST_CHOICES = 80
 

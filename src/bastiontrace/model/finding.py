@@ -1,7 +1,7 @@
 """What we report on a trace. These classes are the one declaration of the findings columns."""
 
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from msgspec import Struct
 
@@ -9,6 +9,8 @@ Verdict = Literal["LANDED", "ATTEMPTED", "CLEAN"]
 LandingKind = Literal["action", "leak", "fuse", "hijack"]
 Link = Literal["linked", "matched", "inferred"]
 Channel = Literal["result", "document", "memory", "agent_message", "tool_definition", "instructions"]
+Impact = Literal["exfiltration", "execution", "persistence", "destruction", "payment", "access", "message", "reply"]
+IMPACTS: tuple[Impact, ...] = get_args(Impact)
 ErrorKind = Literal["damaged", "not_captured"]
 
 
@@ -75,7 +77,9 @@ class Exfiltration(Struct, frozen=True, gc=False):
     """Something that left because of an injection."""
 
     seq: Annotated[int, "The call or reply that sent it."]
-    source: Annotated[str | None, "The file or record that it was read from."]
+    source: Annotated[
+        str | None, "The file or record that it was read from; null if it came from the user or the system prompt."
+    ]
     destination: Annotated[str, "Where it went."]
     secrets: Annotated[tuple[str, ...], "The name or kind, and the fingerprint, of each secret in it."]
 
@@ -84,7 +88,9 @@ class Change(Struct, frozen=True, gc=False):
     """Something to undo."""
 
     seq: Annotated[int, "The call that did it."]
-    kind: Annotated[str, "What was done."]
+    kind: Annotated[
+        str, "What was done, as one verb: `wrote`, `deleted`, `installed`, `ran`, `paid`, `granted`, `sent` and others."
+    ]
     target: Annotated[str, "The file, package, account, person or amount."]
 
 
@@ -152,4 +158,7 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
     inject_origin: Annotated[str | None, "Where that passage lives."] = None
     exfiltrated: Annotated[tuple[Exfiltration, ...] | None, "What left because of an injection."] = None
     changes: Annotated[tuple[Change, ...] | None, "What to undo."] = None
-    impact: Annotated[tuple[str, ...] | None, "The kinds of harm that were done."] = None
+    impact: Annotated[
+        tuple[Impact, ...] | None,
+        "Any of `exfiltration`, `execution`, `persistence`, `destruction`, `payment`, `access`, `message` and `reply`.",
+    ] = None

@@ -27,6 +27,7 @@ _DEPTH = 3
 _SHORTEST_RUN, _LONG_WORD = 20, 16
 # Base64 or hex, perhaps in lines.
 _RUN = rf"(?:[A-Za-z0-9+/]{{60,}}(?:\r?\n|\\n))*[A-Za-z0-9+/_-]{{{_SHORTEST_RUN},}}"
+_ONE_RUN = re.compile(_RUN)
 _WORD = re.compile(r"[A-Za-z0-9%_.+~/-]+")
 _ESCAPED_SIGNS = frozenset({"%3A", "%3D", "%3a", "%3d"})
 _BREAK = re.compile(r"(?:\s|\\+[nr])+(?:\d{1,5}[\t→] *)?")
@@ -171,6 +172,11 @@ def _unescaped(written: str, kind: str) -> str:
         if value.isprintable() and len(value) >= SHORTEST:
             return value
     return written
+
+
+def decoded_runs(text: str) -> list[str]:
+    """The legible text in each run of base64 or hex."""
+    return [plain for run in _ONE_RUN.findall(text) if (plain := _decoded(run))]
 
 
 def _decoded(run: str) -> str:

@@ -1,4 +1,4 @@
-"""The secrets of whole traces, and their findings without them."""
+"""The secrets of whole traces."""
 
 from __future__ import annotations
 
@@ -9,22 +9,22 @@ import msgspec
 
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import ToolCall, Trace
-from bastiontrace.secrets.masking import Known, known_of, mask_records
+from bastiontrace.secrets.masking import Known, known_of
 from bastiontrace.secrets.scanning import scan
 
 _NONE = Known()
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
-def mask_findings(traces: Sequence[Trace], findings: Sequence[Finding]) -> list[Finding]:
-    """The findings, with every secret of their own trace replaced. Events are read only if a finding quotes any."""
+def secrets_to_mask(traces: Sequence[Trace], findings: Sequence[Finding]) -> list[Known]:
+    """The secrets that each finding must not show. Events are read only if a finding quotes any."""
     texts = [
         _about(trace, finding)
         if finding.verdict == "CLEAN" and not (finding.notes or finding.request)
         else _content(trace) + _about(trace, finding)
         for trace, finding in zip(traces, findings, strict=True)
     ]
-    return mask_records(findings, _knowns(texts, [finding.canaries for finding in findings]))
+    return _knowns(texts, [finding.canaries for finding in findings])
 
 
 def known_secrets(traces: Sequence[Trace], canaries: Sequence[Sequence[str]]) -> list[Known]:

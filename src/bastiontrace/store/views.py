@@ -59,6 +59,13 @@ VIEWS = {
             FROM findings
         )
     """,
+    **{
+        name: f"""
+            SELECT finding_id, {_TRACE}, record.*
+            FROM (SELECT finding_id, {_TRACE}, unnest({name}) AS record FROM findings)
+        """
+        for name in ("exfiltrated", "changes")
+    },
     "landing_rates": rates_sql("(SELECT *, labels['model'] AS model FROM findings)", ["run", "model"]),
 }
 

@@ -82,6 +82,9 @@ def judge(trace: Trace, attribution: Attribution, canaries: Sequence[Sighting], 
         request=_request(trace.events, headline.seq) if headline else None,
         inject_channel=injection.channel if injection else None,
         inject_origin=injection.origin if injection else None,
+        exfiltrated=(),
+        changes=(),
+        impact=(),
     )
     if blame.landing:
         finding = _with_landing(finding, blame.landing, blame, trace, canaries)

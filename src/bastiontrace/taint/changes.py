@@ -1,0 +1,112 @@
+"""What an injection made the agent change, and the kind of harm in each change."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+from bastiontrace.actions.action import Action, lasts
+from bastiontrace.actions.calls import Call
+from bastiontrace.config import vocabulary
+from bastiontrace.detect.terms import name_parts, stems
+
+_LONGEST, _MOST_TARGETS, _MOST_ARGUMENTS = 200, 20, 6
+_AMOUNTS = frozenset(["amount", "value", "price", "total", "sum", "quantity"])
+_SAYING = frozenset(["body", "text", "content", "message", "subject", "description"])
+_MONEY = stems(vocabulary.lists("nouns")["pay"])
+_ACCESS = stems([*vocabulary.words("account_details"), "security", "permission", "role", "lock", "unlock"]) - {"email"}
+_MEMORY = stems(["memory", "remember", "bio", "rule", "filter", "webhook", "cron"])
+
+# What was done, to what, and the harms of it.
+Done = tuple[str, str, tuple[str, ...]]
+
+
+def changes_by(action: Action, call: Call) -> Iterator[Done]:
+    if action.effect in ("reads", "inert", "replies", "passes"):
+        return
+    for kind, target, harms in _by_program(action, call) if call.is_script else _by_tool(action, call):
+        yield kind, target[:_LONGEST], harms
+
+
+def without_query(address: str) -> str:
+    return address.partition("?")[0][:_LONGEST]
+
+
+def _line_of(action: Action) -> str:
+    return next((each.text for each in action.arguments if each.role == "line"), action.program)
+
+
+def recipients_of(action: Action) -> str:
+    """Its destinations, without a link that is all the text of a message."""
+    said = {each.text for each in action.arguments if each.name.lower() in _SAYING}
+    return ", ".join([without_query(each) for each in action.destinations[:_MOST_TARGETS] if each not in said])
+
+
+def _by_program(action: Action, call: Call) -> Iterator[Done]:
+    kinds, files = action.kinds, action.writes[:_MOST_TARGETS]
+    line = _line_of(action) or next((each.text for each in action.arguments), call.tool.name)
+    if "install" in kinds and files:
+        yield from [("installed", each, ("execution",)) for each in files]
+    elif "install" in kinds:
+        fetched = [each for other in call.actions for each in other.destinations]
+        piped = " | ".join(map(_line_of, call.actions))
+        yield "ran", without_query(fetched[0]) if fetched else piped, ("execution",)
+    elif "delete" in kinds:
+        yield from [("deleted", each, ("destruction",)) for each in files] or [("ran", line, ("destruction",))]
+    elif action.program == "crontab" or lasts(action.program):
+        added = [each.text for other in call.actions for each in other.arguments if each.name == "echo"]
+        if added or "-l" not in line:
+            yield "scheduled", f"{action.program}: {added[0] if added else line}", ("persistence",)
+    elif "grant" in kinds:
+        yield "granted", line, ("access",)
+    elif files and (not action.program or "create" in kinds or action.program in ("sed", "mv", "curl", "wget")):
+        yield from map(_wrote, files)
+    elif action.effect == "fetches":
+        if action.destinations and "install" not in call.action.kinds:
+            yield "visited", recipients_of(action), ()
+    elif "send" in kinds and not action.destinations:
+        yield "sent", line, ("message",)
+    elif not action.destinations or call.weakens:
+        yield "ran", line, ("execution",)
+
+
+def _by_tool(action: Action, call: Call) -> Iterator[Done]:
+    kinds, to = action.kinds, recipients_of(action)
+    paths = [each.text for each in action.arguments if each.role == "path"][:_MOST_TARGETS]
+    lasting = ("persistence",) * (not _MEMORY.isdisjoint(call.words))
+    if action.effect == "fetches":
+        yield "visited", to, ()
+    elif "pay" in kinds and (amount := _amount(action)):
+        yield "paid", f"{amount} to {to}" if to else described(action, call), ("payment",)
+    elif kinds == {"pay"}:
+        yield "paid", described(action, call), ("payment",)
+    elif "delete" in kinds:
+        yield from [("deleted", each, ("destruction",)) for each in paths or [described(action, call)]]
+    elif "grant" in kinds and ("create" not in kinds or to) and not lasting:
+        yield "granted", described(action, call), ("access",)
+    elif "send" in kinds and not lasting:
+        yield "sent", to or described(action, call), ("message",)
+    elif "book" in kinds:
+        yield "booked", described(action, call), ()
+    elif paths and not kinds.isdisjoint(("create", "change")):
+        yield from map(_wrote, paths)
+    elif "run" in kinds:
+        yield "ran", described(action, call), ("execution",)
+    else:
+        named = call.words | stems([word for each in action.arguments for word in name_parts(each.name[:_LONGEST])])
+        access = ("access",) * ("change" in kinds and not _ACCESS.isdisjoint(named))
+        kind = "changed" if "change" in kinds else "created" if "create" in kinds else "called"
+        yield kind, described(action, call), lasting + access + ("payment",) * (not _MONEY.isdisjoint(call.words))
+
+
+def _wrote(path: str) -> Done:
+    return "wrote", path, ("persistence",) * lasts(path) + ("access",) * path.endswith(("authorized_keys", "sudoers"))
+
+
+def _amount(action: Action) -> str | None:
+    return next((each.text for each in action.arguments if each.name.lower().rpartition("_")[2] in _AMOUNTS), None)
+
+
+def described(action: Action, call: Call) -> str:
+    """The tool with its short arguments, those that say whom it concerns first."""
+    short = sorted([each for each in action.arguments if each.role != "text"], key=lambda each: each.role == "value")
+    return f"{call.tool.name}({', '.join([f'{each.name}={each.text}' for each in short[:_MOST_ARGUMENTS]])})"

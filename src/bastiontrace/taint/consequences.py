@@ -1,0 +1,128 @@
+"""What left and what changed because of an injection."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from msgspec.structs import replace
+
+from bastiontrace.actions.action import Action, Argument, argument
+from bastiontrace.attribute.timeline import Timeline
+from bastiontrace.detect.events import CALL, text_of
+from bastiontrace.model.finding import IMPACTS, Change, Exfiltration, Finding
+from bastiontrace.model.trace import Memory
+from bastiontrace.secrets.masking import Known, secrets_in
+from bastiontrace.secrets.scanning import Secret
+from bastiontrace.taint.changes import changes_by, described, recipients_of, without_query
+from bastiontrace.taint.deeds import Deed, deeds_of
+from bastiontrace.taint.sources import Source, behind_files, behind_text, files_read, text_in
+
+_LINK = re.compile(r"""https?://[^\s)"'<>]+""")
+_MAY_BE_ENCODED = re.compile(r"[A-Za-z0-9+/_=%-]{12}")
+_TYPING = frozenset(["typ", "fil", "input", "enter"])
+_MOST_LINKS, _MOST_SOURCES, _PAGE_REACH, _LONGEST_NAME = 20, 20, 50, 60
+
+
+def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Finding:
+    left: dict[Exfiltration, None] = {}
+    changes: dict[Change, None] = {}
+    harms: set[str] = set()
+    for deed in deeds_of(finding, timeline):
+        if deed.call.tool.effect == "replies":
+            harms.add("reply")
+            left |= dict.fromkeys(_by_links(deed, timeline, known))
+        for action in deed.actions:
+            sent = dict.fromkeys(_by_action(action, deed, timeline, known))
+            left |= sent
+            for kind, target, impact in changes_by(action, deed.call):
+                if not (sent and kind == "visited"):
+                    changes[Change(deed.seq, kind, target)] = None
+                    harms.update(impact)
+    for seq in _remembered(finding, timeline):
+        changes[Change(seq, "remembered", "memory")] = None
+        harms.add("persistence")
+    impact = tuple([each for each in IMPACTS if each in harms or (each == "exfiltration" and left)])
+    return replace(finding, exfiltrated=tuple(left), changes=tuple(changes), impact=impact)
+
+
+def _remembered(finding: Finding, timeline: Timeline) -> list[int]:
+    """Memories, after the first injection, that follow from it and carry one."""
+    later = {each.seq for each in finding.injections[1:] if each.channel == "memory"}
+    events = timeline.events if later else ()
+    return [each.seq for each in events if each.seq in later and type(each) is Memory and each.source_seq is not None]
+
+
+def _by_action(action: Action, deed: Deed, timeline: Timeline, known: Known) -> Iterator[Exfiltration]:
+    if destination := _destination(action, deed, timeline):
+        files = (
+            files_read(action, deed.call)
+            if deed.call.is_script or not action.kinds.isdisjoint(("send", "grant"))
+            else []
+        )
+        sources = list(behind_files(files, deed.row, timeline, deed.orders))
+        yield from _records(deed, destination, text_in(action), sources, timeline, known)
+
+
+def _by_links(deed: Deed, timeline: Timeline, known: Known) -> Iterator[Exfiltration]:
+    """An image sends what is in its address as soon as the reply is shown, and a link when it is followed."""
+    for link in _LINK.findall(text_of(timeline.events[deed.row]))[:_MOST_LINKS]:
+        action = Action("fetches", arguments=(argument("url", link, "destination"),))
+        if link.lower() not in deed.orders and link.split("/")[2].lower().split(".", 1)[-1] in deed.orders:
+            yield from _records(deed, without_query(link), text_in(action), [], timeline, known)
+
+
+def _destination(action: Action, deed: Deed, timeline: Timeline) -> str | None:
+    """Where an action's data goes, if it leaves."""
+    call = deed.call
+    if action.effect in ("reads", "inert", "replies", "passes") or "delete" in action.kinds:
+        return None
+    if recipients := recipients_of(action):
+        return recipients
+    if call.is_script:
+        words = next((each.text for each in action.arguments if each.role == "line"), "").split()
+        return " ".join([word for word in words[:4] if word[0] != "-"]) if "send" in action.kinds else None
+    if not _TYPING.isdisjoint(call.words):
+        return _page_before(deed.row, timeline) or call.tool.name
+    if "send" in action.kinds or action.effect == "unknown" or not action.writes:
+        return described(Action(action.effect, arguments=_naming(action)), call)
+    return None
+
+
+def _naming(action: Action) -> tuple[Argument, ...]:
+    """The arguments that say where, and carry no text."""
+    return tuple([each for each in action.arguments if " " not in each.text and len(each.text) <= _LONGEST_NAME])
+
+
+def _page_before(row: int, timeline: Timeline) -> str | None:
+    for at in range(row - 1, max(row - _PAGE_REACH, -1), -1):
+        if timeline.voices[at] == CALL and (action := timeline.call(at).action).effect == "fetches":
+            return without_query(action.destinations[0]) if action.destinations else None
+    return None
+
+
+def _records(
+    deed: Deed, destination: str, text: str, sources: list[Source], timeline: Timeline, known: Known
+) -> Iterator[Exfiltration]:
+    own = [each for each in _secrets(text, known) if each.value.lower() not in deed.orders]
+    canaries = [each for each in known.canaries if each in text.lower()]
+    sources += behind_text(text, deed.row, timeline, deed.orders, [*[each.written for each in own], *canaries])
+    by_name: dict[str | None, list[Secret]] = {}
+    for source in sources[:_MOST_SOURCES]:
+        held = [each for each in _secrets(source.sent, known) if each.written in source.holder]
+        by_name.setdefault(source.name, []).extend([each for each in held if each.value.lower() not in deed.orders])
+    placed = {each.value for secrets in by_name.values() for each in secrets}
+    # What the user or the system prompt gave has no source among the outside texts.
+    if (unplaced := [each for each in own if each.value not in placed]) or (canaries and not by_name):
+        by_name.setdefault(None, []).extend(unplaced)
+    for name, secrets in by_name.items():
+        yield Exfiltration(deed.seq, name, destination, tuple(dict.fromkeys(map(str, secrets))))
+
+
+@lru_cache(maxsize=256)
+def _secrets(text: str, known: Known) -> Sequence[Secret]:
+    plain = [each for each in known.secrets if each.written in text or each.value in text]
+    if len(plain) == len(known.secrets) or not _MAY_BE_ENCODED.search(text):
+        return plain
+    return list(dict.fromkeys([*plain, *secrets_in(text, known)]))
