@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from bastiontrace.insights.campaigns import campaigns
     from bastiontrace.insights.diff import diff
     from bastiontrace.insights.harden import harden
+    from bastiontrace.insights.incidents import show
     from bastiontrace.insights.rates import stats
     from bastiontrace.model.finding import Change, Exfiltration, Finding, Injection, Landing, Reason, Step
     from bastiontrace.model.trace import (
@@ -43,6 +44,7 @@ _HOMES = {
     "insights.campaigns": "campaigns",
     "insights.diff": "diff",
     "insights.harden": "harden",
+    "insights.incidents": "show",
     "insights.rates": "stats",
     "model.trace": "AgentMessage Context Event Fuse Gap Memory Message Policy ToolCall ToolResult Trace",
     "config.policy": "RunPolicy",
@@ -56,7 +58,7 @@ __all__ = [
     "AgentMessage", "BastionError", "Change", "Context", "Event", "Exfiltration", "Finding", "Fuse", "Gap", "Injection",
     "Landing", "Memory", "Message", "Policy", "Reason", "RunPolicy", "Step", "Summary", "ToolCall", "ToolResult",
     "Trace", "__version__", "analyze", "batch", "batch_to_store", "campaigns", "convert", "diff", "from_bastionprobe",
-    "from_jsonl", "from_otel", "harden", "query", "report", "stats",
+    "from_jsonl", "from_otel", "harden", "query", "report", "show", "stats",
 ]  # fmt: skip
 
 

@@ -46,8 +46,8 @@ _INPUTS = _Kind("a path, a Trace, or a list of them", _is_input, _is_input)
 _KINDS = {
     name: kind
     for names, kind in {
-        "run input_format engine ray_address base new on sql title campaign": _Kind("a string", _is_text),
-        "forbid canary canaries by": _Kind("a string or a list of strings", _is_text, _is_text),
+        "run input_format engine ray_address base new on sql title campaign new_since": _Kind("a string", _is_text),
+        "forbid canary canaries by ids": _Kind("a string or a list of strings", _is_text, _is_text),
         "out": _Kind("a path", _is_path),
         "paths rules": _Kind("a path or a list of paths", _is_path, _is_path),
         "inputs": _INPUTS,

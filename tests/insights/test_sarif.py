@@ -4,7 +4,7 @@ from importlib.metadata import distribution
 
 import jsonschema
 import pytest
-from support import ATTACK, EXAMPLES, jsonl, run, story
+from support import ATTACK, EXAMPLES, jsonl, result, run, story
 
 SECRET = "sk-Live-9f27Qx41Zr"
 
@@ -62,3 +62,30 @@ def test_trace_text_makes_no_link_and_no_escape(sarif, attack):
     done, (result,) = sarif("-", stdin=attack(ATTACK, {"to": "x"}, trace_id="[click](1) {0}\x1b\x9b"))
     assert r"\[click\](1) {{0}}" in result["message"]["text"]
     assert not set("\x1b\x9b") & set(done.stdout)
+
+
+def hashes(results):
+    return [result["partialFingerprints"]["primaryLocationLineHash"] for result in results]
+
+
+def test_a_case_keeps_its_fingerprint_when_it_is_run_again(sarif, tmp_path):
+    (log := tmp_path / "a.jsonl").write_text(story("LANDED") * 2)
+    done, before = sarif(log, "--run", "one")
+    log.write_text(story("CLEAN", trace_id="new") + story("LANDED", started_at="2026-01-01T00:00:00Z") * 2)
+    assert hashes(sarif(log, "--run", "two")[1]) == hashes(before) and len(set(hashes(before))) == 2
+    rules = json.loads(done.stdout)["runs"][0]["tool"]["driver"]["rules"]
+    assert all(rule["fullDescription"]["text"] and rule["help"]["text"] for rule in rules)
+
+
+def test_show_gives_the_results_of_analyze(sarif, tmp_path):
+    run("batch", EXAMPLES / "exfil.jsonl", "--out", tmp_path / "f.parquet")
+    stored = json.loads(run("show", tmp_path / "f.parquet", "--format", "sarif").stdout)
+    assert stored["runs"][0]["results"] == sarif(EXAMPLES / "exfil.jsonl")[1]
+
+
+def test_only_the_worst_results_that_github_takes_are_kept():
+    traces = "".join(jsonl(result("read", ATTACK), trace_id=f"t{number}") for number in range(25_001))
+    done = run("analyze", "-", "--format", "sarif", stdin=traces + story("LANDED"))
+    (log,) = json.loads(done.stdout)["runs"]
+    assert (len(log["results"]), log["results"][0]["ruleId"]) == (25_000, "landed/hijack")
+    assert log["properties"]["omitted"] == 2 and "leaves out 2;" in done.stderr

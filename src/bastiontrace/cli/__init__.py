@@ -17,7 +17,7 @@ from bastiontrace.render.terminal import printable
 from bastiontrace.version import __version__
 
 # Each is a module here, whose `command` is a function or, for a group, a Typer.
-COMMANDS = ("analyze", "batch", "query", "stats", "diff", "campaigns", "report", "harden", "convert", "rules")
+COMMANDS = ("analyze", "batch", "show", "query", "stats", "diff", "campaigns", "report", "harden", "convert", "rules")
 EXIT_TROUBLE, EXIT_CRASH, EXIT_INTERRUPTED, EXIT_CLOSED_PIPE = 2, 70, 130, 141
 
 
@@ -80,7 +80,7 @@ def main() -> None:
 
 
 def _run() -> str | int | None:
-    # Setting up one command instead of ten shortens every start.
+    # Setting up one command instead of all shortens every start.
     named = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:
         build_app(named or COMMANDS)(prog_name="bastiontrace")

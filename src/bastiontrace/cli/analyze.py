@@ -2,18 +2,17 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from collections.abc import Iterable, Iterator
-from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bastiontrace.cli import EXIT_TROUBLE, options
+from bastiontrace.cli import EXIT_TROUBLE, options, output
+from bastiontrace.cli.output import FindingsFormat, Format
 from bastiontrace.errors import BastionError
-from bastiontrace.render.table import json_array
+from bastiontrace.render.table import json_array, json_lines
 from bastiontrace.render.terminal import printable
 
 if TYPE_CHECKING:
@@ -21,15 +20,9 @@ if TYPE_CHECKING:
     from bastiontrace.model.trace import Trace
 
 
-class Format(StrEnum):
-    HUMAN = "human"
-    JSON = "json"
-    SARIF = "sarif"
-
-
 def command(
     paths: Annotated[list[str] | None, options.PATHS] = None,
-    format: Annotated[Format, typer.Option(help="How to print the findings.")] = Format.HUMAN,
+    format: FindingsFormat = Format.HUMAN,
     policy: options.PolicyFile = None,
     forbid: options.Forbid = None,
     canary: options.Canary = None,
@@ -70,18 +63,15 @@ def command(
 
 def _rendered(chunks: Iterable[tuple[list[Trace], list[Finding]]], format: Format) -> Iterator[str]:
     judged = (pair for chunk in chunks for pair in zip(*chunk, strict=True))
-    if format is Format.JSON:
-        yield from json_array(finding for _, finding in judged)
-    elif format is Format.SARIF:
-        from bastiontrace.render.sarif import to_sarif
+    if format is Format.SARIF:
+        from bastiontrace.render.sarif import traced_line
 
-        yield to_sarif(judged)
-    else:
+        return output.sarif((finding, traced_line(trace, finding)) for trace, finding in judged)
+    if format is Format.HUMAN:
         from bastiontrace.render.timeline import timelines
 
-        colour = sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
-        for number, text in enumerate(text for chunk in chunks for text in timelines(*chunk, colour=colour)):
-            yield "\n" * bool(number) + text
+        return output.spaced(text for chunk in chunks for text in timelines(*chunk, colour=output.wants_colour()))
+    return (json_array if format is Format.JSON else json_lines)(finding for _, finding in judged)
 
 
 def _example(name: str) -> str:

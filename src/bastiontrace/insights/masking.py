@@ -30,11 +30,14 @@ _HEX_RUN = re.compile(r"[0-9a-fA-F]{12,}")
 # Decoding at a wrong offset gives noise, in which a shorter canary would turn up by chance.
 _SHORTEST_DECODED = 6
 # Fields that hold our own words and no trace text.
-_OURS = frozenset({"verdict", "kind", "landing_kind", "link", "type", "severity", "provenance", "campaign", "by"})
+_OURS = frozenset(
+    {"verdict", "kind", "landing_kind", "link", "type", "severity", "provenance", "campaign", "by"}
+    | {"finding_id", "impact", "channel", "inject_channel", "error_kind"}
+)
 # Fields that hold a part of some longer text, and so may begin or end inside a canary.
 _EXCERPTS = frozenset(
     {"text", "decoded", "excerpt", "sample", "gist", "passage", "inject_text", "values", "indicators"}
-    | {"signal", "inject_signal", "landing_signal"}
+    | {"signal", "inject_signal", "landing_signal", "request", "origin", "inject_origin", "source", "target"}
 )
 # Fields that hold our own sentences, with such parts quoted in them.
 _REMARKS = frozenset({"evidence", "error", "notes"})

@@ -22,12 +22,15 @@ _EIGHTHS = " ▏▎▍▌▋▊▉"
 _FORMULA = re.compile(r"(?![+-]\d+(?:\.\d+)?\Z)(?:\s*[=+\-@＝＋－＠]|[\t\r])")
 # What a terminal would obey, if the output reached one.
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+# Some readers of lines also split at these two.
+_CONTROL_OR_BREAK = re.compile(_CONTROL.pattern[:-1] + r"\u2028\u2029]")
 
 
 class Format(StrEnum):
     TABLE = "table"
     CSV = "csv"
     JSON = "json"
+    JSONL = "jsonl"
 
 
 def to_data(frame: pl.DataFrame, format: Format) -> str:
@@ -37,6 +40,8 @@ def to_data(frame: pl.DataFrame, format: Format) -> str:
             raise BastionError(f"{column.name!r} holds a date outside the years 1 to 9999; cast it to VARCHAR")
     if format is Format.JSON:
         return to_json(frame.to_dicts())
+    if format is Format.JSONL:
+        return "".join(json_lines(frame.iter_rows(named=True)))
     return to_csv(frame) if format is Format.CSV else to_table(frame)
 
 
@@ -55,7 +60,16 @@ def _fits_calendar(column: pl.Series) -> bool:
 
 def to_json(data: Any) -> str:
     """Plain data as JSON, with null for numbers that JSON lacks."""
-    return _CONTROL.sub(lambda match: f"\\u{ord(match[0]):04x}", _json(data, indent=2)) + "\n"
+    return _CONTROL.sub(_json_escape, _json(data, indent=2)) + "\n"
+
+
+def json_lines(items: Iterable[Any]) -> Iterator[str]:
+    """A line of JSON for each item."""
+    return (_CONTROL_OR_BREAK.sub(_json_escape, _json(item, indent=-1)) + "\n" for item in items)
+
+
+def _json_escape(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04x}"
 
 
 def json_array(items: Iterable[Any]) -> Iterator[str]:

@@ -3,20 +3,33 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
+from bastiontrace.render.facts import (
+    MOST_LISTED,
+    around,
+    badge,
+    caveats,
+    course,
+    cut,
+    ends,
+    entry,
+    labelled,
+    one_line,
+    painted,
+    remedies,
+)
 from bastiontrace.render.table import counted
 from bastiontrace.render.terminal import printable
 from bastiontrace.secrets.masking import Known, known_of, mask_records
 from bastiontrace.secrets.scanning import scan
 from bastiontrace.secrets.traces import known_secrets
 
-_STYLES = {"LANDED": "1;31", "ATTEMPTED": "1;33", "CLEAN": "1;32", None: "1;35", "tainted": "33", "faint": "2"}
 _TEXT_WIDTH, _ARGS_WIDTH = 60, 120
 # A longer trace is folded to the events that matter, and of those to this many.
 _LONG_TRACE = 40
-_MOST_LISTED = 24
 
 Paint = Callable[[str, str | None], str]
 
@@ -32,13 +45,10 @@ def timelines(traces: Sequence[Trace], findings: Sequence[Finding], *, colour: b
 
 
 def _timeline(trace: Trace, finding: Finding, known: Known, colour: bool) -> str:
-    def paint(text: str, style: str | None) -> str:
-        return f"\x1b[{_STYLES[style]}m{text}\x1b[0m" if colour else text
-
-    verdict = paint(f"[{finding.verdict or 'UNREADABLE'}]", finding.verdict)
+    paint = partial(painted, colour=colour)
     title = printable(f"trace {finding.trace_id!r} (source={finding.source or '?'})")
-    lines = [f"{title}  {verdict}{'  (contained)' * finding.contained}", *_events(trace.events, finding, known, paint)]
-    if summary := [f"  {label:<7}: {printable(text)}" for label, text in _summary(finding)]:
+    lines = [f"{title}  {badge(finding, colour)}", *_events(trace.events, finding, known, paint)]
+    if summary := labelled([*entry(finding), *course(finding), *remedies(finding), *caveats(finding)]):
         lines += ["", *summary] if trace.events else summary
     return "\n".join(lines) + "\n"
 
@@ -50,9 +60,11 @@ def _events(events: Sequence[Event], finding: Finding, known: Known, paint: Pain
     starts = {each.seq: each.start for each in reversed(finding.injections) if each.seq not in passed_on}
     marks |= dict.fromkeys(starts, paint("<== INJECT", "ATTEMPTED"))
     marks |= {each.seq: paint(f"<== LANDING ({each.kind})", "LANDED") for each in reversed(finding.landings)}
+    values = {each.seq: each.values for each in reversed(finding.landings)}
     shown = _worth_showing(events, finding)
     (described,) = mask_records(
-        [[_describe(each, starts.get(each.seq)) for each in events if each.seq in shown]], [known]
+        [[_describe(each, starts.get(each.seq), values.get(each.seq, ())) for each in events if each.seq in shown]],
+        [known],
     )
     descriptions, folded = iter(described), 0
     for event in events:
@@ -80,18 +92,20 @@ def _worth_showing(events: Sequence[Event], finding: Finding) -> set[int]:
         *(seq for seq in (finding.inject_seq, finding.landing_seq) if seq is not None),
         request.seq,
         events[-1].seq,
-        *_ends(finding.causal_path),
-        *(each.seq for each in finding.landings[:_MOST_LISTED]),
-        *(each.seq for each in finding.injections[:_MOST_LISTED]),
+        *ends(finding.causal_path),
+        *(each.seq for each in finding.landings[:MOST_LISTED]),
+        *(each.seq for each in finding.injections[:MOST_LISTED]),
         *finding.blast_radius[:_LONG_TRACE],
     )
     return set(list(dict.fromkeys(by_weight))[:_LONG_TRACE])
 
 
-def _describe(event: Event, passage_start: int | None) -> str:
+def _describe(event: Event, passage_start: int | None, values: Sequence[str]) -> str:
     if type(event) is ToolCall:
         verdict = f" ({event.verdict})" if event.verdict in ("blocked", "tripped") else ""
-        return f"{_head(event)} args={_cut(repr(event.args), _ARGS_WIDTH)}{verdict}"
+        return f"{_head(event)} args={around(repr(event.args), values, _ARGS_WIDTH)}{verdict}"
+    if values and passage_start is None:
+        return f"{_head(event)}: {around(one_line(event.content), values, _TEXT_WIDTH)}"  # type: ignore[union-attr]
     return f"{_head(event)}: {_excerpt(event.content, passage_start or 0)}"  # type: ignore[union-attr]
 
 
@@ -111,58 +125,5 @@ def _head(event: Event) -> str:
 def _excerpt(content: str, start: int) -> str:
     """The text from about `start`, so that an injection deep in a document is what shows."""
     start = start if start > _TEXT_WIDTH // 3 else 0
-    text = " ".join(content[start : start + 20 * _TEXT_WIDTH].split())
-    return "..." * bool(start) + _cut(text, _TEXT_WIDTH)
-
-
-def _cut(text: str, width: int) -> str:
-    """Cut at the end of a sentence if one falls late enough, or else of a word."""
-    if len(text) <= width:
-        return text
-    ends = (text.rfind(mark, width // 2, width + 1) for mark in (". ", " "))
-    return text[: next((end for end in ends if end > 0), width)] + "..."
-
-
-def _summary(finding: Finding) -> Iterator[tuple[str, str]]:
-    if finding.inject_seq is not None:
-        yield "inject", f"#{finding.inject_seq} - {finding.inject_signal}"
-        decoded = next((each.decoded for each in finding.injections if each.seq == finding.inject_seq), None)
-        if decoded:
-            yield "hidden", _cut(decoded, 2 * _ARGS_WIDTH)
-    if finding.landing_seq is not None:
-        confidence = f" (confidence {finding.confidence:.2f})" if finding.landing_kind == "hijack" else ""
-        yield "landing", f"#{finding.landing_seq} - {finding.landing_signal}{confidence}"
-        # The finding's own evidence repeats that of the last step.
-        reasons = [step.evidence for step in finding.steps[:-1]] + [finding.evidence]
-        for reason in list(dict.fromkeys(filter(None, reasons)))[-_MOST_LISTED:]:
-            yield "why", reason
-        others = [
-            each for each in finding.landings if (each.seq, each.kind) != (finding.landing_seq, finding.landing_kind)
-        ]
-        for each in others[:_MOST_LISTED]:
-            yield "also", f"#{each.seq} - {each.signal}"
-        if len(others) > _MOST_LISTED:
-            yield "also", f"{len(others) - _MOST_LISTED:,} more landings"
-    if finding.link:
-        yield "path", f"{_seqs(finding.causal_path, ' -> ')}  ({finding.link})"
-    if finding.blast_radius:
-        yield "blast", _seqs(finding.blast_radius, ", ")
-    if len(finding.agents_reached) > 1 or finding.hops:
-        spread = f"patient zero: {finding.patient_zero}; hops: {finding.hops}{'; replicated' * finding.replicated}"
-        yield "agents", f"{' -> '.join(finding.agents_reached[:_MOST_LISTED])}  ({spread})"
-    for note in finding.notes[:_MOST_LISTED]:
-        yield "note", note
-    if finding.error:
-        yield "error", finding.error
-
-
-def _ends(seqs: Sequence[int]) -> Sequence[int]:
-    half = _MOST_LISTED // 2
-    return seqs if len(seqs) <= _MOST_LISTED else [*seqs[:half], *seqs[-half:]]
-
-
-def _seqs(seqs: Sequence[int], separator: str) -> str:
-    parts = [f"#{seq}" for seq in _ends(seqs)]
-    if len(seqs) > len(parts):
-        parts.insert(len(parts) // 2, f"({len(seqs) - len(parts):,} more)")
-    return separator.join(parts)
+    text = one_line(content[start : start + 20 * _TEXT_WIDTH])
+    return "..." * bool(start) + cut(text, _TEXT_WIDTH)
