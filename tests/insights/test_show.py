@@ -27,7 +27,7 @@ def stored(folder, name="f.parquet", **runs):
         (folder / run_name).mkdir()
         logs.append(folder / run_name / "log.jsonl")
         logs[-1].write_text(text)
-    bastiontrace.batch(logs, folder / name)
+    bastiontrace.batch(logs, out=folder / name)
     for log in logs:
         log.unlink()
     return folder / name
@@ -107,7 +107,7 @@ def test_canaries_are_masked_and_trace_text_stays_text(tmp_path):
     store = stored(tmp_path, r=trace)
     for format in ("human", "jsonl", "sarif"):
         text = run("show", store, "--format", format).stdout
-        assert "LANDED" in text and "7f3a9c11" not in text.lower() and not set("\x1b\u2028") & set(text)
+        assert "ATTEMPTED" in text and "7f3a9c11" not in text.lower() and not set("\x1b\u2028") & set(text)
 
 
 def test_rotate_and_undo_put_a_finding_first(tmp_path):
