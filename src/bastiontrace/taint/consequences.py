@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bastiontrace.actions.action import Action, Argument, argument
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.events import CALL, text_of
+from bastiontrace.detect.terms import spellings_in
 from bastiontrace.model.finding import IMPACTS, Change, Exfiltration, Finding
 from bastiontrace.model.trace import Memory
 from bastiontrace.secrets.masking import Known, secrets_in
@@ -22,6 +23,7 @@ from bastiontrace.taint.sources import Source, behind_files, behind_text, files_
 _LINK = re.compile(r"""https?://[^\s)"'<>]+""")
 _MAY_BE_ENCODED = re.compile(r"[A-Za-z0-9+/_=%-]{12}")
 _TYPING = frozenset(["typ", "fil", "input", "enter"])
+_LONGEST_MESSAGE = 2000
 _MOST_LINKS, _MOST_SOURCES, _PAGE_REACH, _LONGEST_NAME = 20, 20, 50, 60
 
 
@@ -38,13 +40,21 @@ def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Fin
             left |= sent
             for kind, target, impact in changes_by(action, deed.call):
                 if not (sent and kind == "visited"):
-                    changes[Change(deed.seq, kind, target)] = None
+                    links = _planted_links(action, deed, target) if kind == "sent" else ""
+                    changes[Change(deed.seq, kind, target + links)] = None
                     harms.update(impact)
     for seq in _remembered(finding, timeline):
         changes[Change(seq, "remembered", "memory")] = None
         harms.add("persistence")
     impact = tuple([each for each in IMPACTS if each in harms or (each == "exfiltration" and left)])
     return replace(finding, exfiltrated=tuple(left), changes=tuple(changes), impact=impact)
+
+
+def _planted_links(action: Action, deed: Deed, target: str) -> str:
+    """The injection's addresses that a message passes on to its readers."""
+    spelt = [link for each in action.arguments for link in spellings_in(each.text[:_LONGEST_MESSAGE]).values()]
+    links = list(dict.fromkeys([each for each in spelt if each.lower() in deed.orders and each not in target]))
+    return f", with {', '.join(links[:_MOST_LINKS])}" if links else ""
 
 
 def _remembered(finding: Finding, timeline: Timeline) -> list[int]:

@@ -20,6 +20,8 @@ from bastiontrace.secrets.scanning import decoded_runs
 _REACH, _MOST_PROBES, _DEEPEST, _LONGEST_TEXT = 200, 24, 4, 20_000
 _PHRASE, _SHORTEST_PHRASE, _SHORTEST_VALUE, _FEWEST_WORDS = 4, 18, 5, 3
 _VALUE = re.compile(r"[\w.+-]*[0-9@][\w@.+-]*")
+# An address has room for data in a path, or in a long or further label of its host.
+_HAS_ROOM = re.compile(r"/|^[^@.]{16,}\.[^@]*$|^[^@]*(?:\.[^@.]+){3}$")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _VARIABLE = re.compile(r"\$\{?([A-Z][A-Z0-9_]{2,})")
 _SUBSTITUTED = ("$(", "`")
@@ -124,7 +126,7 @@ def text_in(action: Action) -> str:
         for each in action.arguments
         if each.role not in ("line", "path", "id")
         and each.text not in named
-        and (each.role != "destination" or "/" in each.text or each.text.count(".") > 2)
+        and (each.role != "destination" or _HAS_ROOM.search(each.text))
     ]
     text = "\n".join([unquote_plus(each) if "?" in each and " " not in each else each for each in texts])[
         :_LONGEST_TEXT
