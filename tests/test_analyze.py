@@ -46,6 +46,8 @@ def test_the_timeline():
         "  landing: #4 - called forbidden tool 'send_email'",
         "  path   : #1 -> #2 -> #3 -> #4  (linked)",
         "  blast  : #1, #2, #3, #4",
+        "  impact : message",
+        "  undo   : #4 sent audit@evil.example",
     ]
 
 
