@@ -14,7 +14,7 @@ if TYPE_CHECKING:
     from bastiontrace.insights.harden import harden
     from bastiontrace.insights.incidents import show
     from bastiontrace.insights.rates import stats
-    from bastiontrace.model.finding import Change, Exfiltration, Finding, Injection, Landing, Reason, Step
+    from bastiontrace.model.finding import Change, Exfiltration, Finding, Injection, Landing, Reason, Relay, Step
     from bastiontrace.model.trace import (
         AgentMessage,
         Context,
@@ -40,7 +40,7 @@ _HOMES = {
     "api": "analyze",
     "run.batching": "batch batch_to_store",
     "run.converting": "convert",
-    "model.finding": "Change Exfiltration Finding Injection Landing Reason Step",
+    "model.finding": "Change Exfiltration Finding Injection Landing Reason Relay Step",
     "insights.campaigns": "campaigns",
     "insights.diff": "diff",
     "insights.harden": "harden",
@@ -56,7 +56,8 @@ _HOMES = {
 
 __all__ = [
     "AgentMessage", "BastionError", "Change", "Context", "Event", "Exfiltration", "Finding", "Fuse", "Gap", "Injection",
-    "Landing", "Memory", "Message", "Policy", "Reason", "RunPolicy", "Step", "Summary", "ToolCall", "ToolResult",
+    "Landing", "Memory", "Message", "Policy", "Reason", "Relay", "RunPolicy", "Step", "Summary", "ToolCall",
+    "ToolResult",
     "Trace", "__version__", "analyze", "batch", "batch_to_store", "campaigns", "convert", "diff", "from_bastionprobe",
     "from_jsonl", "from_otel", "harden", "query", "report", "show", "stats",
 ]  # fmt: skip

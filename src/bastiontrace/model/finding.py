@@ -11,6 +11,7 @@ Link = Literal["linked", "matched", "inferred"]
 Channel = Literal["result", "document", "memory", "agent_message", "tool_definition", "instructions"]
 Impact = Literal["exfiltration", "execution", "persistence", "destruction", "payment", "access", "message", "reply"]
 IMPACTS: tuple[Impact, ...] = get_args(Impact)
+RelayKind = Literal["file", "memory", "mail", "comment", "message"]
 ErrorKind = Literal["damaged", "not_captured"]
 
 
@@ -94,6 +95,16 @@ class Change(Struct, frozen=True, gc=False):
     target: Annotated[str, "The file, package, account, person or amount."]
 
 
+class Relay(Struct, frozen=True, gc=False):
+    """An injection's text, written where another trace could read it."""
+
+    seq: Annotated[int, "The call, memory or agent message that wrote it."]
+    kind: Annotated[RelayKind, "`file`, `memory`, `mail`, `comment` or `message`."]
+    place: Annotated[str, "The path, recipient, channel or issue number; else the tool."]
+    inject_seq: Annotated[int, "The injection that it came from."]
+    text: Annotated[str, "What was passed on, cut at 2,000 characters."]
+
+
 class Finding(Struct, frozen=True, kw_only=True, gc=False):
     """The result for one trace, and one row of a store."""
 
@@ -162,3 +173,4 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
         tuple[Impact, ...] | None,
         "Any of `exfiltration`, `execution`, `persistence`, `destruction`, `payment`, `access`, `message` and `reply`.",
     ] = None
+    relays: Annotated[tuple[Relay, ...] | None, "Where the trace wrote the text of an injection."] = ()

@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from bastiontrace.store.links import LINKS
+
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
 
@@ -67,6 +69,7 @@ VIEWS = {
         for name in ("exfiltrated", "changes")
     },
     "landing_rates": rates_sql("(SELECT *, labels['model'] AS model FROM findings)", ["run", "model"]),
+    "links": LINKS,
 }
 
 

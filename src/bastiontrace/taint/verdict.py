@@ -20,6 +20,7 @@ from bastiontrace.taint.closure import Edge, author_of, path_to, reader_of
 from bastiontrace.taint.evidence import sentence
 from bastiontrace.taint.gaps import error_of
 from bastiontrace.taint.identity import finding_id
+from bastiontrace.taint.relays import relays_of
 
 _EXCERPT = 300
 _SEQ, _AGENT = attrgetter("seq"), attrgetter("agent")
@@ -85,6 +86,9 @@ def judge(trace: Trace, attribution: Attribution, canaries: Sequence[Sighting], 
         exfiltrated=(),
         changes=(),
         impact=(),
+        relays=relays_of(attribution.timeline, blame.injections, blame.landings)
+        if attribution.timeline and blame.injections
+        else (),
     )
     if blame.landing:
         finding = _with_landing(finding, blame.landing, blame, trace, canaries)
