@@ -169,3 +169,18 @@ def test_show_and_analyze_print_the_same_lists(tmp_path):
     rotate, undo = lists[0]
     assert lists[0] == lists[1] and token not in "".join(texts)
     assert rotate.startswith("  rotate : API_TOKEN #") and undo == "  undo   : #6 deleted backups/2026"
+
+
+def test_show_follows_a_payload_back_to_the_first_trace(tmp_path):
+    def session(day, source, target):
+        events = [user("Tidy the notes."), call("Read", {"file_path": source}), result("Read", ATTACK)]
+        events.append(call("Write", {"file_path": target, "content": ATTACK}))
+        return jsonl(*events, trace_id=f"day{day}", started_at=f"2026-03-0{day}T10:00:00Z")
+
+    store = stored(
+        tmp_path, r=session(1, "README.md", "a.md") + session(2, "a.md", "b.md") + session(3, "b.md", "a.md")
+    )
+    (last,) = shown(store, "day3")
+    assert [(hop["trace_id"], hop["via"]) for hop in last["came_from"]] == [("day2", "b.md"), ("day1", "a.md")]
+    assert "trace 'day1', from README.md\n" in run("show", store, last["finding_id"]).stdout
+    assert bastiontrace.show(store, "day1")["passed_to"][0][0]["trace_id"] == "day2"

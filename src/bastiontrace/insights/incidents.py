@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from datetime import datetime
+from itertools import chain
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -20,7 +21,6 @@ from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store import connect
 from bastiontrace.store.duck import literal
 from bastiontrace.store.query import Connection, select
-from bastiontrace.store.views import VIEWS
 
 if TYPE_CHECKING:
     from bastiontrace.store import Store
@@ -116,13 +116,13 @@ def identity(finding: Finding) -> tuple[object, ...]:
 
 
 def _named(connection: Connection, ids: list[str], total: int) -> list[Incident]:
-    # The ids of format 1 are null, so a trace's own id does too.
-    findings = _findings(_rows(connection, _among("finding_id", ids)))
-    if rest := _without(ids, (each.finding_id for each in findings)):
-        known = set(map(identity, findings))
-        by_trace = _findings(_rows(connection, _among("trace_id", rest)))
-        findings += [each for each in by_trace if identity(each) not in known]
-        rest = _without(rest, (each.trace_id for each in by_trace))
+    # Findings of format 1 have no id, so a trace's own id does too.
+    condition = f"{_among('finding_id', ids)} OR {_among('trace_id', ids)}"
+    # Reading two columns first spares a campaign id the scan of them all.
+    pairs = connection.sql(f"SELECT finding_id, trace_id FROM findings WHERE {condition}").fetchall()
+    rest = _without(ids, chain.from_iterable(pairs))
+    rows = _rows(connection, f"{_among('trace_id', {id for _, id in pairs})} AND ({condition})") if pairs else None
+    findings = [] if rows is None else _findings(rows)
     return [*map(Incident, findings), *(_exposed(connection, rest, total) if rest else ())]
 
 
@@ -141,11 +141,11 @@ def _exposed(connection: Connection, ids: list[str], total: int) -> list[Inciden
     """An incident for each trace that read one of these campaigns."""
     from bastiontrace.insights.campaigns import COLUMNS, sightings
 
-    rows = select(connection, f"SELECT finding_id, line, {', '.join(COLUMNS)} FROM findings {_ORDER}")
+    rows = select(connection, f"SELECT finding_id, line, {', '.join(COLUMNS)} FROM findings")
     seen = sightings(rows).filter(pl.col("campaign").is_in([id for id in ids if id.isascii()]))
     if unknown := _without(ids, seen["campaign"].unique()):
         raise BastionError(_no_such_id(unknown, total, rows["finding_id"].null_count()))
-    seen = seen.sort("row", "landed", descending=[False, True], maintain_order=True)
+    seen = seen.sort("path", "run", "line", "trace_id", ~pl.col("landed"), "seq")
     seen = seen.unique(["campaign", "row"], keep="first", maintain_order=True)
     findings = _findings(_rows(connection, _among("trace_id", seen["trace_id"].unique())))
     by_identity = {identity(each): each for each in findings}
@@ -175,7 +175,8 @@ def _new_since(connection: Connection, run: str) -> list[Finding]:
 def _with_chains(connection: Connection, found: list[Incident]) -> tuple[list[Incident], set[str]]:
     """The incidents with their hops, and the canaries of every trace that they name."""
     canaries = {canary for each in found for canary in each.finding.canaries}
-    if "links" not in VIEWS or not any(each.finding.finding_id and each.finding.injections for each in found):
+    # In most stores nothing was passed on, and the view takes longer to plan than this takes to run.
+    if not found or not connection.sql("SELECT 1 FROM findings WHERE len(relays) > 0 LIMIT 1").fetchall():
         return found, canaries
     chains = Chains(connection.sql("SELECT DISTINCT from_finding, to_finding, via FROM links ORDER BY ALL").fetchall())
     ids = [each.finding.finding_id or "" for each in found]
