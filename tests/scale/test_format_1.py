@@ -114,3 +114,13 @@ def test_the_copy_that_drops_old_secrets_is_tried_again(home, tmp_path):
         inodes.append((home / "old.duckdb").stat().st_ino)
     assert inodes[0] != inodes[1] == inodes[2]
     assert SECRET.encode() not in (home / "old.duckdb").read_bytes()
+
+
+def test_an_upgrade_leaves_the_users_own_relations_that_are_named_like_new_views():
+    with duckdb.connect("old.duckdb") as connection:
+        connection.execute("CREATE VIEW changes AS SELECT 1 AS mine; CREATE TABLE exfiltrated AS SELECT 2 AS mine")
+    for policy in ([], ["--forbid", "wipe"]):
+        assert run("batch", "tuesday", "--out", "old.duckdb", *policy).returncode == 0
+        with duckdb.connect("old.duckdb") as connection:
+            assert connection.sql("FROM changes UNION ALL FROM exfiltrated").fetchall() == [(1,), (2,)]
+    assert run("query", "old.duckdb", "SELECT kind, target FROM changes").returncode == 0

@@ -19,7 +19,7 @@ def command(
     file: Annotated[Path | None, typer.Option("--file", "-f", metavar="FILE", help="Read the query from here.")] = None,
     format: OutputFormat = Format.TABLE,
 ) -> None:
-    """Run DuckDB SQL over findings, injections, landings and landing_rates."""
+    """Run DuckDB SQL over findings and its views, such as landings, exfiltrated and changes."""
     from bastiontrace.store.query import query
 
     sys.stdout.write(to_data(query(store, _text(sql, file)), format))

@@ -17,7 +17,7 @@ from bastiontrace.store.marks import MARK_COLUMNS, no_marks
 from bastiontrace.store.same_trace import FACTS
 from bastiontrace.store.storage import sole_writer
 from bastiontrace.store.upgrade import upgraded_with_marks
-from bastiontrace.store.views import VIEWS, create_views
+from bastiontrace.store.views import VIEWS, store_views
 
 _ROWS = duck.ROWS_TABLE
 _NAMES = {_ROWS, duck.RECORD_TABLE, "findings", *VIEWS}
@@ -94,7 +94,7 @@ def _prepare(connection: duckdb.DuckDBPyConnection, out: str, settings: Settings
     elif older:
         _upgrade(connection, found, settings)
     connection.execute(f"CREATE OR REPLACE VIEW findings AS SELECT * EXCLUDE ({', '.join(MARK_COLUMNS)}) FROM {_ROWS}")
-    create_views(connection)
+    store_views(connection, duck.relations(connection))
     connection.execute(f"DELETE FROM {duck.RECORD_TABLE}")
     connection.executemany(f"INSERT INTO {duck.RECORD_TABLE} VALUES (?, ?)", list(record.items()))
     connection.commit()

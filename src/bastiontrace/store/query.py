@@ -25,7 +25,7 @@ _CASTS = {"hugeint": "BIGINT", "uhugeint": "UBIGINT"} | dict.fromkeys(
 
 
 def query(store: Store, sql: str) -> pl.DataFrame:
-    """Run DuckDB SQL over `findings`, `injections`, `landings` and `landing_rates`. The store is never changed."""
+    """Run DuckDB SQL over `findings` and its views. The store is never changed."""
     with connect(store) as connection:
         try:
             _refuse_copy(sql)

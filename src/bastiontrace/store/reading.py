@@ -18,7 +18,6 @@ from bastiontrace.inputs.openers import MISSING
 from bastiontrace.store import duck, journal, layout
 from bastiontrace.store.storage import Storage
 from bastiontrace.store.views import create_views
-from bastiontrace.version import __version__
 
 if TYPE_CHECKING:
     import polars as pl
@@ -57,15 +56,13 @@ def _open(store: Store, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnect
             if not layout.is_current(found):
                 copy = _upgraded_database(connection, name, layout.check_format(name, found), spill)
                 return _open(copy, stack, views)
-            if found.get(layout.VERSION_KEY) == __version__:  # its own views will do
-                return connection
         elif isinstance(store, str | os.PathLike):
             _read_parts(connection, name, _download(name, spill) if remote.is_url(name) else _parts(name), spill)
         else:
             connection.register("findings", _checked_frame(store))
             _lock_down(connection, [])
         if views:
-            create_views(connection, temporary=True)
+            create_views(connection)
     except FileNotFoundError:
         raise _no_store(name, "no such store") from None
     except OSError as error:

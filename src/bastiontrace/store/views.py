@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 # The normal quantile for a two-sided 95% interval.
 _Z = 1.959963984540054
+_MARK, _IN_FORMAT_1 = "bastiontrace", {"injections", "landings", "landing_rates"}
 _TRACE = "run, path, trace_id, labels, started_at, verdict"
 
 
@@ -73,7 +74,16 @@ VIEWS = {
 }
 
 
-def create_views(connection: DuckDBPyConnection, temporary: bool = False) -> None:
-    """Define the views over the connection's relation `findings`."""
+def create_views(connection: DuckDBPyConnection) -> None:
+    """Define the views over the connection's relation `findings`, for this connection alone."""
     for name, sql in VIEWS.items():
-        connection.execute(f"CREATE OR REPLACE {'TEMP ' * temporary}VIEW {name} AS {sql}")
+        connection.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS {sql}")
+
+
+def store_views(connection: DuckDBPyConnection, taken: set[str]) -> None:
+    """Keep the views in a database. A user may have `taken` a name before it was one of ours, and then keeps it."""
+    marked = connection.sql(f"SELECT view_name FROM duckdb_views() WHERE comment = '{_MARK}'").fetchall()
+    theirs = taken - _IN_FORMAT_1 - {name for (name,) in marked}
+    for name, sql in VIEWS.items():
+        if name not in theirs:
+            connection.execute(f"CREATE OR REPLACE VIEW {name} AS {sql}; COMMENT ON VIEW {name} IS '{_MARK}'")
