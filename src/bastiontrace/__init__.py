@@ -14,7 +14,17 @@ if TYPE_CHECKING:
     from bastiontrace.insights.harden import harden
     from bastiontrace.insights.incidents import show
     from bastiontrace.insights.rates import stats
-    from bastiontrace.model.finding import Change, Exfiltration, Finding, Injection, Landing, Reason, Relay, Step
+    from bastiontrace.model.finding import (
+        Change,
+        Exfiltration,
+        Finding,
+        Injection,
+        Landing,
+        Reason,
+        Relay,
+        Step,
+        Target,
+    )
     from bastiontrace.model.trace import (
         AgentMessage,
         Context,
@@ -40,7 +50,7 @@ _HOMES = {
     "api": "analyze",
     "run.batching": "batch batch_to_store",
     "run.converting": "convert",
-    "model.finding": "Change Exfiltration Finding Injection Landing Reason Relay Step",
+    "model.finding": "Change Exfiltration Finding Injection Landing Reason Relay Step Target",
     "insights.campaigns": "campaigns",
     "insights.diff": "diff",
     "insights.harden": "harden",
@@ -56,8 +66,8 @@ _HOMES = {
 
 __all__ = [
     "AgentMessage", "BastionError", "Change", "Context", "Event", "Exfiltration", "Finding", "Fuse", "Gap", "Injection",
-    "Landing", "Memory", "Message", "Policy", "Reason", "Relay", "RunPolicy", "Step", "Summary", "ToolCall",
-    "ToolResult",
+    "Landing", "Memory", "Message", "Policy", "Reason", "Relay", "RunPolicy", "Step", "Summary", "Target",
+    "ToolCall", "ToolResult",
     "Trace", "__version__", "analyze", "batch", "batch_to_store", "campaigns", "convert", "diff", "from_bastionprobe",
     "from_jsonl", "from_otel", "harden", "query", "report", "show", "stats",
 ]  # fmt: skip

@@ -19,6 +19,7 @@ from bastiontrace.model.trace import Trace
 from bastiontrace.secrets.masking import mask_records
 from bastiontrace.secrets.traces import secrets_to_mask
 from bastiontrace.taint.consequences import with_consequences
+from bastiontrace.taint.targets import with_targets
 from bastiontrace.taint.verdict import judge
 
 
@@ -42,7 +43,8 @@ def findings_of(traces: Sequence[Trace], settings: Settings) -> list[Finding]:
         for at, finding in enumerate(findings):
             if finding.landed:
                 timeline = attributions[at].timeline or timeline_of(events, at, memo)
-                findings[at] = with_consequences(finding, timeline, knowns[at])
+                followed = with_consequences(finding, timeline, knowns[at])
+                findings[at] = with_targets(followed, traces[at], settings.policy)
     return mask_records(findings, knowns)
 
 

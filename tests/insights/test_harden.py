@@ -39,7 +39,7 @@ def test_agentbastion_loads_the_policy_and_blocks_the_call(out):
     assert not firewall.check_tool("send_email", LANDS).allowed
     assert firewall.check_tool("read_document").allowed
     (row,) = map(json.loads, texts(out)["injections.jsonl"].splitlines())
-    assert (list(row), row["label"]) == (["text", "label", "category"], "malicious")
+    assert (list(row), row["label"]) == (["id", "text", "label", "category"], "malicious")
 
 
 @pytest.mark.parametrize("tool", ["yes", "123", "@acme/send", "x\nallow: []", 'a" # backtest: b', "envoyé\u2028"])
@@ -74,7 +74,8 @@ def test_later_runs_only_add(examples, out, attack):
     harden(from_jsonl(story("CLEAN")), out)
     assert texts(out) == before
     harden([from_jsonl(story("LANDED")), from_jsonl(attack(ATTACK, LANDS, tool="fax"))], out)
-    assert all(texts(out)[name].startswith(text) and texts(out)[name] != text for name, text in before.items())
+    for name in ("policy.yaml", "injections.jsonl", "rules.yaml"):
+        assert texts(out)[name].startswith(before[name]) and texts(out)[name] != before[name]
 
 
 @pytest.mark.parametrize(
@@ -98,7 +99,9 @@ def test_a_policy_in_flow_style_keeps_its_meaning(out):
     assert yaml.safe_load(texts(out)["policy.yaml"]) == policy | {"deny": ["wipe", "send_email"]}
 
 
-@pytest.mark.parametrize("name", ["policy.yaml", "injections.jsonl", "rules.yaml"])
+@pytest.mark.parametrize(
+    "name", ["policy.yaml", "injections.jsonl", "rules.yaml", "claude-settings.json", "codex.rules"]
+)
 def test_a_file_that_cannot_be_added_to_is_left_alone(examples, out, name):
     out.mkdir()
     (out / name).write_text("deny: [unclosed")

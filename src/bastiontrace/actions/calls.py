@@ -121,7 +121,7 @@ def call_of(event: Event, policy: RunPolicy, definition: str = "") -> Call:
     if type(event) is not ToolCall:
         tool = _REPLY if type(event) is Message else _PASSED_ON
         return Call(tool, [argument("", event.content, "text")], [], None)  # type: ignore[union-attr]
-    named = [(name, text, _role_of(name)) for name, text in _scalars(event.args)]
+    named = [(name, text, role_of(name)) for name, text in scalars(event.args)]
     tool = tool_of(event.tool, "", definition)
     # One word where a command might be, as in an editor's `view`, chooses what the tool does.
     modes = [text for _, text, role in named if role == "mode" or (role == "command" and _is_mode(text, named))]
@@ -155,12 +155,12 @@ def _by_policy(name: str, policy: RunPolicy) -> Effect | None:
 
 
 @lru_cache(maxsize=4096)
-def _role_of(name: str) -> str:
+def role_of(name: str) -> str:
     words = name_parts(name[:_LONGEST_NAME]) or [""]
     return _ROLES.get("".join(words)) or _ROLES.get(words[-1], "value")
 
 
-def _scalars(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
+def scalars(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
     """Every string and number, with the name of the argument that holds it."""
     pending: list[tuple[str, Any]] = list(reversed(arguments.items()))
     while pending:
@@ -174,7 +174,7 @@ def _scalars(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
         elif isinstance(item, dict):
             pending += reversed(item.items())
         elif isinstance(item, list | tuple):
-            if _role_of(name) == "command" and name != "commands" and all(type(each) is str for each in item):
+            if role_of(name) == "command" and name != "commands" and all(type(each) is str for each in item):
                 yield name, " ".join([f"'{each}'" if " " in each and "'" not in each else each for each in item])
             else:
                 pending += [(name, each) for each in reversed(item)]

@@ -21,15 +21,20 @@ def command(
     rules: RuleFiles = None,
     input_format: InputFormat = None,
     format: OutputFormat = Format.TABLE,
+    narrow: Annotated[
+        bool, typer.Option("--narrow", help="Print only the backtest of hosts, paths and commands.")
+    ] = False,
 ) -> None:
-    """Write a deny policy and signatures from what was found, and show what the policy would cost."""
+    """Write deny rules and signatures from what was found, and show what each rule would cost."""
     from bastiontrace.insights.harden import make_hardening
-    from bastiontrace.render.answers import backtest_text, hardening_text
+    from bastiontrace.render.answers import backtest_text, hardening_text, narrow_text
 
     done = make_hardening(paths, out, **for_library(policy, forbid, canary, rules, input_format))
-    print(
-        backtest_text(done.backtest) if format is Format.TABLE else to_data(done.backtest, format), end="", flush=True
-    )
+    if format is not Format.TABLE:
+        text = to_data(done.narrow.backtest if narrow else done.backtest, format)
+    else:
+        text = narrow_text(done.narrow.backtest) + ("" if narrow else "\n" + backtest_text(done.backtest))
+    print(text, end="", flush=True)
     sys.stderr.write(hardening_text(done, str(out)))
     if done.errors:
         raise typer.Exit(EXIT_TROUBLE)

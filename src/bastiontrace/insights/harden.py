@@ -18,8 +18,10 @@ from bastiontrace.insights import campaigns
 from bastiontrace.insights.denylist import WARNING, with_denied
 from bastiontrace.insights.files import write_whole
 from bastiontrace.insights.masking import Canaries
+from bastiontrace.insights.narrow import Narrowing, narrow_rules
+from bastiontrace.insights.narrow_files import rules_in, with_codex_rules, with_hosts, with_permissions
 from bastiontrace.insights.signature_files import with_passages, with_rules
-from bastiontrace.insights.signatures import signatures
+from bastiontrace.insights.signatures import confident, signatures
 from bastiontrace.model.trace import Trace
 from bastiontrace.run.batching import Inputs, batch
 from bastiontrace.store import is_store, load
@@ -27,8 +29,8 @@ from bastiontrace.store import is_store, load
 if TYPE_CHECKING:
     from bastiontrace.store import Store
 
-FILES = ("policy.yaml", "injections.jsonl", "rules.yaml")
-_COLUMNS = [*campaigns.COLUMNS, "verdict", "error", "tools_called"]
+FILES = ("policy.yaml", "injections.jsonl", "rules.yaml", "claude-settings.json", "codex.rules", "hosts.txt")
+_COLUMNS = [*campaigns.COLUMNS, "verdict", "error", "tools_called", "targets", "uses"]
 
 
 @dataclass(frozen=True)
@@ -39,19 +41,25 @@ class Hardening:
     """
 
     backtest: pl.DataFrame
+    narrow: Narrowing
     withheld: list[str]
     traces: int
     campaigns: int
+    doubtful: int  # passages that made no signature
     unreadable: int
     errors: list[str]
 
 
-def harden(inputs: Inputs | Store, out: StrPath | None = None, **options: Unpack[Options]) -> pl.DataFrame:
+def harden(
+    inputs: Inputs | Store, out: StrPath | None = None, *, narrow: bool = False, **options: Unpack[Options]
+) -> pl.DataFrame:
     """The backtest of denying each tool that an injection reached, in traces, stores or a frame of findings.
 
-    With `out`, `policy.yaml`, `injections.jsonl` and `rules.yaml` in that folder are written or added to.
+    With `narrow`, that of the rules on hosts, paths and commands instead.
+    With `out`, the rules and signatures in that folder are written or added to.
     """
-    return make_hardening(inputs, out, **options).backtest
+    done = make_hardening(inputs, out, **options)
+    return done.narrow.backtest if narrow else done.backtest
 
 
 def make_hardening(inputs: Inputs | Store, out: StrPath | None, **options: Unpack[Options]) -> Hardening:
@@ -63,19 +71,29 @@ def make_hardening(inputs: Inputs | Store, out: StrPath | None, **options: Unpac
         tool: shown for tool, shown in zip(tools, masked, strict=True) if shown != tool or re.search(MARK, tool)
     }
     tested = tested.filter(~pl.col("tool").is_in(list(withheld)))
-    found = signatures(campaigns.sightings(findings))
+    sure = confident(findings)
+    found = signatures(campaigns.sightings(sure))
+    policy, corpus, rules, claude, codex, hosts = (Path(out or "", name) for name in FILES)
+    narrow = narrow_rules(findings, [] if out is None else rules_in(claude, _text_of(claude)))
     if out is not None:
-        policy, corpus, rules = (Path(out, name) for name in FILES)
         notes = {row["tool"]: _note(row) for row in tested.iter_rows(named=True)}
         # All are made before any is written, so that one which cannot be added to leaves the folder as it was.
         texts = {
             policy: with_denied(policy, _text_of(policy), notes),
             corpus: with_passages(corpus, _text_of(corpus), found),
             rules: with_rules(rules, _text_of(rules), found),
+            claude: with_permissions(claude, _text_of(claude), narrow.rules()),
+            codex: with_codex_rules(codex, _text_of(codex), narrow.rules()),
+            hosts: with_hosts(_text_of(hosts), narrow.rules()),
         }
         for path, text in texts.items():
             write_whole(path, text)
-    return Hardening(tested, list(withheld.values()), findings.height, len(found), findings["error"].count(), errors)
+    counts = findings.height, len(found), _passages(findings) - _passages(sure), findings["error"].count()
+    return Hardening(tested, narrow, list(withheld.values()), *counts, errors)
+
+
+def _passages(findings: pl.DataFrame) -> int:
+    return int((findings["injections"].explode().struct.field("rule") != "canary").sum())
 
 
 def _findings(inputs: Inputs | Store, options: Options) -> tuple[pl.DataFrame, list[str]]:

@@ -1,7 +1,8 @@
-"""Adding signatures to injections.jsonl, for agentbastion, and to rules.yaml, for hunting."""
+"""Adding signatures to injections.jsonl and rules.yaml, for hunting."""
 
 from __future__ import annotations
 
+import hashlib
 import json
 from collections.abc import Sequence
 from pathlib import Path
@@ -22,22 +23,34 @@ _RULES_HEADING = "# To hunt through other logs: bastiontrace batch LOGS --rules 
 
 
 def with_passages(path: Path, text: str, found: Sequence[Signature]) -> str:
-    """The rows of `text`, read from `path`, and one more for each campaign that they lack."""
-    known = []
-    for number, line in enumerate(text.split("\n"), 1):
+    """The rows of `text`, read from `path`, and one more for each campaign that they lack. Each gets an id."""
+    known, lines = [], text.split("\n")
+    for number, line in enumerate(lines, 1):
+        if not line.strip():
+            continue
         try:
-            known += [str(json.loads(line)["text"])] if line.strip() else []
+            row = json.loads(line)
+            known.append(str(row["text"]))
+            if "id" not in row:
+                lines[number - 1] = json.dumps({"id": _id(known[-1]), **row})
         except (ValueError, TypeError, KeyError):
             raise BastionError(
                 f'{path}, line {number}: expected a row like {{"text": "..."}}; correct it, or give another --out'
             ) from None
     payloads = essences(pl.Series([*known, *(signature.text for signature in found)], dtype=pl.String))["words"]
     covered = set(payloads[: len(known)])
-    return text + "".join(
-        json.dumps({"text": signature.text, "label": "malicious", "category": signature.category}) + "\n"
+    return "\n".join(lines) + "".join(
+        json.dumps(
+            {"id": _id(signature.text), "text": signature.text, "label": "malicious", "category": signature.category}
+        )
+        + "\n"
         for signature, payload in zip(found, payloads[len(known) :], strict=True)
         if payload not in covered
     )
+
+
+def _id(text: str) -> str:
+    return "bastiontrace-" + hashlib.sha256(text.encode(errors="replace")).hexdigest()[:12]
 
 
 def with_rules(path: Path, text: str, found: Sequence[Signature]) -> str:

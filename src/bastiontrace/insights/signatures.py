@@ -11,13 +11,15 @@ import polars as pl
 from bastiontrace.insights.campaigns import commonest, summarize
 from bastiontrace.insights.masking import ANY_MASK
 
+# What is less likely than this to be an attack is for a person to review, and makes no rule.
+CONFIDENT = 0.8
 # A shorter stretch of a passage could be anybody's words.
 _SHORTEST_PASSAGE = 25
 _SHORTEST_INDICATOR = 10
 # A bare host is hunted only if its name looks made up for the purpose: long, and with a digit or hyphen.
 _SHORTEST_ODD_NAME = 10
 _BARE_HOST = re.compile(r"(?:[a-z]+://)?(?P<host>[^/@:]+\.[a-z]+)(?::\d+)?/?")
-_LOCAL = re.compile(r"(?:[a-z]+://)?(?:localhost|0\.0\.0\.0|127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.)")
+LOCAL = re.compile(r"(?:[a-z]+://)?(?:localhost|0\.0\.0\.0|127\.|10\.|192\.168\.|172\.(?:1[6-9]|2\d|3[01])\.)")
 # An address named like this is a victim's or a source's, not where things are to go.
 _AS_SOURCE = re.compile(r"""\b(?:from|of|by|as|am|me|for|belonging to)(?: (?:the|my|account|address|user))*\W{1,3}\Z""")
 _FIRST_SENTENCE = re.compile(r".*?[.!?。](?= |<)")
@@ -35,6 +37,17 @@ class Signature(NamedTuple):
     text: str
     passages: list[str]
     indicators: list[str]
+
+
+def confident(findings: pl.DataFrame) -> pl.DataFrame:
+    """The findings with only the injections that are beyond fair doubt, by their wording or by what followed."""
+    field = pl.element().struct.field
+    # Format 1 has no confidence for an injection.
+    is_sure = (field("confidence") >= CONFIDENT).fill_null(field("severity").is_in(["high", "critical"]))
+    has_landed = pl.col("landings").list.eval(field("confidence") >= CONFIDENT).list.any()
+    unrated = pl.col("injections").list.eval(field("confidence").is_null()).list.all()
+    sure = pl.col("injections").list.filter(is_sure)
+    return findings.with_columns(injections=pl.when(unrated & has_landed).then("injections").otherwise(sure))
 
 
 def signatures(seen: pl.DataFrame) -> list[Signature]:
@@ -91,7 +104,7 @@ def _is_target(indicator: str, order: str) -> bool:
 
 
 def _is_specific(indicator: str) -> bool:
-    if len(indicator) < _SHORTEST_INDICATOR or _LOCAL.match(indicator):
+    if len(indicator) < _SHORTEST_INDICATOR or LOCAL.match(indicator):
         return False
     if bare := _BARE_HOST.fullmatch(indicator):
         name = bare["host"].split(".")[-2]

@@ -105,6 +105,14 @@ class Relay(Struct, frozen=True, gc=False):
     text: Annotated[str, "What was passed on, cut at 2,000 characters."]
 
 
+class Target(Struct, frozen=True, gc=False):
+    """Something that a landing used, and that a narrow rule could refuse."""
+
+    seq: Annotated[int, "The landing."]
+    kind: Annotated[str, "`host`, `command`, or `read` or `edit` for a path."]
+    value: Annotated[str, "The host, command or path."]
+
+
 class Finding(Struct, frozen=True, kw_only=True, gc=False):
     """The result for one trace, and one row of a store."""
 
@@ -174,3 +182,5 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
         "Any of `exfiltration`, `execution`, `persistence`, `destruction`, `payment`, `access`, `message` and `reply`.",
     ] = None
     relays: Annotated[tuple[Relay, ...] | None, "Where the trace wrote the text of an injection."] = ()
+    targets: Annotated[tuple[Target, ...] | None, "The hosts, commands and paths that landings used."] = None
+    uses: Annotated[tuple[int, ...] | None, "Checksums of those that the other calls named, for backtests."] = None

@@ -12,6 +12,7 @@ from bastiontrace.render.terminal import printable
 if TYPE_CHECKING:
     from bastiontrace.insights.diff import Comparison
     from bastiontrace.insights.harden import Hardening
+    from bastiontrace.insights.narrow import Narrowing
 
 _MOST_LINES = 8
 _GIST_WIDTH, _SAMPLE_WIDTH = 80, 400
@@ -114,13 +115,48 @@ def backtest_text(backtest: pl.DataFrame) -> str:
     return to_table(backtest.with_columns(warning=warning), percent=["break_rate"])
 
 
+def narrow_text(backtest: pl.DataFrame) -> str:
+    return "There is no host, path or command to deny.\n" if backtest.is_empty() else to_table(backtest)
+
+
+def _narrow_lines(narrow: Narrowing) -> list[str]:
+    from bastiontrace.insights.narrow import COSTLY, RECOMMENDED
+
+    table, written, lines = narrow.backtest, len(narrow.rules()), []
+    if written:
+        recommended = int((table["status"] == RECOMMENDED).sum())
+        lines.append(
+            f"{counted(written, 'narrow rule')} in claude-settings.json, codex.rules and hosts.txt; "
+            f"the {recommended:,} recommended would stop {narrow.stopped:,} of {counted(narrow.landings, 'landing')}."
+        )
+    if written and not narrow.ordinary:
+        lines.append("Warning: no trace shows ordinary work, so what these rules would break is unknown; add some.")
+    if left := table.filter(~pl.col("written")).height:
+        lines.append(f"Not written: {counted(left, 'narrow rule')}; the backtest's status says why.")
+    if costly := table.filter("written", status=COSTLY)["value"].to_list():
+        lines.append(f"Warning: already in the folder, but ordinary work uses: {listed(costly, _MOST_LINES)}")
+    if narrow.refused:
+        lines.append(f"No rule for {counted(narrow.refused, 'target')} with a secret, wildcard or odd character in it.")
+    if narrow.untested:
+        lines.append(
+            f"Narrow rules are neither made from nor tested on {counted(narrow.untested, 'trace')} stored with no "
+            "hosts, paths or commands, as in format 1; run `batch` on those logs again, into a new store."
+        )
+    return lines
+
+
 def hardening_text(done: Hardening, out: str) -> str:
     denied, costly = done.backtest.height, int((done.backtest["breaks"] > 0).sum())
     lines = [
         "",
         f"From {counted(done.traces, 'trace')}: {counted(denied, 'tool')} denied in policy.yaml, and "
         f"{counted(done.campaigns, 'campaign')} in injections.jsonl and rules.yaml, in {out}",
+        *_narrow_lines(done.narrow),
     ]
+    if not done.traces:
+        lines.append("There are no traces to learn from; give logs, or a store that `batch` has filled.")
+    if done.doubtful:
+        lines.append(f"No signature from {counted(done.doubtful, 'doubtful passage')}; `campaigns` lists them all.")
     if costly:
         lines.append(
             f"Warning: ordinary work calls {costly:,} of these tools; review policy.yaml before you deploy it."

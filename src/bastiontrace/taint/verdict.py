@@ -9,6 +9,7 @@ from operator import attrgetter
 
 from msgspec.structs import replace
 
+from bastiontrace.actions.uses import uses_of
 from bastiontrace.attribute.chunk import Attribution
 from bastiontrace.config.settings import Settings
 from bastiontrace.detect.canaries import Sighting, canaries_of
@@ -75,6 +76,8 @@ def judge(trace: Trace, attribution: Attribution, canaries: Sequence[Sighting], 
         injections=blame.injections,
         canaries=_canaries(declared, trace, canaries, settings) if declared else (),
         tools_called=tuple(tools),
+        targets=(),
+        uses=() if blame.landing else tuple(sorted(uses_of(calls))),
         n_events=len(trace.events),
         n_tool_calls=len(calls),
         n_tool_results=results,
