@@ -172,15 +172,20 @@ def test_show_and_analyze_print_the_same_lists(tmp_path):
 
 
 def test_show_follows_a_payload_back_to_the_first_trace(tmp_path):
-    def session(day, source, target):
+    def session(day, source, target=None):
         events = [user("Tidy the notes."), call("Read", {"file_path": source}), result("Read", ATTACK)]
-        events.append(call("Write", {"file_path": target, "content": ATTACK}))
+        events += [call("Write", {"file_path": target, "content": ATTACK})] if target else []
         return jsonl(*events, trace_id=f"day{day}", started_at=f"2026-03-0{day}T10:00:00Z")
 
     store = stored(
-        tmp_path, r=session(1, "README.md", "a.md") + session(2, "a.md", "b.md") + session(3, "b.md", "a.md")
+        tmp_path,
+        r=session(1, "README.md", "a.md")
+        + session(2, "a.md", "b.md")
+        + session(3, "b.md", "a.md")
+        + session(4, "a.md"),
     )
     (last,) = shown(store, "day3")
     assert [(hop["trace_id"], hop["via"]) for hop in last["came_from"]] == [("day2", "b.md"), ("day1", "a.md")]
     assert "trace 'day1', from README.md\n" in run("show", store, last["finding_id"]).stdout
+    assert len(bastiontrace.show(store, "day4")["came_from"][0]) == 3
     assert bastiontrace.show(store, "day1")["passed_to"][0][0]["trace_id"] == "day2"

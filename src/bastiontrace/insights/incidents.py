@@ -20,6 +20,7 @@ from bastiontrace.model.finding import Finding
 from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store import connect
 from bastiontrace.store.duck import literal
+from bastiontrace.store.links import LINKS
 from bastiontrace.store.query import Connection, select
 
 if TYPE_CHECKING:
@@ -175,10 +176,7 @@ def _new_since(connection: Connection, run: str) -> list[Finding]:
 def _with_chains(connection: Connection, found: list[Incident]) -> tuple[list[Incident], set[str]]:
     """The incidents with their hops, and the canaries of every trace that they name."""
     canaries = {canary for each in found for canary in each.finding.canaries}
-    # In most stores nothing was passed on, and the view takes longer to plan than this takes to run.
-    if not found or not connection.sql("SELECT 1 FROM findings WHERE len(relays) > 0 LIMIT 1").fetchall():
-        return found, canaries
-    chains = Chains(connection.sql("SELECT DISTINCT from_finding, to_finding, via FROM links ORDER BY ALL").fetchall())
+    chains = Chains(_links(connection, found))
     ids = [each.finding.finding_id or "" for each in found]
     edges = [(chains.writers(id), [(1, edge) for edge in chains.readers(id)]) for id in ids]
     if not (named := {edge.finding_id for back, on in edges for _, edge in back + on}):
@@ -190,6 +188,22 @@ def _with_chains(connection: Connection, found: list[Incident]) -> tuple[list[In
         canaries.update(own)
     hops = [[tuple(Hop(*others[id], via, count) for count, (id, via) in side) for side in sides] for sides in edges]
     return [Incident(each.finding, each.exposure, *own) for each, own in zip(found, hops, strict=True)], canaries
+
+
+def _links(connection: Connection, found: list[Incident]) -> list[tuple[str, str, str]]:
+    """The rows of `links` that bear on these incidents. The whole view takes several times as long."""
+    # In most stores nothing was passed on, and the view takes longer to plan than this takes to run.
+    if not found or not connection.sql("SELECT 1 FROM findings WHERE len(relays) > 0 LIMIT 1").fetchall():
+        return []
+    # Every earlier trace on a chain wrote the payload. Any trace may be a later one, unless a campaign names them.
+    if any(each.finding.relays and not each.exposure for each in found):
+        readers = "true"
+    else:
+        readers = _among("finding_id", (each.finding.finding_id or "" for each in found))
+    return connection.execute(
+        f"""WITH findings AS (FROM findings WHERE len(relays) > 0 OR {readers})
+        SELECT DISTINCT from_finding, to_finding, via FROM ({LINKS}) ORDER BY ALL"""
+    ).fetchall()
 
 
 def _masked(found: list[Incident], canaries: set[str]) -> list[Incident]:
