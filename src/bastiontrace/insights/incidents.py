@@ -83,7 +83,7 @@ def show(store: Store, ids: str | Iterable[str] | None = None, *, new_since: str
 
 def incidents(store: Store, ids: Sequence[str], new_since: str | None) -> tuple[list[Incident], int]:
     """What `show` gives, and how many traces the store holds."""
-    with connect(store) as connection:
+    with connect(store, views=False) as connection:
         total = select(connection, "SELECT count(*) FROM findings").item()
         if ids:
             found = _named(connection, list(dict.fromkeys(ids)), total)

@@ -19,11 +19,11 @@ if TYPE_CHECKING:
 __all__ = ["connect", "is_store", "load"]
 
 
-def connect(store: Store) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
+def connect(store: Store, views: bool = True) -> AbstractContextManager[duckdb.DuckDBPyConnection]:
     """A connection with `findings` and the views over it, which can reach no other file and no network."""
     from bastiontrace.store import reading
 
-    return reading.connect(store)
+    return reading.connect(store, views)
 
 
 def load(store: Store, columns: Sequence[str] | None = None) -> pl.DataFrame:

@@ -28,9 +28,9 @@ _ESSENTIAL = {"run", "path", "line", "trace_id", "verdict", "injections", "landi
 
 
 @contextmanager
-def connect(store: Store) -> Iterator[duckdb.DuckDBPyConnection]:
+def connect(store: Store, views: bool) -> Iterator[duckdb.DuckDBPyConnection]:
     with duck.interruptible(), ExitStack() as stack:
-        yield _open(store, stack, views=True)
+        yield _open(store, stack, views)
 
 
 def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
