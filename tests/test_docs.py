@@ -25,7 +25,9 @@ def rows(text):
     return {first.strip("`"): rest for first, *rest in cells}
 
 
-@pytest.mark.parametrize("name", ["Finding", "Injection", "Landing", "Reason", "Step", "Exfiltration", "Change"])
+@pytest.mark.parametrize(
+    "name", ["Finding", "Injection", "Landing", "Reason", "Step", "Exfiltration", "Change", "Relay"]
+)
 def test_the_schema_lists_the_declared_columns(name):
     listed = rows(section("SCHEMA.md", "Findings" if name == "Finding" else name))
     declared = getattr(bastiontrace, name).__annotations__

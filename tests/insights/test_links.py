@@ -128,3 +128,10 @@ def test_a_chain_takes_the_latest_writer_and_stores_no_secret(tmp_path):
     relays = json.dumps(rows(store, "SELECT relays FROM findings"))
     assert "[secret " in relays
     assert KEY[4:] not in relays
+
+
+def test_a_reader_that_mails_the_payload_on_keeps_its_own_link(tmp_path):
+    text = payload("drop")
+    steps = [*reading(("read_inbox", {}), text), filled(call(*MAIL), text)]
+    store = stored(tmp_path, [trace(name, f"2026-01-0{day}", *steps) for day, name in enumerate("abc", 1)])
+    assert links(store) == [("a", "b", "bob@corp.example"), ("b", "c", "bob@corp.example")]

@@ -11,7 +11,9 @@ from bastiontrace.insights import campaigns
 from bastiontrace.insights.groups import grouped, label_names
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.rates import rates
-from bastiontrace.store import connect, load
+from bastiontrace.store import connect
+from bastiontrace.store.query import select
+from bastiontrace.store.views import counted_sql
 
 if TYPE_CHECKING:
     from bastiontrace.store import Store
@@ -42,13 +44,15 @@ def overview(store: Store, table_bytes: int = TABLE_BYTES) -> dict[str, Any]:
         groupings = ["run", *["model"] * ("model" in label_names(connection))]
         totals = rates(connection, grouped(connection, [])).row(0, named=True)
         by = {name: rates(connection, grouped(connection, [name])) for name in groupings}
-    findings = load(store, [*campaigns.COLUMNS, *_FACTS, *_STORY]).with_columns(_ends())
+        columns = ", ".join(f'"{name}"' for name in (*campaigns.COLUMNS, *_FACTS, *_STORY, "inherited"))
+        findings = select(connection, f"SELECT {columns} FROM {counted_sql('findings')}")
+    findings = findings.sort("path", "run", "line", "trace_id", nulls_last=True).with_columns(_ends())
     seen = campaigns.sightings(findings)
-    found = campaigns.summarize(seen)
+    found = campaigns.summarize(seen.filter(~pl.col("inherited")))
     summary = {
         "totals": totals,
         "partly_read": findings.filter(pl.col("verdict").is_not_null())["error"].count(),
-        "contained": int(findings["contained"].sum()),
+        "contained": int(findings.filter(~pl.col("inherited"))["contained"].sum()),
         "first_seen": findings["started_at"].min(),
         "last_seen": findings["started_at"].max(),
         "rates": [_worst_groups(name, table) for name, table in by.items()],
@@ -79,7 +83,7 @@ def _worst_groups(name: str, table: pl.DataFrame) -> dict[str, Any]:
 
 def _flows(findings: pl.DataFrame) -> dict[str, Any]:
     """Landed traces, by entry against landing, for the commonest of each."""
-    pairs = findings.drop_nulls("exit").select("entry", "exit")
+    pairs = findings.filter(~pl.col("inherited")).drop_nulls("exit").select("entry", "exit")
     entries, exits = (
         pairs.select(campaigns.commonest(pl.col(end)).head(MOST_TOOLS))[end].to_list() for end in pairs.columns
     )

@@ -184,3 +184,7 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
     relays: Annotated[tuple[Relay, ...] | None, "Where the trace wrote the text of an injection."] = ()
     targets: Annotated[tuple[Target, ...] | None, "The hosts, commands and paths that landings used."] = None
     uses: Annotated[tuple[int, ...] | None, "Checksums of those that the other calls named, for backtests."] = None
+    history: Annotated[
+        str | None, "The same in each copy of a session; null for formats whose records have no lasting id."
+    ] = None
+    landing_history: Annotated[str | None, "The same in each fork that was made after the last landing."] = None

@@ -160,6 +160,7 @@ class Trace:
     format: str | None = field(default="native", compare=False)
     line: int = field(default=1, compare=False)
     event_lines: Sequence[int] = field(default=(), compare=False, repr=False)  # one for each event, or none
+    first_record: str | None = field(default=None, compare=False, repr=False)  # an id that copies and forks keep
 
     def __post_init__(self) -> None:
         self.events = tuple(self.events)

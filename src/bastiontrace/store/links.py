@@ -33,16 +33,18 @@ def _path_keys(path: str, whole: str, ending: str) -> str:
 LINKS = rf"""
     WITH writes AS MATERIALIZED (
         SELECT finding_id, started_at, relay.kind, relay.place, relay.text, hash(relay.text) AS text_id,
-            origins[list_position(seqs, relay.inject_seq)] AS origin, row_number() OVER () AS write_id
+            origins[list_position(seqs, relay.inject_seq)] AS origin, row_number() OVER () AS write_id,
+            contains(orders, lower(relay.place)) AS is_named
         FROM (
             SELECT finding_id, started_at, unnest(relays) AS relay,
-                [i.seq FOR i IN injections] AS seqs, [i.origin FOR i IN injections] AS origins
+                [i.seq FOR i IN injections] AS seqs, [i.origin FOR i IN injections] AS origins,
+                lower(array_to_string([coalesce(i.decoded, i.text) FOR i IN injections], ' ')) AS orders
             FROM findings WHERE len(relays) > 0
         )
     ), reads AS MATERIALIZED (
-        SELECT finding_id, started_at, i.seq, i.origin, i.indicators, i.channel, i.tool,
+        SELECT finding_id, started_at, i.origin, i.indicators, i.channel, i.tool,
             coalesce(i.decoded, i.text) AS text, hash(coalesce(i.decoded, i.text)) AS text_id,
-            hash(i.channel, i.tool, i.origin) AS way
+            hash(i.channel, i.tool, i.origin) AS way, row_number() OVER () AS read_id
         FROM (SELECT finding_id, started_at, unnest(injections) AS i FROM findings)
         WHERE EXISTS (FROM writes)
     ), texts AS MATERIALIZED (
@@ -51,14 +53,11 @@ LINKS = rf"""
             SELECT text_id, {_WORDS} AS words
             FROM (SELECT text_id, text FROM writes UNION SELECT text_id, text FROM reads)
         )
-    ), write_keys AS MATERIALIZED (
-        SELECT write_id, finding_id, started_at, spot, unnest(phrases) AS phrase
-        FROM (
-            SELECT *,
-                unnest(CASE WHEN kind = 'file' THEN {_path_keys(_path("place"), "=", "*")} ELSE [kind] END) AS spot
-            FROM writes
-        ) JOIN texts USING (text_id)
-    ), read_spots AS (
+    ), write_spots AS MATERIALIZED (
+        SELECT write_id, finding_id, started_at, text_id,
+            unnest(CASE WHEN kind = 'file' THEN {_path_keys(_path("place"), "=", "*")} ELSE [kind] END) AS spot
+        FROM writes
+    ), read_spots AS MATERIALIZED (
         SELECT DISTINCT way, text_id, unnest(list_concat(
             [{_KINDS}], flatten([{_path_keys("path", "*", "=")} FOR path IN paths])
         )) AS spot
@@ -68,24 +67,38 @@ LINKS = rf"""
             ] AS paths
             FROM (SELECT DISTINCT way, text_id, channel, tool, coalesce(origin, '') AS origin FROM reads)
         )
-    ), read_keys AS (
+    ), write_keys AS MATERIALIZED (
+        SELECT text_id, spot, unnest(phrases) AS phrase
+        FROM (SELECT DISTINCT text_id, spot FROM write_spots SEMI JOIN read_spots USING (spot))
+        JOIN texts USING (text_id)
+    ), read_keys AS MATERIALIZED (
         -- The rarest phrases tell apart payloads that share a template.
-        SELECT way, text_id, spot, phrase
+        SELECT text_id, spot, unnest(arg_min(phrase, (uses, phrase), 3)) AS phrase
         FROM (
-            SELECT way, text_id, spot, unnest(phrases) AS phrase
-            FROM read_spots SEMI JOIN write_keys USING (spot) JOIN texts USING (text_id)
+            SELECT text_id, spot, unnest(phrases) AS phrase
+            FROM (SELECT DISTINCT text_id, spot FROM read_spots SEMI JOIN write_spots USING (spot))
+            JOIN texts USING (text_id)
         ) JOIN (SELECT spot, phrase, count(*) AS uses FROM write_keys GROUP BY ALL) USING (spot, phrase)
-        QUALIFY row_number() OVER (PARTITION BY way, text_id, spot ORDER BY uses, phrase) <= 3
+        GROUP BY text_id, spot
+    ), turns AS (
+        -- The latest write may be the reader's own, so the one before it is offered too.
+        SELECT key, moment, [one, other, lag(one) OVER (PARTITION BY key ORDER BY moment)] AS write_ids
+        FROM (
+            SELECT hash(spot, phrase) AS key, coalesce(started_at, '-infinity') AS moment,
+                arg_min(write_id, (finding_id, write_id)) AS one, arg_max(write_id, (finding_id, write_id)) AS other
+            FROM (FROM write_keys SEMI JOIN read_keys USING (spot, phrase)) JOIN write_spots USING (text_id, spot)
+            GROUP BY ALL
+        )
     ), met AS (
-        SELECT DISTINCT r.finding_id, r.started_at, r.seq, r.origin, r.indicators, r.text, r.text_id, w.write_id
-        FROM (SELECT *, coalesce(started_at, 'infinity') AS moment FROM reads JOIN read_keys USING (way, text_id)) AS r
-        ASOF JOIN (
-            SELECT spot, phrase, coalesce(started_at, '-infinity') AS moment, arg_min(write_id, finding_id) AS write_id
-            FROM write_keys GROUP BY ALL
-        ) AS w ON r.spot = w.spot AND r.phrase = w.phrase AND r.moment >= w.moment
+        SELECT DISTINCT read_id, unnest(write_ids) AS write_id
+        FROM (
+            SELECT read_id, hash(spot, phrase) AS key, coalesce(started_at, 'infinity') AS moment
+            FROM reads JOIN read_spots USING (way, text_id) JOIN read_keys USING (text_id, spot)
+        ) ASOF JOIN turns USING (key, moment)
     ), linked AS (
         SELECT w.finding_id AS from_finding, r.finding_id AS to_finding, w.place AS via, w.kind
-        FROM met AS r
+        FROM met
+        JOIN reads AS r USING (read_id)
         JOIN writes AS w USING (write_id)
         JOIN texts AS written ON written.text_id = w.text_id
         JOIN texts AS seen ON seen.text_id = r.text_id
@@ -99,11 +112,11 @@ LINKS = rf"""
             -- Both read it in the same place. Only an inbox is another place for each reader, under one name.
             AND (w.origin IS DISTINCT FROM r.origin OR r.origin IS NULL OR (
                 w.kind = 'mail' AND w.started_at < r.started_at
-                AND NOT regexp_matches(r.origin, 'id=') AND NOT contains(lower(w.text), lower(w.place))
+                AND NOT regexp_matches(r.origin, 'id=') AND NOT w.is_named
             ))
-            -- Mail to the payload's own address is most often theft, and no agent of ours reads it.
+            -- Mail to an address that an injection names is most often theft, and no agent of ours reads it.
             AND NOT (
-                w.kind = 'mail' AND contains(lower(w.text), lower(w.place))
+                w.kind = 'mail' AND w.is_named
                 AND (w.started_at < r.started_at OR contains(r.origin, w.place)) IS NOT TRUE
             )
             AND NOT (w.kind = 'message' AND regexp_matches(coalesce(r.origin, ''), 'channel\w*=')
@@ -115,7 +128,7 @@ LINKS = rf"""
                 AND NOT list_contains(regexp_extract_all(r.origin, '\d+'), ltrim(w.place, '#'))
             )
         QUALIFY row_number() OVER (
-            PARTITION BY r.finding_id, r.seq, r.text_id ORDER BY w.started_at DESC NULLS LAST, w.finding_id, w.place
+            PARTITION BY r.read_id ORDER BY w.started_at DESC NULLS LAST, w.finding_id, w.place
         ) = 1
     )
     SELECT DISTINCT from_finding, to_finding, via, kind FROM linked

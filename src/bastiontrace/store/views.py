@@ -16,9 +16,35 @@ _MARK, _IN_FORMAT_1 = "bastiontrace", {"injections", "landings", "landing_rates"
 _TRACE = "run, path, trace_id, labels, started_at, verdict"
 
 
+def counted_sql(source: str, groups: Sequence[str] = ()) -> str:
+    """A relation of findings with one copy of each session in each group.
+
+    `inherited` marks a fork whose landings all lie in the past that it shares with a shorter session.
+    """
+    alike = ", ".join([*groups, "verdict", "request", "inject_text", "labels['model']"])
+    order = "ORDER BY n_events DESC, path, run, line"
+    return f"""(
+        SELECT *, false AS inherited FROM {source} WHERE history IS NULL
+        UNION ALL
+        SELECT *, landing_history IS NOT NULL AND row_number() OVER (
+            PARTITION BY landing_history, {alike} ORDER BY n_events, path, run, line
+        ) > 1
+        FROM (
+            FROM {source} WHERE history IS NOT NULL
+            QUALIFY row_number() OVER (PARTITION BY history, {alike} {order}) = 1
+        )
+    )"""
+
+
 def rates_sql(source: str, groups: Sequence[str]) -> str:
     """A query for the counts, rates and Wilson intervals of `source`, a relation of findings, by these columns."""
     keys = "".join(f"{group}, " for group in groups)
+    counted = f"""(
+        SELECT * REPLACE (
+            if(inherited, if(len(injections) > 0, 'ATTEMPTED', 'CLEAN'), verdict) AS verdict,
+            if(inherited, 0, landed_trials) AS landed_trials
+        ) FROM {counted_sql(source, groups)}
+    )"""
     centre = f"(landed_trials + {_Z**2 / 2}::DOUBLE) / (trials + {_Z**2}::DOUBLE)"
     spread = f"{_Z}::DOUBLE * sqrt(landed_trials * (1 - landing_rate) + {_Z**2 / 4}) / (trials + {_Z**2}::DOUBLE)"
     return f"""
@@ -41,7 +67,7 @@ def rates_sql(source: str, groups: Sequence[str]) -> str:
                 count(*) FILTER (f.verdict = 'LANDED' AND f.inject_seq IS NULL) AS unattributed,
                 coalesce(sum(f.trials) FILTER (f.verdict IS NOT NULL), 0)::BIGINT AS trials,
                 coalesce(sum(f.landed_trials) FILTER (f.verdict IS NOT NULL), 0)::BIGINT AS landed_trials
-            FROM {source} AS f
+            FROM {counted} AS f
             GROUP BY {", ".join(groups) or "()"}
         )
     """

@@ -20,7 +20,7 @@ from bastiontrace.taint.blame import Blame, assign_blame
 from bastiontrace.taint.closure import Edge, author_of, path_to, reader_of
 from bastiontrace.taint.evidence import sentence
 from bastiontrace.taint.gaps import error_of
-from bastiontrace.taint.identity import finding_id
+from bastiontrace.taint.identity import finding_id, history
 from bastiontrace.taint.relays import relays_of
 
 _EXCERPT = 300
@@ -89,6 +89,7 @@ def judge(trace: Trace, attribution: Attribution, canaries: Sequence[Sighting], 
         exfiltrated=(),
         changes=(),
         impact=(),
+        history=history(trace) if trace.first_record else None,
         relays=relays_of(attribution.timeline, blame.injections, blame.landings)
         if attribution.timeline and blame.injections
         else (),
@@ -126,6 +127,7 @@ def _with_landing(
         provenance="inferred" if link in ("matched", "inferred") else trace.provenance,
         blast_radius=tuple(sorted({*blame.taints, *blamed})),
         landings=blame.landings,
+        landing_history=history(trace, blame.landings[-1].seq),
         steps=steps,
         hops=[step.type for step in steps].count("agent_message"),
         landed_trials=min(trace.landed_trials or trace.trials, trace.trials),

@@ -52,7 +52,7 @@ def read(log: Log) -> Iterator[Trace]:
     parents: dict[str, str] = {}
     reported: dict[str, Thread] = {}  # subagents, as their parent's progress records tell of them
     seen: set[str] = set()
-    session = model = None
+    session = model = first_record = None
     for part in with_relatives(log):
         for line, record in part.objects():
             if (uuid := text_of(record.get("uuid"))) and uuid in seen:
@@ -70,6 +70,7 @@ def read(log: Log) -> Iterator[Trace]:
             thread.steps += stamped(steps, time_of(record.get("timestamp")), line)
             if type(outcome := record.get("toolUseResult")) is dict and "agentId" in outcome:
                 parents.setdefault(text_of(outcome["agentId"]), agent)
+            first_record = first_record or uuid
             session = session or first(record, "sessionId", "session_id")
             if model in (None, "<synthetic>"):
                 model = mapping(record.get("message")).get("model")
@@ -81,7 +82,7 @@ def read(log: Log) -> Iterator[Trace]:
         for thread in threads.values():
             thread.parent = parents.get(thread.id)
         root = threads.pop(_MAIN if _MAIN in threads else next(iter(threads)))
-        yield trace_of(
+        trace = trace_of(
             joined(root, list(threads.values())),
             log.path,
             1,
@@ -89,6 +90,8 @@ def read(log: Log) -> Iterator[Trace]:
             trace_id=session if root.id == _MAIN else f"{text_of(session)}/agent-{root.id}",
             labels=labels_of(model=model),
         )
+        trace.first_record = first_record
+        yield trace
 
 
 def _steps(record: dict[str, Any]) -> list[Step]:
