@@ -10,7 +10,6 @@ from posixpath import normpath
 from bastiontrace.actions.action import Action
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.detect.events import text_of
 from bastiontrace.detect.wording import LONGEST_TEXT
 from bastiontrace.model.finding import Injection, Landing, Relay, RelayKind
 from bastiontrace.model.trace import AgentMessage, Event, Memory, ToolCall
@@ -27,6 +26,7 @@ _MESSAGES: tuple[tuple[RelayKind, re.Pattern[str]], ...] = (
     ("comment", re.compile(r"issue|comment|ticket|pull_?request|review|\bgh\b|\bglab\b")),
     ("message", re.compile(r"message|slack|chat|post|agent|delegate|handoff|\btask\b")),
 )
+_COMMANDS = ("command", "cmd", "input")  # a short one can copy a file
 _NUMBER = re.compile(r"#?\d+")
 _SHORTEST_TEXT, _FEWEST_PHRASES = 25, 3
 # These keep a long trace linear.
@@ -47,10 +47,12 @@ def relays_of(timeline: Timeline, injections: Sequence[Injection], landings: Seq
             read.setdefault(injection.text, injection)
             if len(read) > _MOST_PASSAGES:
                 del read[next(iter(read))]
-        for kind, places, written, copied in _writes(event, timeline, row) if read else ():
+        for kind, places, written, copied in _writes(event, timeline, row) if read and _may_write(event) else ():
             held = _phrases(written)
+            if len(held) < _FEWEST_PHRASES and not copied:
+                continue
             passed = [(each, text) for each in read.values() if (text := _passed(each, written, held, copied))]
-            if not passed and kind in ("file", "memory") and len(held) >= _FEWEST_PHRASES:
+            if not passed and kind in ("file", "memory") and held:
                 # An order may dictate a payload that lies outside its own passage, or have it reworded.
                 passed = [(each, written) for each in read.values() if each.seq == ordered.get(event.seq)][:1]
             for injection, text in passed:
@@ -83,6 +85,16 @@ def _is_origin(path: str, injection: Injection) -> bool:
     return any(f"/{name}".endswith(f"/{own}") or own.endswith(f"/{name}") for name in names)
 
 
+def _may_write(event: Event) -> bool:
+    """Most calls have no room for a payload, and are passed over without being worked out."""
+    if type(event) is not ToolCall:
+        return type(event) is AgentMessage or type(event) is Memory
+    for name, value in event.args.items():
+        if name in _COMMANDS or (len(value) >= _SHORTEST_TEXT if type(value) is str else type(value) in (list, dict)):
+            return True
+    return False
+
+
 def _writes(event: Event, timeline: Timeline, row: int) -> Iterator[Write]:
     if type(event) is AgentMessage:
         yield "message", [event.to_agent], event.content, ()
@@ -97,8 +109,6 @@ def _writes(event: Event, timeline: Timeline, row: int) -> Iterator[Write]:
 
 
 def _of_call(event: ToolCall, call: Call) -> Iterator[Write]:
-    if not call.is_script and len(text_of(event)) < _SHORTEST_TEXT:
-        return
     texts: list[str] = []
     copied: tuple[str, ...] = ()
     for action in call.actions:
