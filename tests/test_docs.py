@@ -88,3 +88,16 @@ def test_the_examples_on_a_page_run(page, tmp_path, monkeypatch):
 
 def test_the_readme_shows_real_output():
     assert run("analyze", "--example", "hijack").stdout in (ROOT / "README.md").read_text()
+
+
+def test_the_worked_incident_goes_as_its_page_says(tmp_path):
+    shutil.copytree(EXAMPLES, tmp_path / "examples")
+    page = (ROOT / "docs" / "incident.md").read_text()
+    done = [run(*shlex.split(each), cwd=tmp_path) for each in re.findall(r"^    bastiontrace (.*)", page, re.MULTILINE)]
+    assert [each.returncode for each in done] == [0, 0, 0, 0]
+    tuesday, monday = re.findall(r"```text\n(.*?)```", page, re.DOTALL)
+    assert (done[1].stdout, done[2].stdout.endswith(monday)) == (tuesday, True)
+    assert "rotate : DB_PASSWORD" in tuesday
+    assert "first  : " in tuesday
+    assert (tmp_path / "hardening" / "hosts.txt").read_text().split() == ["drop.evil.example"]
+    assert "corp.example" not in (tmp_path / "hardening" / "claude-settings.json").read_text()

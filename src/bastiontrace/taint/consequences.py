@@ -23,7 +23,7 @@ from bastiontrace.taint.sources import Source, behind_files, behind_text, files_
 _LINK = re.compile(r"""https?://[^\s)"'<>]+""")
 _MAY_BE_ENCODED = re.compile(r"[A-Za-z0-9+/_=%-]{12}")
 _TYPING = frozenset(["typ", "fil", "input", "enter"])
-_LONGEST_MESSAGE = 2000
+_LONGEST_MESSAGE, _OPENING = 2000, 40
 _MOST_LINKS, _MOST_SOURCES, _PAGE_REACH, _LONGEST_NAME = 20, 20, 50, 60
 
 
@@ -43,6 +43,8 @@ def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Fin
                     links = _planted_links(action, deed, target) if kind == "sent" else ""
                     changes[Change(deed.seq, kind, target + links)] = None
                     harms.update(impact)
+                if kind == "wrote" and any(deed.orders[:_OPENING] in each.text.lower() for each in action.arguments):
+                    harms.add("persistence")  # the next agent to read that file gets the order
     for seq in _remembered(finding, timeline):
         changes[Change(seq, "remembered", "memory")] = None
         harms.add("persistence")
