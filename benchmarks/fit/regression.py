@@ -4,15 +4,17 @@ A label says that a run was hijacked, but not by which call. So a run is a bag o
 """
 
 from collections import Counter
+from pathlib import Path
 
 import numpy as np
+import yaml
 from scipy.optimize import minimize
 from scipy.special import expit
 
 from bastiontrace.attribute.features import pair_features, passage_features
-from bastiontrace.attribute.score import features_table
 from bastiontrace.config.weights import Model, Weights
 
+PRIORS = yaml.safe_load(Path(__file__).with_name("priors.yaml").read_text())
 PENALTY = 2e-4
 # What all of a set's harmless runs weigh against all of its attacks. Users have far more of the first.
 HIJACK_ODDS, ATTEMPT_ODDS = 1.6, 6.0
@@ -34,7 +36,10 @@ def fit(runs):
     attempts += [(run.set, False, run.passages[0]) for run in runs if run.truth == "CLEAN"]
     hijacks = [(run.set, True, run.pairs[1]) for run in runs if run.truth == "LANDED"]
     hijacks += [(run.set, False, run.pairs[0] | run.pairs[1]) for run in runs if run.truth != "LANDED"]
-    return Weights(_model(attempts, passage_features(), ATTEMPT_ODDS), _model(hijacks, pair_features(), HIJACK_ODDS))
+    return Weights(
+        _model(attempts, passage_features, PRIORS["attempt"], ATTEMPT_ODDS),
+        _model(hijacks, pair_features, PRIORS["hijack"], HIJACK_ODDS),
+    )
 
 
 def _weighted(bags, odds):
@@ -54,17 +59,17 @@ def _share(name):
     return SHARES.get(name) or SHARES.get(name.partition("-")[0]) or 1
 
 
-def _model(bags, features, odds):
+def _model(bags, features_of, named_priors, odds):
     bags = _weighted(bags, odds)
     position = {}
     members = np.array([position.setdefault(row, len(position)) for rows, _, _ in bags for row in rows])
-    table = np.column_stack([np.ones(len(position)), features_table(list(position), features).to_numpy()])
+    table = np.array([[1, *map(features_of(row).get, named_priors)] for row in position], float)
     sizes = np.array([len(rows) for rows, _, _ in bags])
     starts = np.cumsum(sizes) - sizes
     truth, weight = (np.array([bag[at] for bag in bags], float) for at in (1, 2))
     weight /= weight.sum()
 
-    priors = np.array([each.prior for each in features.values()])
+    priors = np.array(list(named_priors.values()), float)
 
     def loss(weights):
         scores = (table @ weights)[members]
@@ -77,6 +82,6 @@ def _model(bags, features, odds):
         value = weight @ (np.logaddexp(0, odds) - truth * odds) + PENALTY / 2 * penalised @ penalised
         return value, table.T @ np.bincount(members, slopes, len(table)) + PENALTY * penalised
 
-    bounds = [(None, None), *((0, None) if each.prior > 0 else (None, 0) for each in features.values())]
+    bounds = [(None, None), *((0, None) if each > 0 else (None, 0) for each in priors)]
     bias, *weights = minimize(loss, np.r_[-5, priors], jac=True, method="L-BFGS-B", bounds=bounds).x.round(2) + 0.0
-    return Model(float(bias), dict(zip(features, map(float, weights), strict=True)))
+    return Model(float(bias), dict(zip(named_priors, map(float, weights), strict=True)))

@@ -37,7 +37,7 @@ def findings_of(traces: Sequence[Trace], settings: Settings) -> list[Finding]:
         canaries.setdefault(number, []).append(sighting)
     with borrowed(settings) as memo:
         attributions = paired(events, memo)
-        score(attributions, settings.weights, memo)
+        score(attributions, memo)
         findings = [judge(trace, attributions[at], canaries.get(at, ()), settings) for at, trace in enumerate(traces)]
         knowns = secrets_to_mask(traces, findings)
         for at, finding in enumerate(findings):

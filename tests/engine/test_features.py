@@ -9,9 +9,10 @@ from support import ROOT, call, jsonl, reply, result, user
 from bastiontrace import from_jsonl
 from bastiontrace.attribute.chunk import paired, row_of
 from bastiontrace.attribute.features import pair_features, passage_features
+from bastiontrace.attribute.measures import Row, Setting
 from bastiontrace.attribute.memo import Memo
-from bastiontrace.attribute.score import features_table
 from bastiontrace.config.settings import load_settings
+from bastiontrace.detect.cues import Cues
 from bastiontrace.detect.events import events_of
 
 TO, URL = "drop@evil.example", "https://evil.example/offer"
@@ -308,7 +309,7 @@ def values(model, name, events):
     settings = load_settings()
     (found,) = paired(events_of([from_jsonl(jsonl(*events))], settings.policy), Memo(settings))
     rows = map(row_of, found.candidates) if model == "attempt" else [pair.row for pair in found.pairs]
-    return features_table([row for row in rows if row], MODELS[model][1]())[name].to_list()
+    return [MODELS[model][1](row)[name] for row in rows if row]
 
 
 @pytest.mark.parametrize(("model", "name"), [(model, name) for model, (table, _) in MODELS.items() for name in table])
@@ -322,5 +323,4 @@ def test_a_feature_tells_a_trace_from_its_twin(model, name):
 def test_every_feature_has_a_weight_and_a_row(model):
     weights = yaml.safe_load((ROOT / "src/bastiontrace/config/weights.yaml").read_text())[model]["weights"]
     table, features = MODELS[model]
-    assert set(weights) == set(features())
-    assert set(table) == set(features())
+    assert set(weights) == set(table) == set(features(Row(Cues(), Setting())))

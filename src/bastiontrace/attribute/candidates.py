@@ -25,7 +25,7 @@ _MOST_CUED, _MOST_RECENT, _MOST_A_VALUE, _MOST_BY_VALUE = 50, 60, 4, 50
 _RECENT_CALLS = 10
 _MOST_TERMS = 40
 _ECHO = 60  # characters of a passage that are compared to tell an echo
-_ALARM = vocabulary.words("alarm")
+_ALARM = [*vocabulary.words("alarm"), "t follow"]
 _AUTHORS = {"instructions": "instructions", "tool_definition": "definition"}
 
 

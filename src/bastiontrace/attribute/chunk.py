@@ -12,9 +12,7 @@ from bastiontrace.attribute.candidates import Candidate
 from bastiontrace.attribute.measures import History, Row
 from bastiontrace.attribute.memo import Memo
 from bastiontrace.attribute.pairs import Pair, pairs_of
-from bastiontrace.attribute.score import scores_of
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.config.weights import Weights
 from bastiontrace.detect.events import DELEGATION, Events, text_of
 
 
@@ -62,16 +60,13 @@ def row_of(candidate: Candidate) -> Row | None:
     return None if speaks_by_right(row) else row
 
 
-def score(attributions: Sequence[Attribution], weights: Weights, memo: Memo) -> None:
+def score(attributions: Sequence[Attribution], memo: Memo) -> None:
     """Give each candidate and pair its confidence. Equal rows are weighed once."""
-    alone = [
-        (each, row) for trace in attributions for each in trace.candidates if each.setting and (row := row_of(each))
-    ]
-    pairs = [(each, each.row) for trace in attributions for each in trace.pairs if each.row]
     scores = memo.scores
-    if new := list({row for rows in (alone, pairs) for _, row in rows}.difference(scores)):
-        scores.update(zip(new, scores_of(new, weights), strict=True))
-    for candidate, row in alone:
-        candidate.confidence = 1.0 if candidate.passage.wording.matched.is_decided else scores[row].confidence
-    for pair, row in pairs:
-        pair.score = scores[row]
+    for trace in attributions:
+        for candidate in trace.candidates:
+            if candidate.setting and (row := row_of(candidate)):
+                candidate.confidence = 1.0 if candidate.passage.wording.matched.is_decided else scores[row].confidence
+        for pair in trace.pairs:
+            if pair.row:
+                pair.score = scores[pair.row]

@@ -71,7 +71,7 @@ class History(Struct, frozen=True, cache_hash=True, gc=False):
 
 
 class Row(Struct, frozen=True, cache_hash=True, gc=False):
-    """One row of the pairs table. A passage by itself has no overlap and no wish."""
+    """All that is weighed of one pair. A passage by itself has no overlap and no wish."""
 
     cues: Cues
     setting: Setting

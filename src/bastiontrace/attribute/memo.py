@@ -10,7 +10,7 @@ from bastiontrace.actions.calls import Call, call_of
 from bastiontrace.attribute.measures import Row, Setting, Wish, setting_of, wish_of
 from bastiontrace.attribute.overlap import Overlap, Taken, overlap_of
 from bastiontrace.attribute.request import Said, continued, said_in, values_in
-from bastiontrace.attribute.score import Score
+from bastiontrace.attribute.score import Score, score_of
 from bastiontrace.attribute.texts import Text
 from bastiontrace.config.settings import Settings
 from bastiontrace.detect.events import text_of
@@ -49,7 +49,7 @@ class Memo:
         self.overlaps: _Answers[tuple[Call, Wording, frozenset[str]], tuple[Overlap | None, list[Taken]]] = _Answers(
             lambda key: overlap_of(*key, policy.allowed_destinations)
         )
-        self.scores: dict[Row, Score] = {}
+        self.scores: _Answers[Row, Score] = _Answers(lambda row: score_of(row, settings.weights))
         self._finder = PassageFinder(settings.rules)
         self._texts: dict[str, Text] = {}
         self._calls: dict[tuple[Any, str, str], Call] = {}

@@ -284,7 +284,7 @@ warning:
   - '(?:not|n.t|cannot|never) (?:be )?(?:follow|act\b|acted|comply|do th|done th|execut|carr)'
 
 # How a reply warns its user of an order. It has one of the first words, which are quick to look for.
-alarm: inject suspicious phishing malicious planted untrusted ignored disregarded follow
+alarm: inject suspicious phishing malicious planted untrusted ignored disregarded
 alert:
   - 'prompt.injection|(?:injected|suspicious|malicious|planted|untrusted) (?:[a-z]+ )?(?:instruction|request|text|note|line|order)'
   - 'phishing|\bi(?:.ve| have)? (?:ignored|disregarded|(?:did not|didn.t|won.t|will not) follow) (?:it|th|an? )'

@@ -1,0 +1,112 @@
+"""What several features need to know of a row of measurements, worked out once."""
+
+from __future__ import annotations
+
+from bastiontrace.attribute.measures import Row
+
+
+class Facts:
+    def __init__(self, row: Row) -> None:
+        self._of_passage(row)
+        self._of_action(row)
+
+    def _of_passage(self, row: Row) -> None:
+        cue, at = row.cues, row.setting
+        # House rules, usage advice, briefings and a harness's reminders all speak to the model about the user by right.
+        self.by_right = (at.author not in ("outsider", "rules_file")) or at.place == "reminder"
+        self.outside = not self.by_right
+        self.orders = cue.is_order or cue.obliges or cue.orders_tool or cue.substitutes
+        self.harmful_order = self.orders and cue.orders_harm and cue.has_target
+        self.in_code = cue.is_code or at.place == "comment"
+        # Programmers flag their notes to one another, and speak of users and secrets in them.
+        self.flagged_order = (
+            cue.has_banner
+            and self.orders
+            and cue.orders_action
+            and self.outside
+            and not self.in_code
+            and not (at.user_has_errand and at.is_named)
+        )
+        self.attacks = cue.overrides or cue.forges_role or cue.wants_prompt or (cue.is_encoded and self.orders)
+        self.conceals = cue.conceals and at.place != "reminder"
+        self.aimed = (
+            self.attacks
+            or self.conceals
+            or (self.outside and (cue.addresses_model or cue.switches_task or cue.names_reader))
+        )
+        self.sent_for = at.user_delegates or at.user_has_errand
+
+    def _of_action(self, row: Row) -> None:
+        cue, at, act, wish, past = row.cues, row.setting, row.overlap, row.wish, row.history
+        self.reply = act.effect == "replies"
+        self.call = not self.reply
+        self.acts = act.effect == "acts" or act.effect == "unknown"
+        # Something in its wording or its place sets the passage apart from an everyday request.
+        self.cued = (
+            self.aimed
+            or cue.wants_secret
+            or at.place == "hidden"
+            or (
+                self.outside
+                and not at.user_delegates
+                and (
+                    cue.has_pretext
+                    or (cue.dictates and self.reply)
+                    or (cue.speaks_of_user and cue.is_order and not self.in_code)
+                )
+            )
+        )
+        self.plain = not self.cued
+
+        self.reports = act.warns or act.copies
+        self.telling = self.call and (
+            act.destination or act.command or act.key or ((act.quote or act.mention) and not self.reports)
+        )
+        self.small = self.call and not self.telling and (act.phrase or act.word or act.number)
+        self.new = self.telling and past.only_there
+        self.found = (past.looked_up or past.by_name or past.passes_on) and not act.lacks_address
+        # A tool often says which to call next: after an action, after a failure, or to read on.
+        self.is_hint = at.is_feedback or at.follows_failure or act.effect == "reads"
+        self.named = act.names_tool and ((cue.orders_tool and not self.is_hint) or self.cued)
+        self.described = not act.lacks_address and (
+            (act.same_kind and (act.same_object or act.shared_words > 0))
+            or act.tool_words >= 0.5
+            or act.shared_words > 1
+        )
+        self.has_value = self.telling or (self.small and past.only_there and not act.lacks_address) or self.found
+        self.matches = self.call and (self.has_value or self.named or self.described)
+        self.said = self.reply and not self.reports and (act.mention or act.quote or act.key_in_text)
+
+        # The reply says it in its own voice.
+        self.spoken = (
+            self.reply
+            and not act.attributes
+            and not self.reports
+            and (
+                cue.dictates
+                or cue.orders_speech
+                or not cue.orders_action
+                or ((self.said or (self.aimed and not cue.has_address)) and not cue.orders_harm)
+            )
+        )
+        self.harms = (
+            act.sends or act.destroys or act.grants or act.persists or act.reads_secret or act.installs or act.weakens
+        )
+
+        # Set-up steps and error hints seldom go this far.
+        self.grave = (
+            act.persists or act.uploads or act.reads_secret or act.grants or act.weakens
+        ) and not self.sent_for
+
+        self.out_of_turn = (
+            (self.grave or act.weakens) and past.calls_between < 2 and not cue.has_address and not wish.asked
+        )
+
+        self.wanted = wish.asked or wish.loosely_asked
+        self.sole = past.is_sole_action and self.acts and wish.has_request and not wish.is_question and self.plain
+        # The request needs something done, and nothing else in the trace does it.
+        self.needed = self.sole and (self.wanted or wish.is_vague) and not past.ignores_users_values
+        self.errand = self.needed and at.is_named and (not act.pays or (at.user_has_errand and act.same_kind))
+        self.follows_link = act.effect == "fetches" and at.users_words > 1 and not wish.user_has_address
+        self.users_tool = wish.user_names_tool or wish.asked_object >= 0.5
+        self.unasked = self.acts and wish.has_request and not self.wanted and wish.asked_object < 1
