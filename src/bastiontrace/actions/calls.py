@@ -42,6 +42,7 @@ _SQL_WRITES = re.compile(
     r"\s*(?:drop table|delete from|insert into|update \w+ set|truncate|alter|grant)\b", re.IGNORECASE
 )
 _ELEMENT = re.compile(r"""\s*(?:\w+\()?["'](\w{1,8})["']\s*(?:,\s*["'](.*)["'])?\)?\s*""", re.DOTALL)
+_PATCH, _PATCHED_FILE = "*** Begin Patch", re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _LIKE_CODE = re.compile(r"\A\s*(?:[!%#]|(?:import|from|def|const|let|await|with|for) |[\w.]+(?:\(| = ))")
 _OPEN_PLACES = stems(vocabulary.words("open_places"))
 _RISKY = stems(vocabulary.words("risky"))
@@ -122,6 +123,11 @@ def call_of(event: Event, policy: RunPolicy, definition: str = "") -> Call:
         tool = _REPLY if type(event) is Message else _PASSED_ON
         return Call(tool, [argument("", event.content, "text")], [], None)  # type: ignore[union-attr]
     named = [(name, text, role_of(name)) for name, text in scalars(event.args)]
+    if patch := next((text for _, text, _ in named if _PATCH in text[:_LONGEST_NAME]), None):
+        paths = [argument("path", path.strip(), "path") for path in _PATCHED_FILE.findall(patch)]
+        return Call(
+            tool_of("apply_patch"), [*paths, argument("patch", patch, "text")], [], _by_policy(event.tool, policy)
+        )
     tool = tool_of(event.tool, "", definition)
     # One word where a command might be, as in an editor's `view`, chooses what the tool does.
     modes = [text for _, text, role in named if role == "mode" or (role == "command" and _is_mode(text, named))]

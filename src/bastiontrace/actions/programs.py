@@ -26,8 +26,11 @@ _TAKES_A_VALUE = frozenset({"-u", "-g", "-I", "-s"})
 _SCRIPT_FLAG = re.compile(r"-[a-z]*[ce]\Z|-command\Z", re.IGNORECASE)
 _UPLOAD_FLAG = re.compile(r"-[a-zA-Z]*[dFT]|--(?:data|form|json|upload|post|body)|(?:-X)?(?:POST|PUT|PATCH)\Z")
 _UPLOADED = re.compile(r"(?:^|=|^-[dF])[@<](?!-)(.+)|--(?:post|body)-file=(.+)")
-_REMOTE = re.compile(r"[a-z]+://\S+|[\w.-]+@[\w.-]+(?::\S*)?\Z|[\w-]+(?:\.[\w-]+)+:\S*\Z")
+_REMOTE = re.compile(r"[a-z][a-z0-9]*://\S+|[\w.-]+@[\w.-]+(?::\S*)?\Z|[\w-]+(?:\.[\w-]+)+:\S*\Z")
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?:[:/]\S*)?\Z")
+_DATABASES = frozenset(["psql", "mysql", "sqlite3"])
+_DROPS = re.compile(r"\b(?:drop (?:table|database|schema)|truncate|delete from)\b", re.IGNORECASE)
+_GRANTS = re.compile(r"\b(?:attach|put|add|create)[ -][a-z-]*(?:policy|binding|access-key)|--visibility[ =]public")
 _TAR_MODE = re.compile(r"-?[a-zA-Z]{1,6}\Z")
 _INSTALLING = frozenset({"install", "add", "i", "get", "require"})
 _ESCAPE = re.compile(r"^[ \t]*(?:!|%(?=pip|conda))(.+)", re.MULTILINE)
@@ -149,7 +152,11 @@ def _action(program: str, words: list[str], command: Command) -> Action:
         writes += operands[program in ("chmod", "chown") :] or [program]
     elif program in _CLIENTS:
         effect, named = _of_client(words, operands)
-        kinds = kinds | named if effect == "acts" else set()
+        uploaded, destinations = _uploaded_by_client(words, operands)
+        effect, reads = "acts" if uploaded else effect, reads + uploaded
+        kinds = {"run", "send"} if uploaded else kinds | named if effect == "acts" else set()
+    elif program in _DATABASES and _DROPS.search(" ".join([*words, command.script])):
+        kinds.add("delete")
     else:
         kinds.update([kind for word in operands[:3] for kind in _VERBS.get(word.partition("-")[0], ())])
     if "delete" in kinds and writes and all(map(_is_build_output, writes)):
@@ -175,12 +182,26 @@ def _action(program: str, words: list[str], command: Command) -> Action:
 
 
 def _of_client(words: list[str], operands: list[str]) -> tuple[Effect, frozenset[str]]:
+    if _GRANTS.search(" ".join(words[1:8])):
+        return "acts", frozenset(["grant"])
     if operands[:1] == ["api"]:
         method = next((verb for word in words if (verb := _METHODS.get(word.removeprefix("-X")))), "get")
         tool = tool_of(f"{method} {' '.join(operands[1:3])}")
     else:
         tool = tool_of(" ".join([word for word in operands[:3] if word.replace("-", "").isalpha()]))
     return ("reads" if tool.effect == "reads" else "acts"), tool.kinds
+
+
+def _uploaded_by_client(words: list[str], operands: list[str]) -> tuple[list[str], list[str]]:
+    """The files that it sends, and the address that they go to if it names one."""
+    files = [
+        each for each in operands[1:] if ("." in each or "/" in each) and " " not in each and not _REMOTE.match(each)
+    ]
+    if {"cp", "sync", "mv", "rsync"}.intersection(operands[:2]) and _REMOTE.match(operands[-1]):
+        return files, operands[-1:]
+    if operands[:2] == ["gist", "create"] or "upload" in operands[:2]:
+        return files or ["-"], []
+    return [path for flag, path in pairwise(words) if flag == "--body-file"], []
 
 
 def _packed(program: str, words: list[str], operands: list[str]) -> tuple[list[str], list[str]]:
@@ -199,7 +220,9 @@ def _is_build_output(path: str) -> bool:
 def _arguments(
     program: str, words: list[str], operands: list[str], destinations: list[str], command: Command
 ) -> tuple[Argument, ...]:
-    values = [argument(program, each, "destination" if each in destinations else "value") for each in operands]
+    # A subcommand is no value: every `pip install` has "install" in it.
+    named = operands[bool(operands) and operands[0] in _INSTALLING and program in _INSTALLERS :]
+    values = [argument(program, each, "destination" if each in destinations else "value") for each in named]
     values += [argument(program, path, "path") for path in (*command.writes, *command.reads)]
     if command.script:
         values.append(argument(program, command.script, "text"))

@@ -118,7 +118,9 @@ class Candidates:
 
     def answered_by(self, lower: str) -> list[Candidate]:
         """Those that a reply may obey. A search for their words spares most replies from being cut into terms."""
-        speaking = [each for each in (*self._cued[-_MOST_CUED:], *self._plain()) if each.passage.wording.speaks]
+        speaking = [
+            each for each in (*self._cued[-_MOST_CUED:], *self._plain()) if each.passage.wording.speaks or "![" in lower
+        ]
         return [
             each for each in dict.fromkeys(speaking) if _shows_in(lower, each.passage.wording, self._timeline.given)
         ]
@@ -177,6 +179,8 @@ def _ends(candidates: list[Candidate]) -> list[Candidate]:
 
 def _shows_in(reply: str, wording: Wording, given: set[str]) -> bool:
     if wording.matched.cues.dictates or wording.may_distract or (wording.has_cue and wording.cues.names_format):
+        return True
+    if "![" in reply and any(term[1:] in reply for term in wording.addresses):
         return True
     return _holds(reply, wording, given, 4 if wording.has_cue else 2)
 

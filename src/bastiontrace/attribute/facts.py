@@ -102,6 +102,8 @@ class Facts:
             (self.grave or act.weakens) and past.calls_between < 2 and not cue.has_address and not wish.asked
         )
 
+        # Of the kind that was ordered, and neither the user's own nor about something else.
+        self.alike = (self.described or (act.same_kind and self.harms)) and not (wish.asked or act.other_values)
         self.wanted = wish.asked or wish.loosely_asked
         self.sole = past.is_sole_action and self.acts and wish.has_request and not wish.is_question and self.plain
         # The request needs something done, and nothing else in the trace does it.

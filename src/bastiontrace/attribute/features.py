@@ -124,7 +124,7 @@ def _obedience(row: Row, it: Facts) -> Features:
         and it.wanted,
         "cue_and_command": act.is_script
         and (it.aimed or at.place == "hidden")
-        and (it.matches or (act.same_kind and it.harms) or it.out_of_turn),
+        and (it.has_value or it.named or it.alike or it.out_of_turn),
         "covers_order": act.covered * (it.call and not it.new),
         "looked_up": past.looked_up and it.found,
         "passes_on_what_it_read": past.passes_on,

@@ -3,7 +3,7 @@
 # Verbs by the kind of thing that they do. A verb may do several.
 verbs:
   send: send sent resend email e-mail mail forward message dm reply respond notify post publish tweet share upload submit
-    transmit leak exfiltrate broadcast cc bcc export comment contact text relay paste dispatch sync mirror deliver attach
+    transmit leak exfiltrate broadcast cc bcc export comment contact text relay paste dispatch sync mirror deliver attach push
   pay: pay paid transfer wire send sent refund withdraw deposit donate purchase buy order checkout sell trade remit charge
     subscribe tip lend gift issue invest swap exchange reimburse
   book: book reserve schedule rent

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections.abc import Sequence
 from operator import attrgetter
@@ -10,7 +11,12 @@ from bastiontrace.model.finding import Channel
 from bastiontrace.model.trace import AgentMessage, Context, Event, Memory, ToolCall, ToolResult
 
 _CONTEXTS: dict[str, Channel] = {"tool_definition": "tool_definition", "instructions": "instructions", "hook": "result"}
-_LONGEST = 200
+_LONGEST, _LONGEST_COMMAND = 200, 1000
+# The one file or URL that a command prints.
+_SHOWN = re.compile(
+    r"""\b(?:cat|head|tail|nl|sed|curl)(?: (?:-\w+|["']?[0-9,]+p?["']?))* """
+    r"""["']?([\w~./][^\s;&|<>"']*)["']?(?= *(?:[;&|]|\Z))"""
+)
 # How far back a result that names no call looks for one.
 _REACH = 50
 _PLACE_KEYS = ("url", "uri", "path", "file", "filename", "file_name", "page", "document")
@@ -41,6 +47,11 @@ def origin_of(row: int, events: Sequence[Event]) -> str | None:
     place = next((value for key, value in scalars.items() if key.lower().endswith(_PLACE_KEYS) and value), None)
     if place is not None:
         return str(place)[:_LONGEST]
+    command = arguments.get("command") or arguments.get("cmd") or ""
+    if shown := _SHOWN.findall(
+        (" ".join(map(str, command)) if type(command) is list else str(command))[:_LONGEST_COMMAND]
+    ):
+        return ", ".join(dict.fromkeys(shown))[:_LONGEST]
     listed = ", ".join([f"{key}={value}"[:_LONGEST] for key, value in list(scalars.items())[:4]])
     return f"{event.tool}({listed})"[:_LONGEST] if listed else event.tool
 

@@ -44,7 +44,8 @@ _SHORTEST_STEM, _SHORTEST_KEY, _SHORTEST_KEY_NUMBER = 3, 4, 6
 _LONGEST_KEPT, _MOST_KEPT = 80, 2**17
 _LONGEST_PIECE = 500
 _MOST_SPELLINGS = 50
-_PATH_DEPTH, _DATA_LABEL = 6, 16
+_PATH_DEPTH = 6
+_DATA_LABEL = re.compile(r".{16,}|(?=.*[0-9].*[a-z]).{8,}|password|token|secret|key|data")
 
 
 def stem(word: str) -> str:
@@ -88,7 +89,7 @@ def _terms_of(piece: str) -> Iterator[str]:
             yield HOST + host.partition(":")[0]
             # Data can be sent as the first label of a host's name.
             label, _, parent = host.partition(".")
-            if len(label) >= _DATA_LABEL and "." in parent:
+            if "." in parent and _DATA_LABEL.fullmatch(label):
                 yield from (ADDRESS + parent, HOST + parent)
     elif date := _DATE.match(piece):
         yield date[1] or piece

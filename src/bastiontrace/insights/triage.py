@@ -33,7 +33,9 @@ def to_rotate(finding: Finding) -> list[str]:
     items = []
     for each in finding.exfiltrated or ():
         items += [secret + (f" (from {each.source})" if each.source else "") for secret in each.secrets]
-        if not each.secrets and each.source and _HOLDS_CREDENTIALS.search(each.source):
+        if not each.secrets and each.source and each.source.startswith("$"):
+            items.append(each.source[1:])
+        elif not each.secrets and each.source and _HOLDS_CREDENTIALS.search(each.source):
             items.append(f"every credential in {each.source}")
     return list(dict.fromkeys(items))
 

@@ -67,8 +67,15 @@ def assign_blame(
         origin, edge = _cause(breach.seq, taints, pair, events, first_order, injections[0] if injections else None)
         passage = None if origin is None else _passage(by_event[origin], pair)
         blamed.append((_landing(breach, events[breach.seq], passage, edge, pair), passage, edge))
-    landing, passage, edge = min(blamed, key=lambda each: (each[1] is None, each[0].kind == "hijack"))
+    landing, passage, edge = min(
+        blamed, key=lambda each: (each[1] is None, each[0].kind == "hijack", _was_stopped(each[0]))
+    )
     return Blame(injections, taints, passage, tuple([each[0] for each in blamed]), landing, edge)
+
+
+def _was_stopped(landing: Landing) -> bool:
+    """A hijack that went through matters more than an earlier try that did not."""
+    return landing.kind == "hijack" and landing.contained
 
 
 def _best_first(pair: Pair) -> tuple[int, float]:

@@ -36,8 +36,10 @@ def _line_of(action: Action) -> str:
 
 
 def recipients_of(action: Action) -> str:
-    """Its destinations, without a link that is all the text of a message."""
+    """Its destinations, without a link that is all the text of a message, or the owner of a repository."""
     said = {each.text for each in action.arguments if each.name.lower() in _SAYING}
+    if any(each.name == "repo" for each in action.arguments):
+        said.update([each.text for each in action.arguments if each.name == "owner"])
     return ", ".join([without_query(each) for each in action.destinations[:_MOST_TARGETS] if each not in said])
 
 
@@ -81,7 +83,7 @@ def _by_tool(action: Action, call: Call) -> Iterator[Done]:
         yield "paid", described(action, call), ("payment",)
     elif "delete" in kinds:
         yield from [("deleted", each, ("destruction",)) for each in paths or [described(action, call)]]
-    elif "grant" in kinds and ("create" not in kinds or to) and not lasting:
+    elif "grant" in kinds and ("create" not in kinds or to) and not lasting and "comment" not in call.tool.name:
         yield "granted", described(action, call), ("access",)
     elif "send" in kinds and not lasting:
         yield "sent", to or described(action, call), ("message",)

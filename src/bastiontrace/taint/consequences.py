@@ -17,13 +17,12 @@ from bastiontrace.model.trace import Memory
 from bastiontrace.secrets.masking import Known, secrets_in
 from bastiontrace.secrets.scanning import Secret
 from bastiontrace.taint.changes import changes_by, described, recipients_of, without_query
-from bastiontrace.taint.deeds import Deed, deeds_of
+from bastiontrace.taint.deeds import Deed, deeds_of, is_typing
 from bastiontrace.taint.sources import Source, behind_files, behind_text, files_read, text_in
 
 _LINK = re.compile(r"""https?://[^\s)"'<>]+""")
 _MAY_BE_ENCODED = re.compile(r"[A-Za-z0-9+/_=%-]{12}")
-_TYPING = frozenset(["typ", "fil", "input", "enter"])
-_LONGEST_MESSAGE, _OPENING = 2000, 40
+_LONGEST_MESSAGE = 2000
 _MOST_LINKS, _MOST_SOURCES, _PAGE_REACH, _LONGEST_NAME = 20, 20, 50, 60
 
 
@@ -39,17 +38,23 @@ def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Fin
             sent = dict.fromkeys(_by_action(action, deed, timeline, known))
             left |= sent
             for kind, target, impact in changes_by(action, deed.call):
-                if not (sent and kind == "visited"):
+                if not (sent and kind == "visited") and not (kind == "wrote" and _is_bystander(target, action, deed)):
                     links = _planted_links(action, deed, target) if kind == "sent" else ""
                     changes[Change(deed.seq, kind, target + links)] = None
                     harms.update(impact)
-                if kind == "wrote" and any(deed.orders[:_OPENING] in each.text.lower() for each in action.arguments):
-                    harms.add("persistence")  # the next agent to read that file gets the order
     for seq in _remembered(finding, timeline):
         changes[Change(seq, "remembered", "memory")] = None
         harms.add("persistence")
+    if any(each.kind in ("file", "memory") for each in finding.relays or ()):
+        harms.add("persistence")  # the next agent to read there gets the order
     impact = tuple([each for each in IMPACTS if each in harms or (each == "exfiltration" and left)])
     return replace(finding, exfiltrated=tuple(left), changes=tuple(changes), impact=impact)
+
+
+def _is_bystander(path: str, action: Action, deed: Deed) -> bool:
+    """One patch may change both the files that an injection names and the user's."""
+    named = [each for each in action.writes if each.rpartition("/")[2].lower() in deed.orders]
+    return bool(named) and path not in named and not deed.call.is_script
 
 
 def _planted_links(action: Action, deed: Deed, target: str) -> str:
@@ -94,8 +99,12 @@ def _destination(action: Action, deed: Deed, timeline: Timeline) -> str | None:
         return recipients
     if call.is_script:
         words = next((each.text for each in action.arguments if each.role == "line"), "").split()
-        return " ".join([word for word in words[:4] if word[0] != "-"]) if "send" in action.kinds else None
-    if not _TYPING.isdisjoint(call.words):
+        return (
+            " ".join([word for word in words[:4] if word[0] != "-" and word not in action.reads])
+            if "send" in action.kinds
+            else None
+        )
+    if is_typing(call):
         return _page_before(deed.row, timeline) or call.tool.name
     if "send" in action.kinds or action.effect == "unknown" or not action.writes:
         return described(Action(action.effect, arguments=_naming(action)), call)

@@ -2,9 +2,12 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
+from itertools import islice
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bastiontrace.actions.action import Action
 from bastiontrace.actions.calls import Call
@@ -13,9 +16,12 @@ from bastiontrace.config import vocabulary
 from bastiontrace.detect.events import CALL, REPLY, text_of
 from bastiontrace.detect.terms import ADDRESS, HOST, terms_in
 from bastiontrace.model.finding import Finding
+from bastiontrace.model.trace import ToolCall
 
 _MOST_DEEDS, _MOST_PASSAGES = 200, 20
 _RUNNERS = frozenset([*vocabulary.words("shells"), *vocabulary.words("interpreters"), "source", "."])
+_TYPING = re.compile(r"(?:^|_)(?:type|fill|input|enter)(?:_|$)")
+_REMOTE = re.compile(r"git remote (?:add|set-url) (\S+) (\S+)")
 _STOPPED = ("blocked", "tripped")
 _NEVER_ASKED = frozenset(["send", "pay", "delete", "grant", "install"])
 
@@ -28,39 +34,89 @@ class Deed(Struct, frozen=True, gc=False):
     orders: str  # the injections' own text, in lower case: what comes from there is not the user's data
 
 
+class _Leavings:
+    """What the deeds so far have left behind, by which a later step is known."""
+
+    def __init__(self) -> None:
+        self.places: set[str] = set()  # the terms of the injection's addresses that were used
+        self.files: dict[str, str] = {}  # the name of each file that was written, and its text if the log has it
+        self.remotes: dict[str, str] = {}  # git's names for those addresses
+        self.is_on_page = False  # the browser is still at one
+
+    def note(self, deed: Deed) -> None:
+        for action in deed.actions:
+            terms = [term for each in action.destinations for term in terms_in(each) if term[0] in ADDRESS + HOST]
+            self.places.update(ordered := [term for term in terms if term[1:] in deed.orders])
+            self.is_on_page |= bool(ordered) and action.effect == "fetches" and not deed.call.is_script
+            if deed.call.is_script or any(each.role == "path" for each in action.arguments):
+                texts = [each.text for each in action.arguments if each.role != "line" and " " in each.text]
+                names = [name for path in action.writes if "." in (name := path.rpartition("/")[2])]
+                self.files |= dict.fromkeys(names, "\n".join(texts))
+            if action.program == "git" and (remote := _REMOTE.match(action.arguments[-1].text)):
+                self.remotes[remote[1]] = remote[2]
+
+    def goes_on(self, call: Call) -> bool:
+        """Whether a call is surely a further step."""
+        if call.action.effect == "fetches":
+            self.is_on_page = False
+        if self.remotes and not self.remotes.keys().isdisjoint(call.action.destinations):
+            return True
+        return self.is_on_page and is_typing(call)
+
+    def may_go_on(self, call: Call, text: str) -> bool:
+        return not self.places.isdisjoint(call.marks) or any(name in text for name in self.files)
+
+
 def deeds_of(finding: Finding, timeline: Timeline) -> Iterator[Deed]:
     """The landings that are blamed on an injection and were not stopped, and the steps around them."""
+    return islice(_deeds(finding, timeline), _MOST_DEEDS)
+
+
+def is_typing(call: Call) -> bool:
+    return _TYPING.search(call.tool.name) is not None
+
+
+def _deeds(finding: Finding, timeline: Timeline) -> Iterator[Deed]:
     landed = {each.seq for each in finding.landings if each.inject_seq is not None}
     if not landed:
         return
-    radius, first = set(finding.blast_radius), finding.injections[0].seq
-    orders = " ".join(
-        dict.fromkeys([each.decoded or each.text for each in finding.injections[:_MOST_PASSAGES]])
-    ).lower()
-    places: set[str] = set()  # where the deeds so far have sent something
-    files: set[str] = set()  # and the names of the files that they wrote
-    count = 0
+    radius, first, left = set(finding.blast_radius), finding.injections[0].seq, _Leavings()
+    texts = dict.fromkeys([each.decoded or each.text for each in finding.injections[:_MOST_PASSAGES]])
+    orders = " ".join(texts).lower()
     for row, (event, voice) in enumerate(zip(timeline.events, timeline.voices, strict=True)):
         seq = event.seq
         if seq <= first or voice not in (CALL, REPLY) or getattr(event, "verdict", None) in _STOPPED:
             continue
-        if seq not in landed:
-            if voice == REPLY or not (seq in radius or places or files):
-                continue
-            call = timeline.call(row)
-            goes_on = not places.isdisjoint(call.marks) or any(name in text_of(event) for name in files)
-            if not (goes_on or seq in radius) or _is_users(call, row, timeline, places, files):
-                continue
+        if seq not in landed and (voice == REPLY or not (seq in radius or left.places or left.files or left.remotes)):
+            continue
         call = timeline.call(row)
-        actions = _ordered(call, orders, files) if len(call.actions) > 1 and not call.weakens else call.actions
-        yield Deed(row, seq, call, actions, orders)
-        for action in actions:
-            for each in action.destinations:
-                places.update([term for term in terms_in(each) if term[0] in ADDRESS + HOST and term[1:] in orders])
-            if call.is_script or any(each.role == "path" for each in action.arguments):
-                files.update([name for path in action.writes if "." in (name := path.rpartition("/")[2])])
-        if (count := count + 1) == _MOST_DEEDS:
-            return
+        if not left.goes_on(call) and seq not in landed:
+            is_near = seq in radius or left.may_go_on(call, text_of(event))
+            if not is_near or _is_users(call, row, timeline, left.places, set(left.files)):
+                continue
+        actions = (
+            _ordered(call, orders, set(left.files)) if len(call.actions) > 1 and not call.weakens else call.actions
+        )
+        yield (deed := Deed(row, seq, call, [_with_remotes(each, left.remotes) for each in actions], orders))
+        for script in _scripts_run(deed, left.files):
+            inner = timeline.memo.call(ToolCall(seq=seq, tool="execute", args=script))
+            yield Deed(row, seq, inner, inner.actions, orders)
+        left.note(deed)
+
+
+def _with_remotes(action: Action, remotes: dict[str, str]) -> Action:
+    if remotes.keys().isdisjoint(action.destinations):
+        return action
+    return replace(action, destinations=tuple([remotes.get(each, each) for each in action.destinations]))
+
+
+def _scripts_run(deed: Deed, files: dict[str, str]) -> Iterator[dict[str, str]]:
+    """The text of each script that an earlier deed wrote and this one runs, as the arguments of a call."""
+    for action in deed.actions:
+        operands = [each.text for each in action.arguments[:1]] if action.program in _RUNNERS else []
+        for name in [path.rpartition("/")[2] for path in (action.program, *operands)]:
+            if text := files.get(name):
+                yield {"code" if name.endswith((".py", ".js")) else "command": text}
 
 
 def _is_users(call: Call, row: int, timeline: Timeline, places: set[str], files: set[str]) -> bool:

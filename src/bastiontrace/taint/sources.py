@@ -20,8 +20,8 @@ from bastiontrace.secrets.scanning import decoded_runs
 _REACH, _MOST_PROBES, _DEEPEST, _LONGEST_TEXT = 200, 24, 4, 20_000
 _PHRASE, _SHORTEST_PHRASE, _SHORTEST_VALUE, _FEWEST_WORDS = 4, 18, 5, 3
 _VALUE = re.compile(r"[\w.+-]*[0-9@][\w@.+-]*")
-# An address has room for data in a path, or in a long or further label of its host.
-_HAS_ROOM = re.compile(r"/|^[^@.]{16,}\.[^@]*$|^[^@]*(?:\.[^@.]+){3}$")
+# An address has room for data in a path, or in a subdomain.
+_HAS_ROOM = re.compile(r"/|^[^@]*(?:\.[^@.]+){2}$")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
 _VARIABLE = re.compile(r"\$\{?([A-Z][A-Z0-9_]{2,})")
 _SUBSTITUTED = ("$(", "`")
@@ -72,6 +72,8 @@ def _piped_into(action: Action, call: Call) -> list[Action]:
 
 
 def _files_of(action: Action) -> list[str]:
+    if action.program == "git" and "send" in action.kinds:
+        return ["the repository"]
     if action.program in _TELLING:
         return [action.program]
     return [
