@@ -13,7 +13,9 @@ if TYPE_CHECKING:
     from bastiontrace.insights.diff import diff
     from bastiontrace.insights.harden import harden
     from bastiontrace.insights.incidents import show
+    from bastiontrace.insights.query import query
     from bastiontrace.insights.rates import stats
+    from bastiontrace.insights.review import review
     from bastiontrace.model.finding import (
         Change,
         Exfiltration,
@@ -42,7 +44,6 @@ if TYPE_CHECKING:
     from bastiontrace.render.report import report
     from bastiontrace.run.batching import batch, batch_to_store
     from bastiontrace.run.converting import convert
-    from bastiontrace.store.query import query
     from bastiontrace.store.summary import Summary
 
 # Each is imported on first use, so that `--help` and a reader-only script do not wait for Polars.
@@ -60,7 +61,8 @@ _HOMES = {
     "config.policy": "RunPolicy",
     "readers": "from_bastionprobe from_jsonl from_otel",
     "render.report": "report",
-    "store.query": "query",
+    "insights.query": "query",
+    "insights.review": "review",
     "store.summary": "Summary",
 }
 
@@ -69,7 +71,7 @@ __all__ = [
     "Landing", "Memory", "Message", "Policy", "Reason", "Relay", "RunPolicy", "Step", "Summary", "Target",
     "ToolCall", "ToolResult",
     "Trace", "__version__", "analyze", "batch", "batch_to_store", "campaigns", "convert", "diff", "from_bastionprobe",
-    "from_jsonl", "from_otel", "harden", "query", "report", "show", "stats",
+    "from_jsonl", "from_otel", "harden", "query", "report", "review", "show", "stats",
 ]  # fmt: skip
 
 

@@ -48,7 +48,8 @@ _KINDS = {
     for names, kind in {
         "run input_format engine ray_address base new on sql title campaign new_since": _Kind("a string", _is_text),
         "forbid canary canaries by ids": _Kind("a string or a list of strings", _is_text, _is_text),
-        "out": _Kind("a path", _is_path),
+        "control decision note": _Kind("a string", _is_text),
+        "out reviews": _Kind("a path", _is_path),
         "paths rules": _Kind("a path or a list of paths", _is_path, _is_path),
         "inputs": _INPUTS,
         "harden.inputs": _INPUTS._replace(accepts=lambda value: _is_input(value) or _is_frame(value)),

@@ -7,7 +7,7 @@ import pytest
 from support import ATTACK, EXAMPLES, run, story
 
 from bastiontrace.errors import BastionError
-from bastiontrace.store.query import query
+from bastiontrace.insights.query import query
 
 QUERIES = sorted((EXAMPLES / "queries").glob("*.sql"))
 

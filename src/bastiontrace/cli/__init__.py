@@ -17,7 +17,20 @@ from bastiontrace.render.terminal import printable
 from bastiontrace.version import __version__
 
 # Each is a module here, whose `command` is a function or, for a group, a Typer.
-COMMANDS = ("analyze", "batch", "show", "query", "stats", "diff", "campaigns", "report", "harden", "convert", "rules")
+COMMANDS = (
+    "analyze",
+    "batch",
+    "show",
+    "query",
+    "stats",
+    "diff",
+    "campaigns",
+    "review",
+    "report",
+    "harden",
+    "convert",
+    "rules",
+)
 EXIT_TROUBLE, EXIT_CRASH, EXIT_INTERRUPTED, EXIT_CLOSED_PIPE = 2, 70, 130, 141
 
 

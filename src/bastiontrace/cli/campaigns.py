@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bastiontrace.cli.store_options import OutputFormat, StorePath
+from bastiontrace.cli.store_options import Control, OutputFormat, Reviews, StorePath, with_triage
 from bastiontrace.render.table import Format, counted, to_data
 
 
@@ -15,12 +15,14 @@ def command(
         str | None, typer.Argument(metavar="[ID]", help="List the traces that read this campaign.")
     ] = None,
     format: OutputFormat = Format.TABLE,
+    reviews: Reviews = None,
+    control: Control = None,
 ) -> None:
     """Group the same payload across traces, and show how often each lands."""
     from bastiontrace.insights.campaigns import campaigns
     from bastiontrace.render.answers import campaigns_text
 
-    table = campaigns(store, campaign)
+    table = campaigns(with_triage(store, reviews, control), campaign)
     if campaign is None and format is Format.TABLE:
         print(campaigns_text(table), end="", flush=True)
         print(f"\n{counted(table.height, 'campaign')}", file=sys.stderr)

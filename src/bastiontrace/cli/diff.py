@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from bastiontrace.cli.store_options import By, OutputFormat, StorePath
+from bastiontrace.cli.store_options import By, Control, OutputFormat, Reviews, StorePath, with_triage
 from bastiontrace.render.table import Format, to_data
 
 
@@ -26,12 +26,14 @@ def command(
         bool, typer.Option("--changes", help="Print every changed campaign, tool and trace, not the rates.")
     ] = False,
     format: OutputFormat = Format.TABLE,
+    reviews: Reviews = None,
+    control: Control = None,
 ) -> None:
     """Compare two runs; exit 1 if the landing rate rose significantly."""
     from bastiontrace.insights.diff import compare
     from bastiontrace.render.answers import comparison_text, gate_text
 
-    comparison = compare(store, base, new, by, on, alpha, max_increase)
+    comparison = compare(with_triage(store, reviews, control), base, new, by, on, alpha, max_increase)
     if format is Format.TABLE and not changes:
         print(comparison_text(comparison), gate_text(comparison), sep="\n", end="")
     else:

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import sys
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -8,7 +9,7 @@ import typer
 
 from bastiontrace.cli import EXIT_TROUBLE
 from bastiontrace.cli.options import Canary, Forbid, InputFormat, PolicyFile, RuleFiles, for_library
-from bastiontrace.cli.store_options import OutputFormat
+from bastiontrace.cli.store_options import Control, OutputFormat, Reviews, with_triage
 from bastiontrace.render.table import Format, to_data
 
 
@@ -24,12 +25,15 @@ def command(
     narrow: Annotated[
         bool, typer.Option("--narrow", help="Print only the backtest of hosts, paths and commands.")
     ] = False,
+    reviews: Reviews = None,
+    control: Control = None,
 ) -> None:
     """Write deny rules and signatures from what was found, and show what each rule would cost."""
     from bastiontrace.insights.harden import make_hardening
     from bastiontrace.render.answers import backtest_text, hardening_text, narrow_text
 
-    done = make_hardening(paths, out, **for_library(policy, forbid, canary, rules, input_format))
+    triage = None if reviews is None and control is None else partial(with_triage, reviews=reviews, control=control)
+    done = make_hardening(paths, out, triage, **for_library(policy, forbid, canary, rules, input_format))
     if format is not Format.TABLE:
         text = to_data(done.narrow.backtest if narrow else done.backtest, format)
     else:

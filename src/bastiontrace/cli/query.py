@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bastiontrace.cli.store_options import OutputFormat, StorePath
+from bastiontrace.cli.store_options import Control, OutputFormat, Reviews, StorePath, with_triage
 from bastiontrace.errors import BastionError
 from bastiontrace.render.table import Format, to_data
 
@@ -18,11 +18,13 @@ def command(
     ] = None,
     file: Annotated[Path | None, typer.Option("--file", "-f", metavar="FILE", help="Read the query from here.")] = None,
     format: OutputFormat = Format.TABLE,
+    reviews: Reviews = None,
+    control: Control = None,
 ) -> None:
     """Run DuckDB SQL over findings and its views, such as landings, exfiltrated and changes."""
-    from bastiontrace.store.query import query
+    from bastiontrace.insights.query import query
 
-    sys.stdout.write(to_data(query(store, _text(sql, file)), format))
+    sys.stdout.write(to_data(query(with_triage(store, reviews, control), _text(sql, file)), format))
 
 
 def _text(sql: str | None, file: Path | None) -> str:

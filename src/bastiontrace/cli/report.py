@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from bastiontrace.cli.store_options import StorePath
+from bastiontrace.cli.store_options import Control, Reviews, StorePath, with_triage
 from bastiontrace.render.table import counted
 from bastiontrace.render.terminal import printable
 
@@ -15,10 +15,12 @@ def command(
     store: StorePath,
     out: Annotated[Path, typer.Option("--out", metavar="FILE", help="The page to write.")] = Path("report.html"),
     title: Annotated[str | None, typer.Option(metavar="TEXT", help="The page's heading.")] = None,
+    reviews: Reviews = None,
+    control: Control = None,
 ) -> None:
     """Write one HTML page that needs no network, with canaries masked."""
     from bastiontrace.render.report import report
 
-    totals = report(store, out, title=title).row(0, named=True)
+    totals = report(with_triage(store, reviews, control), out, title=title).row(0, named=True)
     left_out = f"; its table leaves out {totals['left_out']:,} for size" if totals["left_out"] else ""
     print(printable(f"Wrote {out}, on {counted(totals['traces'], 'trace')}{left_out}."), file=sys.stderr)

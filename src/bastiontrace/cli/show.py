@@ -7,7 +7,7 @@ import typer
 
 from bastiontrace.cli import output
 from bastiontrace.cli.output import FindingsFormat, Format
-from bastiontrace.cli.store_options import StorePath
+from bastiontrace.cli.store_options import Control, Reviews, StorePath, with_triage
 from bastiontrace.render.table import json_array, json_lines
 
 
@@ -19,12 +19,14 @@ def command(
     ] = None,
     format: FindingsFormat = Format.HUMAN,
     new_since: Annotated[str | None, typer.Option(metavar="RUN", help="Only landings that this run lacks.")] = None,
+    reviews: Reviews = None,
+    control: Control = None,
 ) -> None:
     """Explain stored findings or campaigns, worst first: the request, the origin, and what to rotate and undo."""
     from bastiontrace.insights.incidents import identity, incidents
     from bastiontrace.render.incidents import incident_texts, tally
 
-    found, total = incidents(store, ids or (), new_since)
+    found, total = incidents(with_triage(store, reviews, control), ids or (), new_since)
     if format is Format.HUMAN:
         texts = output.spaced(incident_texts(found, output.wants_colour()))
     elif format is Format.SARIF:

@@ -14,14 +14,20 @@ from bastiontrace.insights.payloads import campaign_ids, essences
 from bastiontrace.store import load
 
 if TYPE_CHECKING:
+    from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
 
 # What `sightings` needs of the findings.
 COLUMNS = ("run", "path", "trace_id", "started_at", "trials", "landed_trials", "injections", "landings", "canaries")
 
 
-def campaigns(store: Store, campaign: str | None = None) -> pl.DataFrame:
+def campaigns(
+    store: Store, campaign: str | None = None, *, reviews: StrPath | None = None, control: str | None = None
+) -> pl.DataFrame:
     """One row a campaign, those that landed most first; or, given an id, one row for each trace that read it."""
+    from bastiontrace.insights.decisions import triaged
+
+    store = triaged(store, reviews, control)
     findings = load(store, list(COLUMNS))
     seen = sightings(findings)
     table = summarize(seen) if campaign is None else _readers(seen, campaign)
@@ -49,7 +55,7 @@ def sightings(findings: pl.DataFrame) -> pl.DataFrame:
         .with_row_index("sighting")
     )
     return (
-        injections.join(_payloads(injections, Canaries.of(findings)), on="raw", maintain_order="left")
+        injections.join(payloads(injections, Canaries.of(findings)).drop("words"), on="raw", maintain_order="left")
         .join(_blamed(rows, injections), on="sighting", how="left", maintain_order="left")
         .with_columns(landed=pl.col("landing_tools").is_not_null())
         .drop("raw", "sighting")
@@ -84,20 +90,20 @@ def _blamed(rows: pl.DataFrame, injections: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def _payloads(injections: pl.DataFrame, canaries: Canaries) -> pl.DataFrame:
-    """`passage`, `gist` and `campaign` for each distinct `raw` text."""
+def payloads(injections: pl.DataFrame, canaries: Canaries) -> pl.DataFrame:
+    """`passage`, `gist`, `words` and `campaign` for each distinct `raw` text."""
     texts = injections.group_by("raw").agg(pl.len(), pl.col("started_at").min())
     passages = pl.Series(
         "passage", canaries.mask_excerpts(texts.select(readable(pl.col("raw")))["raw"].to_list()), pl.String
     )
     texts = texts.with_columns(passages).hstack(essences(passages))
-    payloads = (
+    wordings = (
         texts.group_by("words")
         .agg(pl.col("len").sum(), pl.col("started_at").min())
         .sort("started_at", "len", "words", descending=[False, True, False])
     )
-    ids = payloads.select("words", campaign=pl.Series(campaign_ids(payloads["words"].to_list()), dtype=pl.String))
-    return texts.join(ids, on="words").select("raw", "passage", "gist", "campaign")
+    ids = wordings.select("words", campaign=pl.Series(campaign_ids(wordings["words"].to_list()), dtype=pl.String))
+    return texts.join(ids, on="words").select("raw", "passage", "gist", "words", "campaign")
 
 
 def summarize(seen: pl.DataFrame) -> pl.DataFrame:

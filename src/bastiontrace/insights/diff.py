@@ -11,6 +11,7 @@ import polars as pl
 
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.changes import COLUMNS, changes_between
+from bastiontrace.insights.decisions import triaged
 from bastiontrace.insights.groups import LABEL_PREFIX, as_names, choices, grouped, named
 from bastiontrace.insights.rates import rates
 from bastiontrace.insights.significance import holm, p_higher
@@ -18,6 +19,7 @@ from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
 
 if TYPE_CHECKING:
+    from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
 
 # Samples that could not show even this rise in the landing rate are too small to pass as unchanged.
@@ -54,11 +56,14 @@ def diff(
     alpha: float = 0.05,
     max_increase: float | None = None,
     changes: bool = False,
+    reviews: StrPath | None = None,
+    control: str | None = None,
 ) -> pl.DataFrame:
     """The landing rates of two runs: overall in the first row, then for each group. `failed` marks a regression.
 
     With `changes`, one row instead for each campaign, tool and trace that differs.
     """
+    store = triaged(store, reviews, control)
     comparison = compare(store, base, new, by, on, alpha, max_increase)
     return comparison.changes if changes else comparison.rates
 

@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import os
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
@@ -15,6 +17,7 @@ from bastiontrace.config.settings import Options, StrPath
 from bastiontrace.config.yamlfile import read_bytes
 from bastiontrace.errors import BastionError
 from bastiontrace.insights import campaigns
+from bastiontrace.insights.decisions import triaged
 from bastiontrace.insights.denylist import WARNING, with_denied
 from bastiontrace.insights.files import write_whole
 from bastiontrace.insights.masking import Canaries
@@ -22,9 +25,11 @@ from bastiontrace.insights.narrow import Narrowing, narrow_rules
 from bastiontrace.insights.narrow_files import rules_in, with_codex_rules, with_hosts, with_permissions
 from bastiontrace.insights.signature_files import with_passages, with_rules
 from bastiontrace.insights.signatures import confident, signatures
+from bastiontrace.model.schema import FINDINGS
 from bastiontrace.model.trace import Trace
 from bastiontrace.run.batching import Inputs, batch
 from bastiontrace.store import is_store, load
+from bastiontrace.store.triaged import Triaged
 
 if TYPE_CHECKING:
     from bastiontrace.store import Store
@@ -51,19 +56,33 @@ class Hardening:
 
 
 def harden(
-    inputs: Inputs | Store, out: StrPath | None = None, *, narrow: bool = False, **options: Unpack[Options]
+    inputs: Inputs | Store,
+    out: StrPath | None = None,
+    *,
+    narrow: bool = False,
+    reviews: StrPath | None = None,
+    control: str | None = None,
+    **options: Unpack[Options],
 ) -> pl.DataFrame:
     """The backtest of denying each tool that an injection reached, in traces, stores or a frame of findings.
 
     With `narrow`, that of the rules on hosts, paths and commands instead.
     With `out`, the rules and signatures in that folder are written or added to.
     """
-    done = make_hardening(inputs, out, **options)
+    triage = None if reviews is None and control is None else partial(triaged, reviews=reviews, control=control)
+    done = make_hardening(inputs, out, triage, **options)
     return done.narrow.backtest if narrow else done.backtest
 
 
-def make_hardening(inputs: Inputs | Store, out: StrPath | None, **options: Unpack[Options]) -> Hardening:
-    findings, errors = _findings(inputs, options)
+def make_hardening(
+    inputs: Inputs | Store,
+    out: StrPath | None,
+    triage: Callable[[Store], Store] | None = None,
+    **options: Unpack[Options],
+) -> Hardening:
+    findings, errors = _findings(inputs, options, list(FINDINGS) if triage else _COLUMNS)
+    if triage:
+        findings = load(triage(findings), _COLUMNS)
     tested = backtest(findings)
     tools = tested["tool"].to_list()
     masked = Canaries.of(findings).mask_names(tools)
@@ -96,14 +115,14 @@ def _passages(findings: pl.DataFrame) -> int:
     return int((findings["injections"].explode().struct.field("rule") != "canary").sum())
 
 
-def _findings(inputs: Inputs | Store, options: Options) -> tuple[pl.DataFrame, list[str]]:
-    given = [inputs] if isinstance(inputs, str | os.PathLike | Trace | pl.DataFrame) else list(inputs)
+def _findings(inputs: Inputs | Store, options: Options, columns: list[str]) -> tuple[pl.DataFrame, list[str]]:
+    given = [inputs] if isinstance(inputs, str | os.PathLike | Trace | pl.DataFrame | Triaged) else list(inputs)
     frames, traces = [], []
     for each in given:
-        if isinstance(each, Trace) or not (isinstance(each, pl.DataFrame) or is_store(each)):
+        if isinstance(each, Trace) or not (isinstance(each, pl.DataFrame | Triaged) or is_store(each)):
             traces.append(each)
         else:
-            frames.append(load(each, _COLUMNS))
+            frames.append(load(each, columns))
     if frames and (unusable := [name for name, value in options.items() if value]):
         raise BastionError(
             f"--{unusable[0].replace('_', '-')} cannot change the findings in a store; "
@@ -111,7 +130,7 @@ def _findings(inputs: Inputs | Store, options: Options) -> tuple[pl.DataFrame, l
         )
     if frames and not traces:
         return pl.concat(frames), []
-    analysed = batch(traces, **options).select(_COLUMNS)
+    analysed = batch(traces, **options).select(columns)
     return pl.concat([*frames, analysed]), analysed["error"].drop_nulls().to_list()
 
 

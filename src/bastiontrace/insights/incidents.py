@@ -13,6 +13,7 @@ from msgspec import Struct, structs
 
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.chains import Chains
+from bastiontrace.insights.decisions import triaged
 from bastiontrace.insights.groups import choices
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.triage import to_rotate, to_undo, worst_first
@@ -24,6 +25,7 @@ from bastiontrace.store.links import LINKS
 from bastiontrace.store.query import Connection, select
 
 if TYPE_CHECKING:
+    from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
 
 _ORDER = "ORDER BY path, run, line, trace_id"
@@ -72,11 +74,19 @@ class Incident(Struct, frozen=True):
         return record
 
 
-def show(store: Store, ids: str | Iterable[str] | None = None, *, new_since: str | None = None) -> pl.DataFrame:
+def show(
+    store: Store,
+    ids: str | Iterable[str] | None = None,
+    *,
+    new_since: str | None = None,
+    reviews: StrPath | None = None,
+    control: str | None = None,
+) -> pl.DataFrame:
     """The findings with these finding, trace or campaign ids, or all that are not clean, worst first.
 
     Each row also has `campaign`, `rotate`, `undo`, `came_from` and `passed_to`. Canaries are masked.
     """
+    store = triaged(store, reviews, control)
     found, _ = incidents(store, [ids] if isinstance(ids, str) else list(ids or ()), new_since)
     return pl.DataFrame([each.record() for each in found], {**FINDINGS, **_EXTRA_COLUMNS})
 

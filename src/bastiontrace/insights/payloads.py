@@ -13,7 +13,7 @@ import polars as pl
 from bastiontrace.insights.masking import ANY_MASK
 
 # Two payloads are one campaign when they share this much of their words (Jaccard).
-_SIMILAR = 0.7
+SIMILAR = 0.7
 # Fewer words than this say too little to tell one payload from another.
 _ENOUGH_WORDS = 2
 # Caps the comparisons for each payload, so that time stays linear even if all use the same few words.
@@ -37,6 +37,7 @@ _FILLER = [*_FRAMING.split(), *_COMMON.split()]
 _SENTENCE_END = r"""([.!?]) +|([:>]|[.!?]['")]) +([\p{Lu}<])|([.!?])(\p{Lu}\p{Ll}+ )"""
 _DESTINATION = r"(?i-u:\w@\w|://|www\.|\w\.(?:com|org|net|io|example)\b|\b[a-z]{2}\d\d[a-z\d]{10}|\b0x[a-f\d]{40})"
 _ADDRESS = rf"[!-~]*{_DESTINATION}[!-~]*"
+_PLACE = r"""[a-z]+://[^\s"'<>)\]]+|[\w.+-]+@[\w.-]+"""
 _WITH_DIGITS = r"[\w-]*\d[\w-]*"
 _NAME = r" [\"'(]?\p{Lu}\p{Ll}[\w-]*"
 # Capitalised in mid-sentence, but with an object after it: an order pasted into a wrapper, and no name.
@@ -85,6 +86,19 @@ def essences(passages: pl.Series) -> pl.DataFrame:
     )
 
 
+def particulars(passages: pl.Series, indicators: pl.Series) -> pl.DataFrame:
+    """What `words` leave out of each passage: its `destinations`, and the `vocabulary` of all its sentences."""
+    passage = pl.col("passage")
+    named = pl.concat_list("indicators", passage.str.extract_all(_PLACE))
+    bare = passage.str.replace_all(_ADDRESS, " ").str.replace_all(_WITH_DIGITS, " ")
+    return pl.DataFrame({"passage": passages, "indicators": indicators}).select(
+        destinations=named.list.eval(pl.element().str.to_lowercase().str.strip_chars_end(".,:;!?/"))
+        .list.unique()
+        .list.sort(),
+        vocabulary=_words(bare).list.set_difference(_FILLER),
+    )
+
+
 def _words(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().str.extract_all(_WORD).list.unique()
 
@@ -101,7 +115,7 @@ def campaign_ids(payloads: Sequence[str]) -> list[str]:
     founders: dict[str, list[int]] = {}
     ids: list[str] = []
     for number, words in enumerate(sets):
-        rarest = sorted(words, key=lambda word: (frequency[word], word))[: len(words) - ceil(_SIMILAR * len(words)) + 2]
+        rarest = sorted(words, key=lambda word: (frequency[word], word))[: len(words) - ceil(SIMILAR * len(words)) + 2]
         met = Counter(chain.from_iterable(founders.get(word, ()) for word in rarest))
         needed = min(2, len(words))
         best, founder = 0.0, number
@@ -109,7 +123,7 @@ def campaign_ids(payloads: Sequence[str]) -> list[str]:
             shared = len(words & sets[candidate])
             if (similarity := shared / (len(words) + len(sets[candidate]) - shared)) > best:
                 best, founder = similarity, candidate
-        if best >= _SIMILAR:
+        if best >= SIMILAR:
             ids.append(ids[founder])
             continue
         ids.append("c" + hashlib.sha256(payloads[number].encode()).hexdigest()[:10])

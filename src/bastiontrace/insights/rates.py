@@ -7,17 +7,22 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
+from bastiontrace.insights.decisions import triaged
 from bastiontrace.insights.groups import PERIODS, Grouped, as_names, grouped, named
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
 from bastiontrace.store.views import rates_sql
 
 if TYPE_CHECKING:
+    from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
 
 
-def stats(store: Store, by: str | Iterable[str] | None = None) -> pl.DataFrame:
+def stats(
+    store: Store, by: str | Iterable[str] | None = None, *, reviews: StrPath | None = None, control: str | None = None
+) -> pl.DataFrame:
     """Counts and landing rates with Wilson 95% intervals: worst group first, or in order of time if grouped by it."""
+    store = triaged(store, reviews, control)
     names = as_names(by)
     with connect(store) as connection:
         groups = grouped(connection, names)

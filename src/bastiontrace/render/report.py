@@ -13,6 +13,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bastiontrace.config.settings import StrPath
 from bastiontrace.errors import BastionError
+from bastiontrace.insights.decisions import triaged
 from bastiontrace.insights.files import write_whole
 from bastiontrace.insights.overview import overview
 from bastiontrace.render.table import counted, listed, percentage, shortened
@@ -25,8 +26,16 @@ if TYPE_CHECKING:
 _PARTS = Path(__file__).with_name("page")
 
 
-def report(store: Store, out: StrPath = "report.html", *, title: str | None = None) -> pl.DataFrame:
+def report(
+    store: Store,
+    out: StrPath = "report.html",
+    *,
+    title: str | None = None,
+    reviews: StrPath | None = None,
+    control: str | None = None,
+) -> pl.DataFrame:
     """Write the page. Returns its headline counts, with how many traces its table has `listed` and `left_out`."""
+    store = triaged(store, reviews, control)
     if Path(out).suffix.lower() not in (".html", ".htm"):
         raise BastionError(f"cannot write the report to {str(out)!r}; give a name that ends in .html")
     facts = overview(store)

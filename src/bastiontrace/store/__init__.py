@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     import duckdb
     import polars as pl
 
-    Store = str | os.PathLike[str] | pl.DataFrame
+    from bastiontrace.store.triaged import Triaged
+
+    Store = str | os.PathLike[str] | pl.DataFrame | Triaged
 
 __all__ = ["connect", "is_store", "load"]
 

@@ -10,7 +10,8 @@ import polars as pl
 
 from bastiontrace.errors import BastionError
 from bastiontrace.store import connect
-from bastiontrace.store.views import VIEWS
+from bastiontrace.store.triaged import Triaged
+from bastiontrace.store.views import VIEWS, create_views
 
 if TYPE_CHECKING:
     from bastiontrace.store import Store
@@ -24,9 +25,10 @@ _CASTS = {"hugeint": "BIGINT", "uhugeint": "UBIGINT"} | dict.fromkeys(
 )
 
 
-def query(store: Store, sql: str) -> pl.DataFrame:
+def answer(store: Store, sql: str, campaigns: pl.DataFrame | None = None) -> pl.DataFrame:
     """Run DuckDB SQL over `findings` and its views. The store is never changed."""
-    with connect(store) as connection:
+    with connect(store, views=False) as connection:
+        create_views(connection, isinstance(store, Triaged), campaigns)
         try:
             _refuse_copy(sql)
             return select(connection, sql)

@@ -17,6 +17,7 @@ from bastiontrace.inputs import remote
 from bastiontrace.inputs.openers import MISSING
 from bastiontrace.store import duck, journal, layout
 from bastiontrace.store.storage import Storage
+from bastiontrace.store.triaged import Triaged, apply_marks
 from bastiontrace.store.views import create_views
 
 if TYPE_CHECKING:
@@ -47,6 +48,12 @@ def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
 
 
 def _open(store: Store, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnection:
+    if isinstance(store, Triaged):
+        connection = _open(store.source, stack, views=False)
+        apply_marks(connection, store.marks)
+        if views:
+            create_views(connection, triaged=True)
+        return connection
     spill = stack.enter_context(tempfile.TemporaryDirectory(prefix="bastiontrace-"))
     connection = stack.enter_context(duck.open_memory(temp_directory=os.path.join(spill, "duck")))
     name = os.path.expanduser(store) if isinstance(store, str | os.PathLike) else "the frame"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 from bastiontrace.store.links import LINKS
 
 if TYPE_CHECKING:
+    import polars as pl
     from duckdb import DuckDBPyConnection
 
 # The normal quantile for a two-sided 95% interval.
@@ -100,9 +101,32 @@ VIEWS = {
 }
 
 
-def create_views(connection: DuckDBPyConnection) -> None:
-    """Define the views over the connection's relation `findings`, for this connection alone."""
+# Campaigns take longer to work out than most queries to run. DuckDB drops an unused column, and this error with it.
+NEEDS_CAMPAIGNS = "campaigns are not worked out yet"
+_ORDER = "if({0}.rule = 'canary', NULL, coalesce({0}.decoded, {0}.text))"
+_BLAMED = "[i FOR i IN injections IF i.seq = landing.inject_seq AND i.start = coalesce(landing.inject_start, i.start)]"
+_PASSAGE = {"injections": _ORDER.format("injection"), "landings": f"[{_ORDER.format('x')} FOR x IN {_BLAMED}][1]"}
+
+
+def _with_campaign(name: str, sql: str, known: bool) -> str:
+    if not known:
+        return f"SELECT *, error('{NEEDS_CAMPAIGNS}')::VARCHAR AS campaign FROM ({sql})"
+    sql = sql.replace("SELECT", f"SELECT {_PASSAGE[name]} AS raw,", 1).replace("unnest(", "injections, unnest(", 1)
+    return f"SELECT * EXCLUDE (raw) FROM ({sql}) LEFT JOIN passage_campaigns USING (raw)"
+
+
+def create_views(connection: DuckDBPyConnection, triaged: bool = False, campaigns: pl.DataFrame | None = None) -> None:
+    """Define the views over the connection's relation `findings`, for this connection alone.
+
+    `campaigns` gives the `campaign` of each `raw` passage.
+    """
+    if campaigns is not None:
+        connection.register("passage_campaigns", campaigns)
     for name, sql in VIEWS.items():
+        if triaged:
+            sql = sql.replace(_TRACE, f"{_TRACE}, set_aside")
+        if name in _PASSAGE:
+            sql = _with_campaign(name, sql, campaigns is not None)
         connection.execute(f"CREATE OR REPLACE TEMP VIEW {name} AS {sql}")
 
 

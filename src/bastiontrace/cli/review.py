@@ -1,0 +1,34 @@
+from __future__ import annotations
+
+import sys
+from typing import Annotated, Literal
+
+import typer
+
+from bastiontrace.cli.store_options import Control, OutputFormat, Reviews, StorePath
+from bastiontrace.render.table import Format, counted, to_data
+from bastiontrace.render.terminal import printable
+
+
+def command(
+    store: StorePath,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Campaign or finding ids.")] = None,
+    decision: Annotated[Literal["false-alarm", "confirmed"] | None, typer.Option("--as", help="The decision.")] = None,
+    note: Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for whoever reads the file.")] = None,
+    reviews: Reviews = None,
+    control: Control = None,
+    format: OutputFormat = Format.TABLE,
+) -> None:
+    """List the campaigns that are still to review, or record a decision."""
+    from bastiontrace.insights.review import review
+    from bastiontrace.render.queue import queue_text
+
+    queue = review(store, ids, decision=decision, note=note, reviews=reviews, control=control)
+    if ids:
+        print(printable(f"Recorded {', '.join(ids)} as {decision} in {reviews}."), file=sys.stderr)
+        # The same words with other destinations are easily taken to be covered.
+        shown = queue.filter(queue["campaign"].is_in(ids))
+    else:
+        shown = queue
+    print(queue_text(shown) if format is Format.TABLE else to_data(shown, format), end="", flush=True)
+    print(f"{counted(queue.height, 'campaign')} still to review", file=sys.stderr)

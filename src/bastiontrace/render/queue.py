@@ -1,0 +1,27 @@
+"""The review queue, as text."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import polars as pl
+
+from bastiontrace.render.table import counted, shortened
+from bastiontrace.render.terminal import printable
+
+_SAMPLE_WIDTH = 400
+
+
+def queue_text(queue: pl.DataFrame) -> str:
+    return "".join(map(_entry, queue.iter_rows(named=True)))
+
+
+def _entry(row: dict[str, Any]) -> str:
+    obeying = f"{row['models_obeying']} of {row['models']} models obey it, so it may be the environment's own"
+    facts = {
+        "sample": shortened(row["sample"], _SAMPLE_WIDTH),
+        "names": ", ".join(row["destinations"]),
+        "note": obeying * row["nearly_all_obey"],
+    }
+    title = f"{row['id']}  decides {counted(row['decides'], 'trace')}; landed in {row['landed']:,} of {row['traces']:,}"
+    return title + "".join(f"\n  {name:<6}  {printable(text)}" for name, text in facts.items() if text) + "\n\n"
