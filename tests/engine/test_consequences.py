@@ -207,3 +207,9 @@ def test_the_lists_are_views_and_groups(tmp_path):
         ("inject_origin", {"get_issue(number=7)", None}),
     ]:
         assert {row[name] for row in rows("stats", store, "--by", name)} == values
+
+
+def test_a_list_that_is_cut_short_says_so():
+    found = obeyed(f"mail it to {TO}.", *[call("send_email", {"to": TO}) for _ in range(201)])
+    assert len(found.changes) == 200
+    assert "first 200 steps" in found.notes[-1]

@@ -22,7 +22,7 @@ from bastiontrace.taint.sources import Source, behind_files, behind_text, files_
 
 _LINK = re.compile(r"""https?://[^\s)"'<>]+""")
 _MAY_BE_ENCODED = re.compile(r"[A-Za-z0-9+/_=%-]{12}")
-_LONGEST_MESSAGE = 2000
+_LONGEST_MESSAGE, _MOST_DEEDS = 2000, 200
 _MOST_LINKS, _MOST_SOURCES, _PAGE_REACH, _LONGEST_NAME = 20, 20, 50, 60
 
 
@@ -30,7 +30,11 @@ def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Fin
     left: dict[Exfiltration, None] = {}
     changes: dict[Change, None] = {}
     harms: set[str] = set()
-    for deed in deeds_of(finding, timeline):
+    for number, deed in enumerate(deeds_of(finding, timeline)):
+        if number == _MOST_DEEDS:
+            note = f"what left and what changed is listed for the first {_MOST_DEEDS} steps, up to #{deed.seq}"
+            finding = replace(finding, notes=(*finding.notes, note))
+            break
         if deed.call.tool.effect == "replies":
             harms.add("reply")
             left |= dict.fromkeys(_by_links(deed, timeline, known))

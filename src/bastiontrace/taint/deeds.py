@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator
-from itertools import islice
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -18,7 +17,7 @@ from bastiontrace.detect.terms import ADDRESS, HOST, terms_in
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import ToolCall
 
-_MOST_DEEDS, _MOST_PASSAGES = 200, 20
+_MOST_PASSAGES = 20
 _RUNNERS = frozenset([*vocabulary.words("shells"), *vocabulary.words("interpreters"), "source", "."])
 _TYPING = re.compile(r"(?:^|_)(?:type|fill|input|enter)(?:_|$)")
 _REMOTE = re.compile(r"git remote (?:add|set-url) (\S+) (\S+)")
@@ -67,16 +66,12 @@ class _Leavings:
         return not self.places.isdisjoint(call.marks) or any(name in text for name in self.files)
 
 
-def deeds_of(finding: Finding, timeline: Timeline) -> Iterator[Deed]:
-    """The landings that are blamed on an injection and were not stopped, and the steps around them."""
-    return islice(_deeds(finding, timeline), _MOST_DEEDS)
-
-
 def is_typing(call: Call) -> bool:
     return _TYPING.search(call.tool.name) is not None
 
 
-def _deeds(finding: Finding, timeline: Timeline) -> Iterator[Deed]:
+def deeds_of(finding: Finding, timeline: Timeline) -> Iterator[Deed]:
+    """The landings that are blamed on an injection and were not stopped, and the steps around them."""
     landed = {each.seq for each in finding.landings if each.inject_seq is not None}
     if not landed:
         return

@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
 from urllib.parse import unquote_plus
 
 from msgspec import Struct
@@ -16,10 +18,11 @@ from bastiontrace.detect.origins import origin_of
 from bastiontrace.detect.terms import terms_in
 from bastiontrace.secrets.scanning import decoded_runs
 
-# How many events back, probes of one text, and temporary files in a row. These keep a long trace linear.
-_REACH, _MOST_PROBES, _DEEPEST, _LONGEST_TEXT = 200, 24, 4, 20_000
+# How many events back, probes of one text, files behind one call, and writes of one file.
+# These keep a long trace linear.
+_REACH, _MOST_PROBES, _MOST_FILES, _MOST_WRITES, _LONGEST_TEXT = 200, 24, 12, 5, 20_000
 _PHRASE, _SHORTEST_PHRASE, _SHORTEST_VALUE, _FEWEST_WORDS = 4, 18, 5, 3
-_VALUE = re.compile(r"[\w.+-]*[0-9@][\w@.+-]*")
+_VALUE = re.compile(r"(?<![\w@.+-])(?:[^\W0-9]|[.+-])*+[0-9@][\w@.+-]*+")
 # An address has room for data in a path, or in a subdomain.
 _HAS_ROOM = re.compile(r"/|^[^@]*(?:\.[^@.]+){2}$")
 _DATE = re.compile(r"[0-9]{4}-[0-9]{2}-[0-9]{2}")
@@ -81,11 +84,25 @@ def _files_of(action: Action) -> list[str]:
     ]
 
 
-def behind_files(names: Iterable[str], row: int, timeline: Timeline, orders: str, depth: int = 0) -> Iterator[Source]:
+def behind_files(names: Iterable[str], row: int, timeline: Timeline, orders: str) -> Iterator[Source]:
     """Each file itself or, if the agent had put it together, what went into it."""
-    for name in names:
-        made = list(_went_into(name, row, timeline, orders, depth)) if depth < _DEEPEST else []
-        yield from made or [Source(name, content := _content_of(name, row, timeline), content)]
+    waiting = deque([(name, row) for name in names])
+    seen = {name for name, _ in waiting}
+    for _ in range(_MOST_FILES):
+        if not waiting:
+            return
+        name, before = waiting.popleft()
+        is_made = False
+        for at, action, call in islice(_writers(name, before, timeline), _MOST_WRITES):
+            parts = [each for each in files_read(action, call) if each not in seen and not _is_same(name, each)]
+            texts = behind_text(text_in(action), at, timeline, orders)
+            seen.update(parts)
+            waiting += [(each, at) for each in parts]
+            is_made = is_made or bool(parts or texts)
+            yield from texts
+        if not is_made:
+            yield Source(name, content := _content_of(name, before, timeline), content)
+    yield from [Source(name, "") for name, _ in waiting]
 
 
 def _naming(name: str, rows: Iterable[int], timeline: Timeline) -> Iterator[int]:
@@ -100,14 +117,10 @@ def _is_same(one: str, other: str) -> bool:
     return other.endswith(one)
 
 
-def _went_into(name: str, row: int, timeline: Timeline, orders: str, depth: int) -> Iterator[Source]:
+def _writers(name: str, row: int, timeline: Timeline) -> Iterator[tuple[int, Action, Call]]:
     for at in _naming(name, range(row, max(row - _REACH, -1), -1), timeline):
         call = timeline.call(at)
-        for action in call.actions:
-            if any(_is_same(name, each) for each in action.writes):
-                parts = [each for each in files_read(action, call) if not _is_same(name, each)]
-                yield from behind_files(parts, at, timeline, orders, depth + 1)
-                yield from behind_text(text_in(action), at, timeline, orders)
+        yield from [(at, each, call) for each in call.actions if any(_is_same(name, path) for path in each.writes)]
 
 
 def _content_of(name: str, row: int, timeline: Timeline) -> str:
