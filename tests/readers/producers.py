@@ -144,6 +144,19 @@ def codex_records(run, start=0, source="cli"):
     ]
 
 
+def gemini_stream(run):
+    return [
+        {"type": "init", "session_id": run.name, "model": MODEL},
+        *_messages(
+            run,
+            lambda text: {"type": "message", "role": "user", "content": text},
+            lambda id, tool, args: {"type": "tool_use", "tool_name": tool, "tool_id": id, "parameters": args},
+            lambda id, _, output: {"type": "tool_result", "tool_id": id, "status": "success", "output": output},
+            lambda text: {"type": "message", "role": "assistant", "content": text, "delta": True},
+        ),
+    ]
+
+
 def genai_attributes(run):
     for tick, tool, given, taken in moments(run, semconv_messages(run)):
         if tool:
@@ -303,6 +316,7 @@ PRODUCERS = {
     "langchain_messages.json": langchain_list,
     "claude_code.jsonl": claude_records,
     "codex.jsonl": codex_records,
+    "gemini_stream.jsonl": gemini_stream,
     "otel_genai.jsonl": lambda run: otlp_requests(run.name, genai_attributes(run)),
     "otel_genai.jaeger.json": lambda run: jaeger(run.name, genai_attributes(run)),
     "openinference.json": lambda run: flat_spans(run.name, openinference_attributes(run)),

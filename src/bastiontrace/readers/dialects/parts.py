@@ -82,7 +82,7 @@ def _is_search_report(outcome: Any) -> bool:
 
 def said(role: str, text: str) -> list[Step]:
     """A text in this role, by who wrote each section of it."""
-    if role == "user" and (step := user_text(text)).kind != "say":
+    if role == "user" and ((step := user_text(text)).kind != "say" or step.name != role):
         return [step]
     return harness.sections(role, text) if role in ("user", "system", "developer") else [Step("say", role, text)]
 
@@ -113,7 +113,7 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
 
 
 def _continues(last: Step, step: Step) -> bool:
-    return last.kind == "observation" or (last.kind == "say" and last.name == step.name)
+    return (last.kind == "observation" and step.name != "system") or (last.kind == "say" and last.name == step.name)
 
 
 def _part(role: str, part: Any) -> list[Step]:

@@ -6,6 +6,7 @@ import re
 from collections.abc import Sequence
 
 from bastiontrace.readers.content import arguments, first, mapping, text_of
+from bastiontrace.readers.dialects import cline
 from bastiontrace.readers.steps import Step
 
 _OUTPUT = re.compile(
@@ -37,7 +38,7 @@ def user_text(text: str) -> Step:
         return Step("observation", "", text)
     if relayed := _RELAYED.match(text):
         return Step("context", relayed[1], text)
-    return Step("say", "user", text)
+    return cline.details(text) or Step("say", "user", text)
 
 
 def scratchpad(role: str, text: str) -> list[Step]:
@@ -57,16 +58,18 @@ def scratchpad(role: str, text: str) -> list[Step]:
 def with_written_calls(steps: Sequence[Step]) -> Sequence[Step]:
     """In a run that has observations, or results but no calls, add the calls that each reply spells out."""
     kinds = {step.kind for step in steps}
-    if "observation" not in kinds and ("call" in kinds or "result" not in kinds):
+    if "observation" not in kinds and ("call" in kinds or not ("result" in kinds or cline.is_session(steps))):
         return steps
     out = []
     for step, following in zip(steps, [*steps[1:], None], strict=True):
         out.append(step)
         if step.kind == "say" and step.name == "assistant" and (following is None or following.kind != "call"):
             calls = _written_calls(step.text, answered=following is not None and following.kind in _ANSWERS)
+            refusal = f"denied-{len(out)}" if calls and following and cline.is_denial(following.text) else None
             out += [
-                Step("call", name, "", None, arguments(args), step.ts, step.agent, step.line) for name, args in calls
+                Step("call", name, "", refusal, arguments(args), step.ts, step.agent, step.line) for name, args in calls
             ]
+            out += [Step("refusal", id=refusal, agent=step.agent)] if refusal else []
     return out
 
 
@@ -75,6 +78,8 @@ def _written_calls(text: str, answered: bool) -> list[tuple[str, object]]:
         return [(name, dict(_PARAMETER.findall(body)) or body.strip()) for name, body in functions]
     if tagged := [mapping(body.strip()) for body in _TAGGED_JSON.findall(text)]:
         return [(text_of(call.get("name")), first(call, "arguments", "parameters")) for call in tagged]
+    if call := cline.written_call(text):
+        return [call]
     if action := _ACTION.search(text):
         return [(action[1], action[2].strip())]
     if type(commands := mapping(text).get("commands")) is list:

@@ -20,6 +20,7 @@ MODULES = {
     "atif": "formats.atif",
     "inspect": "formats.inspect",
     "codex": "formats.codex",
+    "gemini_stream": "formats.gemini_stream",
     "langsmith": "formats.langsmith",
     "langfuse": "formats.langfuse",
     **dict.fromkeys(("otel_genai", "openinference"), "formats.otel"),
