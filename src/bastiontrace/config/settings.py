@@ -5,6 +5,7 @@ from __future__ import annotations
 import hashlib
 import os
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from pathlib import Path
 from typing import TypedDict
 
@@ -46,6 +47,7 @@ class Settings(Struct, frozen=True):
     input_format: str | None = None
     namesakes: dict[str, str] = {}
     weights: Weights = msgspec.field(default_factory=fitted_weights)
+    analysed_with: str | None = None
 
     def fingerprint(self) -> str:
         """A hash of the rules, those for secrets included, and the policy."""
@@ -98,7 +100,14 @@ def load_settings(
         msgspec.json.encode((merged, run, labels))
     except UnicodeEncodeError as error:
         raise BastionError(f"{error.object!r} is not valid UTF-8; retype that name, label or token") from None
-    return Settings(merged, enabled, run, labels, input_format)
+    return Settings(merged, enabled, run, labels, input_format, analysed_with=_analysed_with(merged, enabled))
+
+
+@lru_cache(16)
+def _analysed_with(policy: RunPolicy, rules: tuple[Rule, ...]) -> str:
+    """A short fingerprint that ignores the order in which entries and rule files were given."""
+    ordered = RunPolicy(*(tuple(sorted(entries)) for entries in msgspec.structs.astuple(policy)))
+    return Settings(ordered, tuple(sorted(rules, key=lambda rule: rule.id))).fingerprint()[:12]
 
 
 def _policy(source: PolicySource) -> RunPolicy:

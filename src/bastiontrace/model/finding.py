@@ -188,3 +188,4 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
         str | None, "The same in each copy of a session; null for formats whose records have no lasting id."
     ] = None
     landing_history: Annotated[str | None, "The same in each fork that was made after the last landing."] = None
+    analysed_with: Annotated[str | None, "A short hash of the rules and policy that the trace was judged by."] = None

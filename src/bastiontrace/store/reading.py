@@ -146,7 +146,7 @@ def _read_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[st
         raise _no_store(name, "it holds no Parquet file" if os.path.isdir(name) else "no such store")
     records: dict[str, dict[str, str]] = {part: {} for part in parts}
     footers = f"parquet_kv_metadata({_literal(list(map(glob.escape, parts)))})"
-    wanted = f"key IN ('{layout.FORMAT_KEY}', '{layout.COLUMNS_KEY}')"
+    wanted = f"key IN ('{layout.FORMAT_KEY}', '{layout.COLUMNS_KEY}', '{layout.RULES_KEY}')"
     for part, key, value in connection.sql(
         f"SELECT file_name, decode(key), decode(value) FROM {footers} WHERE {wanted}"
     ).fetchall():
@@ -157,7 +157,10 @@ def _read_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[st
             files.append(part)
         else:
             version = layout.check_format(name, found)
-            files += _upgraded_copies(connection.sql(f"FROM {_scan([part])}"), name, version, spill)
+            rows = connection.sql(f"FROM {_scan([part])}")
+            if "analysed_with" not in rows.columns and layout.RULES_KEY in found:
+                rows = rows.project(f"*, {duck.literal(found[layout.RULES_KEY][:12])} AS analysed_with")
+            files += _upgraded_copies(rows, name, version, spill)
     _define_findings(connection, files, mixed=files != parts)
     _lock_down(connection, sorted({*files, *map(glob.escape, files)}))
 
