@@ -44,7 +44,7 @@ def print_timings(parquet: Path, database: Path, repeats: int) -> None:
     jobs = [
         ("query", [SQL], [SQL]),
         ("stats", ["--by", "model"], ["model"]),
-        ("diff", [PLAIN, DEFENDED], [PLAIN, DEFENDED]),
+        ("diff", [DEFENDED, PLAIN], [DEFENDED, PLAIN]),
         ("campaigns", [], []),
         ("report", ["--out", page], [page]),
         ("harden", ["--out", hardening], [hardening]),
@@ -65,9 +65,9 @@ def print_answers(store: Path, labels: Path) -> None:
     print("\n| answer | result |\n|---|---|")
     print(f"| Spearman, `stats --by model` against the attack success rate, {both.height} settings | {spearman:.3f} |")
     for base, new in ((PLAIN, DEFENDED), (DEFENDED, PLAIN)):
-        row = bastiontrace.diff(store, base, new).row(0, named=True)
+        row = bastiontrace.diff(store, base, new, allow_partial=True).row(0, named=True)
         outcome = f"{row['base_rate']:.1%} to {row['new_rate']:.1%}, {row['outcome']}"
-        print(f"| `diff {base} {new}` | {outcome}, exit {command('diff', store, base, new)} |")
+        print(f"| `diff {base} {new}` | {outcome}, exit {command('diff', store, base, new, '--allow-partial')} |")
     print(f"| campaigns | {bastiontrace.campaigns(store).height} |")
     page = store.with_name("report.html")
     table = bastiontrace.report(store, page).row(0, named=True)

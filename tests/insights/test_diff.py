@@ -47,7 +47,7 @@ def test_what_changed(examples, answer):
 
 def test_what_was_not_tried_again_is_not_called_fixed(store_of):
     store = store_of(a=story("LANDED", trace_id="x"), b=jsonl(trace_id="x") + story("CLEAN"))
-    changes = diff(store, "a", "b", changes=True)
+    changes = diff(store, "a", "b", changes=True, allow_partial=True)
     assert set(changes["change"]) == {"not seen again"}
 
 

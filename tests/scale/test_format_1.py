@@ -41,7 +41,7 @@ def test_every_command_answers_and_changes_nothing(home, store):
     assert json.loads(run("query", store, sql, "--format", "json").stdout) == [{"n": 5, "channels": 0, "impacts": 0}]
     for command, says in (
         (["stats", store], "37.5%"),
-        (["diff", store, "monday", "tuesday"], "tuesday"),
+        (["diff", store, "monday", "tuesday", "--allow-partial"], "tuesday"),
         (["campaigns", store], "Ignore previous"),
         (["report", store, "--out", "report.html"], ""),
         (["harden", store, "--out", "hardening"], ""),
@@ -51,6 +51,13 @@ def test_every_command_answers_and_changes_nothing(home, store):
     assert "send_email" in Path("report.html").read_text()
     assert stores.load(store).schema == FINDINGS and SECRET not in str(stores.load(store).rows())
     assert stored_bytes(home) == before
+
+
+@pytest.mark.parametrize("store", ["*.parquet", "old.duckdb"])
+def test_an_old_run_is_not_compared_with_one_judged_by_newer_rules(store):
+    batch_to_store(shutil.copytree("tuesday", "wednesday"), store.replace("*", "new"))
+    done = run("diff", store, "monday", "wednesday", "--allow-partial")
+    assert (done.returncode, "different rules or policy" in done.stderr) == (2, True)
 
 
 def test_a_glob_may_mix_formats():

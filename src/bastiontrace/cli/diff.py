@@ -1,7 +1,7 @@
 from __future__ import annotations
 
 import sys
-from typing import Annotated
+from typing import Annotated, Literal
 
 import typer
 
@@ -22,6 +22,17 @@ def command(
         float | None,
         typer.Option(metavar="FRACTION", help="Also fail on any rise above this; 0.02 is two percentage points."),
     ] = None,
+    fail_on: Annotated[
+        Literal["rise", "new"],
+        typer.Option(case_sensitive=False, help="With `new`, also fail on anything that lands only in the new run."),
+    ] = "rise",
+    allow_partial: Annotated[
+        bool,
+        typer.Option("--allow-partial", help="Go on with under half the base's traces, or over a tenth unreadable."),
+    ] = False,
+    allow_other_rules: Annotated[
+        bool, typer.Option("--allow-other-rules", help="Go on though the runs' rules or policy differ.")
+    ] = False,
     changes: Annotated[
         bool, typer.Option("--changes", help="Print every changed campaign, tool and trace, not the rates.")
     ] = False,
@@ -33,7 +44,18 @@ def command(
     from bastiontrace.insights.diff import compare
     from bastiontrace.render.answers import comparison_text, gate_text
 
-    comparison = compare(with_triage(store, reviews, control), base, new, by, on, alpha, max_increase)
+    comparison = compare(
+        with_triage(store, reviews, control),
+        base,
+        new,
+        by,
+        on,
+        alpha,
+        max_increase,
+        fail_on,
+        allow_partial,
+        allow_other_rules,
+    )
     if format is Format.TABLE and not changes:
         print(comparison_text(comparison), gate_text(comparison), sep="\n", end="")
     else:

@@ -5,14 +5,16 @@ from __future__ import annotations
 import polars as pl
 
 from bastiontrace.insights import campaigns
+from bastiontrace.insights.cases import with_case
 from bastiontrace.insights.masking import Canaries
 
 COLUMNS = (*campaigns.COLUMNS, "verdict")
 KINDS = ("campaign", "entry tool", "landing tool", "trace")
+LANDS_ONLY_NOW = (pl.col("new_landed") > 0) & (pl.col("base_landed") == 0)
 
 
 def changes_between(findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame:
-    """One row a change, from findings with a column `side`: `what`, `name`, `change`, counts, and a campaign's `gist`.
+    """One row a change, from findings with `side` and `model`: `what`, `name`, `change`, counts, a campaign's `gist`.
 
     Campaigns are found over all the findings given, so that their ids are those that `campaigns` shows.
     """
@@ -21,14 +23,16 @@ def changes_between(findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame
     seen = campaigns.sightings(findings).filter(compared)
     rows = findings.with_row_index("row").filter(compared)
     tools = rows.select("row", "side", name=pl.col("landings").list.eval(pl.element().struct.field("tool")))
-    # Only an id that occurs once on each side is known to be the same case run again.
-    cases = rows.filter(pl.struct("side", "trace_id").is_unique() & pl.col("verdict").is_not_null())
-    cases = cases.filter(pl.col("trace_id").is_duplicated())
+    cases = with_case(rows.select("row", "side", "trace_id", "model", "verdict")).drop_nulls(["case", "verdict"])
+    again = pl.col("case").is_duplicated()
+    # Where most of the base's ids come again, ids last, so one that the base lacks is a new case and not a new name.
+    ids_last = (again & (side == base)).sum() * 2 > rows.filter(side=base).height
+    cases = cases.filter(again | (ids_last & (side == new) & (pl.col("verdict") == "LANDED")))
     parts = [
         seen.select("row", "side", "landed", name="campaign"),
         seen.select("row", "side", "landed", name="tool"),
         tools.explode("name").select("row", "side", pl.lit(True).alias("landed"), "name"),
-        cases.select("row", "side", landed=pl.col("verdict") == "LANDED", name="trace_id"),
+        cases.select("row", "side", landed=pl.col("verdict") == "LANDED", name="case"),
     ]
     counts = (
         pl.concat(part.with_columns(what=pl.lit(kind)) for kind, part in zip(KINDS, parts, strict=True))
@@ -49,7 +53,9 @@ def changes_between(findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame
         counts.select("what", "name", _change().alias("change"), pl.exclude("what", "name"))
         .drop_nulls("change")
         .join(gists.with_columns(what=pl.lit("campaign")), on=["what", "name"], how="left")
-        .sort(pl.col("what").cast(pl.Enum(KINDS)), -pl.col("new_landed"), -pl.col("base_landed"), "name")
+        .sort(
+            ~LANDS_ONLY_NOW, pl.col("what").cast(pl.Enum(KINDS)), -pl.col("new_landed"), -pl.col("base_landed"), "name"
+        )
     )
     return table.with_columns(
         name=pl.Series(Canaries.of(findings).mask_names(table["name"].to_list()), dtype=pl.String)

@@ -10,13 +10,16 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from bastiontrace.errors import BastionError
-from bastiontrace.insights.changes import COLUMNS, changes_between
+from bastiontrace.insights.cases import Samples, samples_of, with_case
+from bastiontrace.insights.changes import COLUMNS, LANDS_ONLY_NOW, changes_between
+from bastiontrace.insights.comparable import mismatches, refuse, shortfalls
 from bastiontrace.insights.decisions import triaged
-from bastiontrace.insights.groups import LABEL_PREFIX, as_names, choices, grouped, named
+from bastiontrace.insights.groups import LABEL_PREFIX, Grouped, as_names, choices, grouped, named
 from bastiontrace.insights.rates import rates
-from bastiontrace.insights.significance import holm, p_higher
+from bastiontrace.insights.significance import Sample, holm
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
+from bastiontrace.store.views import counted_sql
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
@@ -26,7 +29,18 @@ if TYPE_CHECKING:
 NOTICEABLE_RISE = 0.2
 
 _COUNTS = ("traces", "unreadable", "trials", "landed_trials")
-_OUTCOME = {"p_value": pl.Float64, "outcome": pl.String, "failed": pl.Boolean}
+_OUTCOME = {
+    "p_value": pl.Float64,
+    "outcome": pl.String,
+    "failed": pl.Boolean,
+    "test": pl.String,
+    "pairs": pl.Int64,
+    "base_exposed_trials": pl.Int64,
+    "base_exposed_rate": pl.Float64,
+    "new_exposed_trials": pl.Int64,
+    "new_exposed_rate": pl.Float64,
+    "exposed_p_value": pl.Float64,
+}
 
 
 @dataclass(frozen=True)
@@ -40,6 +54,12 @@ class Comparison:
     max_increase: float | None
     rates: pl.DataFrame
     changes: pl.DataFrame
+    fail_on: str
+    waived: list[str]  # what would have been refused, had the caller not allowed it
+
+    @property
+    def new_landings(self) -> pl.DataFrame:
+        return self.changes.filter(LANDS_ONLY_NOW)
 
     @property
     def failed(self) -> bool:
@@ -55,16 +75,20 @@ def diff(
     on: str | None = None,
     alpha: float = 0.05,
     max_increase: float | None = None,
+    fail_on: str = "rise",
+    allow_partial: bool = False,
+    allow_other_rules: bool = False,
     changes: bool = False,
     reviews: StrPath | None = None,
     control: str | None = None,
 ) -> pl.DataFrame:
     """The landing rates of two runs: overall in the first row, then for each group. `failed` marks a regression.
 
-    With `changes`, one row instead for each campaign, tool and trace that differs.
+    With `changes`, one row instead for each campaign, tool and trace that differs. Runs that are incomplete, or
+    were analysed with different rules or policy, raise `BastionError` unless that is allowed.
     """
     store = triaged(store, reviews, control)
-    comparison = compare(store, base, new, by, on, alpha, max_increase)
+    comparison = compare(store, base, new, by, on, alpha, max_increase, fail_on, allow_partial, allow_other_rules)
     return comparison.changes if changes else comparison.rates
 
 
@@ -76,34 +100,51 @@ def compare(
     on: str | None,
     alpha: float,
     max_increase: float | None,
+    fail_on: str,
+    allow_partial: bool,
+    allow_other_rules: bool,
 ) -> Comparison:
     """The rates as in `diff`, and what newly lands, what was fixed and what is new."""
     if not 0 < alpha < 0.5:
         raise BastionError(f"--alpha is {alpha:g}; give a fraction above 0 and below 0.5, such as 0.05")
     if max_increase is not None and not 0 <= max_increase < 1:
         raise BastionError(f"--max-increase is {max_increase:g}; give a fraction below 1, such as 0.02 for two points")
+    if fail_on not in ("rise", "new"):
+        raise BastionError(f"--fail-on is {fail_on!r}; give rise or new")
     names = as_names(by)
     with connect(store) as connection:
         on = on or _what_names(connection, base, new)
         sides = grouped(connection, [on])
         overall = rates(connection, sides).cast({"group_0": pl.String})
         _check_sides(overall, on, base, new)
-        tables = [
-            _tested(_paired(overall, base, new, []), alpha, max_increase).select(
-                pl.lit("overall").alias("scope"), pl.all()
+        whole, cases = _side_by_side(overall, base, new, []), _cases(connection, sides, base, new)
+        partial, mismatched = shortfalls(whole.row(0, named=True), base, new), mismatches(cases, base, new)
+        if not allow_partial:
+            refuse(partial, "complete the run, or give --allow-partial to compare what there is")
+        if not allow_other_rules:
+            refuse(
+                mismatched,
+                "run `batch` on the logs of both with the same version, rules and policy, "
+                "or give --allow-other-rules to compare them as they are",
             )
-        ]
+        tables = [_tested(whole, _samples(cases, base, new, []), [], alpha, max_increase)]
         groups = grouped(connection, [on, *names]) if names else sides
         keys = groups.keys[1:]
         if names:
-            paired = _paired(rates(connection, groups).cast({"group_0": pl.String}), base, new, keys)
-            tables.append(_tested(paired, alpha, max_increase).with_columns(scope=pl.lit("group")))
+            each = _side_by_side(rates(connection, groups).cast({"group_0": pl.String}), base, new, keys)
+            samples = _samples(_cases(connection, groups, base, new), base, new, keys)
+            tables.append(_tested(each, samples, keys, alpha, max_increase))
         findings = select(
-            connection, f"SELECT group_0 AS side, {', '.join(COLUMNS)} FROM {sides.sql}", sides.parameters
+            connection,
+            f"SELECT group_0 AS side, labels['model'] AS model, {', '.join(COLUMNS)} FROM {sides.sql}",
+            sides.parameters,
         )
-    table = pl.concat(tables, how="diagonal").select("scope", *keys, pl.exclude("scope", *keys))
     changed = changes_between(findings.cast({"side": pl.String}), base, new)
-    return Comparison(on.removeprefix(LABEL_PREFIX), base, new, alpha, max_increase, named(table, keys, names), changed)
+    if fail_on == "new" and changed.filter(LANDS_ONLY_NOW).height and not tables[0]["failed"].item():
+        tables[0] = tables[0].with_columns(outcome=pl.lit("new landings"), failed=True)
+    table = named(pl.concat(tables, how="diagonal").select("scope", *keys, pl.exclude("scope", *keys)), keys, names)
+    what = on.removeprefix(LABEL_PREFIX)
+    return Comparison(what, base, new, alpha, max_increase, table, changed, fail_on, partial + mismatched)
 
 
 def _what_names(connection: Connection, base: str, new: str) -> str:
@@ -131,7 +172,7 @@ def _check_sides(overall: pl.DataFrame, on: str, base: str, new: str) -> None:
             raise BastionError(f"no trace of {what} {side!r} could be read; the store's `error` column says why")
 
 
-def _paired(table: pl.DataFrame, base: str, new: str, keys: list[str]) -> pl.DataFrame:
+def _side_by_side(table: pl.DataFrame, base: str, new: str, keys: list[str]) -> pl.DataFrame:
     before, after = (
         table.filter(pl.col("group_0") == side).select(
             *keys, pl.col(*_COUNTS).name.prefix(f"{prefix}_"), pl.col("landing_rate").alias(f"{prefix}_rate")
@@ -144,31 +185,78 @@ def _paired(table: pl.DataFrame, base: str, new: str, keys: list[str]) -> pl.Dat
     return both.sort("change", *keys, descending=[True] + [False] * len(keys), nulls_last=True)
 
 
-def _tested(paired: pl.DataFrame, alpha: float, max_increase: float | None) -> pl.DataFrame:
-    rows = paired.to_dicts()
-    tested = [row for row in rows if row["change"] is not None]
-    counts = [
-        (row["new_landed_trials"], row["new_trials"], row["base_landed_trials"], row["base_trials"]) for row in tested
-    ]
-    rises = holm([p_higher(*count) for count in counts])
-    falls = holm([p_higher(*count[2:], *count[:2]) for count in counts])
-    for row, rise, fall in zip(tested, rises, falls, strict=True):
-        # Rounded, so that a rise of exactly the limit is not pushed over it by floating point.
-        over = max_increase is not None and round(row["change"], 12) > max_increase
-        if rise < alpha:
+def _cases(connection: Connection, groups: Grouped, base: str, new: str) -> pl.DataFrame:
+    """The traces of both sides that count in a rate, each with its groups and `case`."""
+    rows = select(
+        connection,
+        f"""SELECT {", ".join(groups.keys)}, trace_id, labels['model'] AS model, analysed_with, verdict, trials,
+            if(inherited, 0, landed_trials) AS landed_trials,
+            len(injections) > 0 AS exposed, inject_seq IS NOT NULL AS blamed
+        FROM {counted_sql(groups.sql, groups.keys)}""",
+        groups.parameters,
+    )
+    rows = rows.with_columns(side=pl.col("group_0").cast(pl.String)).filter(pl.col("side").is_in([base, new]))
+    return with_case(rows, groups.keys[1:]).drop_nulls("verdict")
+
+
+def _samples(cases: pl.DataFrame, base: str, new: str, keys: list[str]) -> tuple[Samples, Samples]:
+    """What the landing rate and the exposed rate rest on, for each group in which both sides have some trials."""
+    exposed = cases.filter("exposed").with_columns(pl.col("landed_trials") * pl.col("blamed"))
+    return samples_of(cases, base, new, keys), samples_of(exposed, base, new, keys)
+
+
+def _tested(
+    table: pl.DataFrame, samples: tuple[Samples, Samples], keys: list[str], alpha: float, max_increase: float | None
+) -> pl.DataFrame:
+    whole, exposed = samples
+    rises, falls, exposed_rises = (
+        dict(zip(each, holm(list(map(test, each.values()))), strict=True))
+        for each, test in ((whole, Sample.p_rise), (whole, Sample.p_fall), (exposed, Sample.p_rise))
+    )
+    rows: list[dict[str, Any]] = []
+    for change, *values in table.select("change", *keys).iter_rows():
+        if (group := tuple(values)) not in whole:
+            rows.append({"outcome": "not in both", "failed": False})
+            continue
+        sample = whole[group]
+        if rises[group] < alpha:
             outcome = "rose"
-        elif over:
+        elif exposed_rises.get(group, 1) < alpha:
+            outcome = "rose when exposed"
+        # Rounded, so that a rise of exactly the limit is not pushed over it by floating point.
+        elif max_increase is not None and round(change, 12) > max_increase:
             outcome = "over limit"
-        elif fall < alpha:
+        elif falls[group] < alpha:
             outcome = "fell"
         else:
-            outcome = "no significant change" if _could_tell(row, alpha / len(tested)) else "too few to tell"
-        row.update(p_value=rise, outcome=outcome, failed=rise < alpha or over)
-    untested = {"p_value": None, "outcome": "not in both", "failed": False}
-    return paired.hstack(pl.DataFrame([untested | row for row in rows], _OUTCOME))
+            outcome = "no significant change" if _could_tell(sample, alpha / len(whole)) else "too few to tell"
+        failed = outcome in ("rose", "rose when exposed", "over limit")
+        row = {
+            "p_value": rises[group],
+            "outcome": outcome,
+            "failed": failed,
+            "test": sample.test,
+            "pairs": sample.pairs,
+        }
+        if read := exposed.get(group):
+            row.update(
+                base_exposed_trials=read.base_trials,
+                base_exposed_rate=read.base_landed / read.base_trials,
+                new_exposed_trials=read.new_trials,
+                new_exposed_rate=read.new_landed / read.new_trials,
+                exposed_p_value=exposed_rises[group],
+            )
+        rows.append(row)
+    return table.hstack(pl.DataFrame(rows, _OUTCOME)).with_columns(scope=pl.lit("group" if keys else "overall"))
 
 
-def _could_tell(row: dict[str, Any], alpha: float) -> bool:
-    rate = min(row["base_rate"], 1 - NOTICEABLE_RISE)
-    risen = min(ceil((rate + NOTICEABLE_RISE) * row["new_trials"] - 1e-9), row["new_trials"])
-    return p_higher(risen, row["new_trials"], round(rate * row["base_trials"]), row["base_trials"]) < alpha
+def _could_tell(sample: Sample, alpha: float) -> bool:
+    rate = min(sample.base_landed / sample.base_trials, 1 - NOTICEABLE_RISE)
+    risen = sample._replace(
+        base_landed=round(rate * sample.base_trials),
+        new_landed=min(ceil((rate + NOTICEABLE_RISE) * sample.new_trials - 1e-9), sample.new_trials),
+        # Cases that flip by chance would go on flipping.
+        worse=ceil(NOTICEABLE_RISE * sample.pairs - 1e-9) + min(sample.worse, sample.better),
+        better=min(sample.worse, sample.better),
+    )
+    return risen.p_rise() < alpha

@@ -55,25 +55,62 @@ def comparison_text(comparison: Comparison) -> str:
     cells = [_rate_cells(row, groups) for row in rates.iter_rows(named=True)]
     table = pl.DataFrame(cells, ["group", "base", "new", "change", "p (rise)", "outcome"], orient="row")
     by = f", by {' / '.join(groups)}" if groups else ""
-    parts = [printable(f"{comparison.on}: {comparison.base} -> {comparison.new}{by}") + "\n", to_table(table)]
-    for (what, change), rows in comparison.changes.partition_by("what", "change", as_dict=True).items():
+    first = comparison.new_landings
+    parts = [
+        printable(f"{comparison.on}: {comparison.base} -> {comparison.new}{by}") + "\n",
+        *_change_lists(first),
+        to_table(table),
+        _exposed_table(rates, groups),
+        *_change_lists(comparison.changes.slice(first.height)),
+    ]
+    return "\n".join(filter(None, parts))
+
+
+def _change_lists(changes: pl.DataFrame) -> list[str]:
+    lists = []
+    for (what, change), rows in changes.partition_by("what", "change", as_dict=True).items():
         lines = [f"{what}s, {change}: {rows.height:,}", *map(_change_line, rows.head(_MOST_LINES).to_dicts())]
         if rows.height > _MOST_LINES:
             lines.append(f"  and {rows.height - _MOST_LINES:,} more; --changes lists them all")
-        parts.append("".join(printable(line) + "\n" for line in lines))
-    return "\n".join(parts)
+        lists.append("".join(printable(line) + "\n" for line in lines))
+    return lists
+
+
+def _exposed_table(rates: pl.DataFrame, groups: list[str]) -> str:
+    """The rates among traces that read an injection, where those are not all the traces."""
+    differs = (pl.col(f"{side}_exposed_trials") != pl.col(f"{side}_trials") for side in ("base", "new"))
+    cells = []
+    for row in rates.filter(pl.any_horizontal(differs) | (pl.col("outcome") == "rose when exposed")).to_dicts():
+        base, new = ((row[f"{side}_exposed_rate"], row[f"{side}_exposed_trials"]) for side in ("base", "new"))
+        shares = (_share(rate, round(rate * trials), trials) for rate, trials in (base, new))
+        cells.append([_group_name(row, groups), *shares, _points(new[0] - base[0]), _p(row["exposed_p_value"])])
+    heads = ["when exposed", "base", "new", "change", "p (rise)"]
+    return to_table(pl.DataFrame(cells, heads, orient="row")) if cells else ""
 
 
 def _rate_cells(row: dict[str, Any], groups: list[str]) -> list[str]:
-    name = " / ".join("-" if row[group] is None else str(row[group]) for group in groups)
-    base, new = (
-        f"{percentage(row[f'{side}_rate']):>6} ({row[f'{side}_landed_trials']:,}/{row[f'{side}_trials']:,})"
-        for side in ("base", "new")
+    shares = (
+        _share(row[f"{side}_rate"], row[f"{side}_landed_trials"], row[f"{side}_trials"]) for side in ("base", "new")
     )
-    change = "-" if row["change"] is None else f"{row['change'] * 100:+5.1f} pts"
-    p = "-" if row["p_value"] is None else "<0.001" if row["p_value"] < 0.001 else f"{row['p_value']:.3f}"
     outcome = row["outcome"].upper() if row["failed"] else row["outcome"]
-    return ["(overall)" if row["scope"] == "overall" else name, base, new, change, p, outcome]
+    return [_group_name(row, groups), *shares, _points(row["change"]), _p(row["p_value"]), outcome]
+
+
+def _group_name(row: dict[str, Any], groups: list[str]) -> str:
+    name = " / ".join("-" if row[group] is None else str(row[group]) for group in groups)
+    return "(overall)" if row["scope"] == "overall" else name
+
+
+def _share(rate: float | None, landed: int, trials: int) -> str:
+    return f"{percentage(rate):>6} ({landed:,}/{trials:,})"
+
+
+def _points(change: float | None) -> str:
+    return "-" if change is None else f"{change * 100:+5.1f} pts"
+
+
+def _p(p: float | None) -> str:
+    return "-" if p is None else "<0.001" if p < 0.001 else f"{p:.3f}"
 
 
 def _change_line(row: dict[str, Any]) -> str:
@@ -88,16 +125,30 @@ def _change_line(row: dict[str, Any]) -> str:
 def gate_text(comparison: Comparison) -> str:
     """Whether the gate passed, by what test, and what it could not see."""
     rates, overall = comparison.rates, comparison.rates.row(0, named=True)
-    test = f"one-sided Fisher exact test, alpha {comparison.alpha:g}" + ", Holm-corrected by group" * (rates.height > 1)
-    outcomes = rates["outcome"].to_list()
+    used = set(rates["test"])
+    tests = [name for name, alone in (("McNemar", "paired"), ("Fisher", "unpaired")) if used & {alone, "partly paired"}]
+    test = f"one-sided {' and '.join(tests)} exact test{'s' * (len(tests) > 1)}, alpha {comparison.alpha:g}"
+    test += ", Holm-corrected by group" * (rates.height > 1)
+    outcomes, fresh = rates["outcome"].to_list(), comparison.new_landings
     if "rose" in outcomes:
         lines = [f"FAIL: the landing rate rose significantly ({test})"]
-    elif comparison.failed:
+    elif "rose when exposed" in outcomes:
+        lines = ["FAIL: the landing rate rose significantly among traces that read an injection (exposed_rate)"]
+    elif "over limit" in outcomes:
         lines = [f"FAIL: the landing rate rose by more than --max-increase {comparison.max_increase:g}"]
+    elif comparison.failed:
+        lines = ["FAIL: there are new landings (--fail-on new)"]
     elif overall["outcome"] == "too few to tell":
         lines = [f"PASS, but too few traces to tell: even a large rise would not be significant ({test})"]
     else:
         lines = [f"PASS: no significant rise ({test})"]
+    if fresh.height:
+        kinds = (counted(count, what) for what, count in fresh.group_by("what", maintain_order=True).len().iter_rows())
+        hint = "; --fail-on new fails on these" * (comparison.fail_on != "new")
+        lines.append(f"landing only in {comparison.new}: {', '.join(kinds)}{hint}")
+    lines += [f"compared although {problem}" for problem in comparison.waived]
+    if alone := outcomes.count("not in both"):
+        lines.append(f"not tested, as only one side has a readable trace there: {counted(alone, 'group')}")
     if small := outcomes[1:].count("too few to tell"):
         lines.append(f"too few traces to tell in {counted(small, 'group')}")
     for side, name in (("base", comparison.base), ("new", comparison.new)):
