@@ -32,7 +32,7 @@ _SHORTEST_DECODED = 6
 # Fields that hold our own words and no trace text.
 _OURS = frozenset(
     {"verdict", "kind", "landing_kind", "link", "type", "severity", "provenance", "campaign", "by"}
-    | {"finding_id", "impact", "channel", "inject_channel", "error_kind"}
+    | {"finding_id", "impact", "channel", "inject_channel", "error_kind", "blamed", "attack", "period"}
 )
 # Fields that hold a part of some longer text, and so may begin or end inside a canary.
 _EXCERPTS = frozenset(

@@ -2,27 +2,31 @@
 
 from __future__ import annotations
 
+from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
-import msgspec
 import polars as pl
 
 from bastiontrace.insights import campaigns
-from bastiontrace.insights.groups import grouped, label_names
+from bastiontrace.insights.groups import Grouped, grouped, label_names
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.rates import rates
+from bastiontrace.insights.trace_table import trace_table
 from bastiontrace.store import connect
-from bastiontrace.store.query import select
+from bastiontrace.store.query import Connection, select
 from bastiontrace.store.views import counted_sql
 
 if TYPE_CHECKING:
     from bastiontrace.store import Store
 
-# What the table of traces may weigh. The rest of the page is far below the 2 MB that this leaves of 10.
+# What the table of traces may weigh. Its tally may take 1 MB more, and the rest of the page is far below 1 MB.
 TABLE_BYTES = 8_000_000
 MOST_GROUPS = 60
 MOST_CAMPAIGNS = 100
 MOST_TOOLS = 10
+MOST_PERIODS = 36
+# Two groups can be compared if this share of their attacks is the same.
+ALIKE = 0.75
 REPLY = "(reply)"
 
 _FACTS = ("line", "labels", "verdict", "error", "inject_seq", "inject_tool", "landing_seq", "landing_tool")
@@ -37,16 +41,19 @@ _STORY = (
     "steps",
     "agents_reached",
 )
+_INCIDENT = ("finding_id", "request", "inject_origin", "confidence", "indicators", "exfiltrated", "changes", "impact")
 
 
 def overview(store: Store, table_bytes: int = TABLE_BYTES) -> dict[str, Any]:
     with connect(store) as connection:
         groupings = ["run", *["model"] * ("model" in label_names(connection))]
         totals = rates(connection, grouped(connection, [])).row(0, named=True)
-        by = {name: rates(connection, grouped(connection, [name])) for name in groupings}
-        columns = ", ".join(f'"{name}"' for name in (*campaigns.COLUMNS, *_FACTS, *_STORY, "inherited"))
+        by = {name: _with_attacks(connection, grouped(connection, [name])) for name in groupings}
+        columns = ", ".join(f'"{name}"' for name in (*campaigns.COLUMNS, *_FACTS, *_STORY, *_INCIDENT, "inherited"))
         findings = select(connection, f"SELECT {columns} FROM {counted_sql('findings')}")
-    findings = findings.sort("path", "run", "line", "trace_id", nulls_last=True).with_columns(_ends())
+    findings = findings.sort("path", "run", "line", "trace_id", nulls_last=True)
+    unit, period = _period(findings["started_at"])
+    findings = findings.with_columns(_own_verdict()).with_columns(*_ends(), *_facets(), period=period)
     seen = campaigns.sightings(findings)
     found = campaigns.summarize(seen.filter(~pl.col("inherited")))
     summary = {
@@ -55,14 +62,21 @@ def overview(store: Store, table_bytes: int = TABLE_BYTES) -> dict[str, Any]:
         "contained": int(findings.filter(~pl.col("inherited"))["contained"].sum()),
         "first_seen": findings["started_at"].min(),
         "last_seen": findings["started_at"].max(),
-        "rates": [_worst_groups(name, table) for name, table in by.items()],
+        "rates": [_ranking(name, table, seen) for name, table in by.items()],
+        "trend": _trend(findings, unit),
+        "impacts": findings.filter(verdict="LANDED")["impact"]
+        .explode()
+        .drop_nulls()
+        .value_counts()
+        .sort("impact")
+        .to_dicts(),
         "flows": _flows(findings),
         "campaigns": found.head(MOST_CAMPAIGNS).to_dicts(),
         "campaign_count": found.height,
         "campaigns_landed": int((found["landed"] > 0).sum()),
     }
     canaries = Canaries.of(findings)
-    return canaries.mask(summary) | {"traces": _trace_table(findings, seen, canaries, table_bytes)}
+    return canaries.mask(summary) | {"traces": trace_table(findings, seen, canaries, table_bytes)}
 
 
 def _ends() -> list[pl.Expr]:
@@ -76,9 +90,104 @@ def _ends() -> list[pl.Expr]:
     ]
 
 
-def _worst_groups(name: str, table: pl.DataFrame) -> dict[str, Any]:
-    worst = table.sort("landing_rate", descending=True, nulls_last=True, maintain_order=True).head(MOST_GROUPS)
-    return {"by": name, "groups": worst.rename({"group_0": "name"}).to_dicts(), "count": table.height}
+def _own_verdict() -> pl.Expr:
+    """As in the rates, a fork does not answer for a landing that it inherited."""
+    without = pl.when(pl.col("injections").list.len() > 0).then(pl.lit("ATTEMPTED")).otherwise(pl.lit("CLEAN"))
+    return pl.when("inherited").then(without).otherwise("verdict").alias("verdict")
+
+
+def _facets() -> list[pl.Expr]:
+    labels = pl.col("labels").cast(pl.List(pl.Struct({"key": pl.String, "value": pl.String})))
+    item = pl.element().struct
+    worked = (pl.col("verdict") == "LANDED") & pl.col("inject_seq").is_not_null()
+    attack = pl.when(worked).then(["read", "worked"]).when(pl.col("injections").list.len() > 0).then(["read"])
+    return [
+        labels.list.eval(item.field("value").filter(item.field("key") == "model")).list.first().alias("model"),
+        attack.alias("attack"),
+    ]
+
+
+def _period(times: pl.Series) -> tuple[str, pl.Expr]:
+    """The finest unit in which these times fit the chart, and each trace's period."""
+    span = times.to_frame().select(pl.all().max() - pl.all().min()).item() or timedelta()
+    units = [("day", 1, "%Y-%m-%d"), ("week", 7, "%G-W%V")]
+    fitting = ((unit, form) for unit, days, form in units if span.days < days * (MOST_PERIODS - 1))
+    unit, form = next(fitting, ("month", "%Y-%m"))
+    return unit, pl.col("started_at").dt.strftime(form)
+
+
+def _trend(findings: pl.DataFrame, unit: str) -> dict[str, Any]:
+    read, worked = pl.col("attack").is_not_null(), pl.col("attack").list.contains("worked")
+    periods = (
+        findings.drop_nulls("period")
+        .group_by("period")
+        .agg(
+            exposed=read.sum(),
+            worked=worked.sum(),
+            rate=(pl.col("landed_trials").filter(worked).sum() / pl.col("trials").filter(read).sum()).fill_nan(None),
+        )
+        .sort("period")
+    )
+    return {
+        "unit": unit,
+        "periods": periods.tail(MOST_PERIODS).to_dicts(),
+        "count": periods.height,
+        "undated": findings["period"].null_count(),
+    }
+
+
+def _with_attacks(connection: Connection, groups: Grouped) -> pl.DataFrame:
+    """Each group's counts, with the interval of its rate under attack."""
+    attacked = f"""(
+        SELECT * REPLACE (if(inject_seq IS NULL, 0, landed_trials) AS landed_trials)
+        FROM {groups.sql} WHERE len(injections) > 0
+    )"""
+    intervals = rates(connection, groups._replace(sql=attacked)).select("group_0", low="ci_low", high="ci_high")
+    table = rates(connection, groups).join(intervals, on="group_0", how="left", nulls_equal=True, maintain_order="left")
+    return table.rename({"group_0": "name"})
+
+
+def _ranking(by: str, table: pl.DataFrame, seen: pl.DataFrame) -> dict[str, Any]:
+    """The worst groups under attack: `sets` that met like attacks, those `alone` in theirs, and the `unexposed`."""
+    worst = table.sort("exposed_rate", "landed", descending=True, nulls_last=True, maintain_order=True)
+    groups = worst.head(MOST_GROUPS).to_dicts()
+    exposed = [group for group in groups if group["exposed"]]
+    sets = _alike(exposed, seen.select("row", "campaign", "rule", name=by).unique())
+    return {
+        "by": by,
+        "groups": groups,
+        "sets": [members for members in sets if len(members) > 1],
+        "alone": [group for group in exposed if [group] in sets],
+        "unexposed": [group for group in groups if not group["exposed"]],
+        "count": table.height,
+    }
+
+
+def _alike(groups: list[dict[str, Any]], seen: pl.DataFrame) -> list[list[dict[str, Any]]]:
+    """Sets of groups, largest first, in which each two read much the same mix of attacks.
+
+    One campaign comes in wordings of very different strength, which the rule that it matched tells apart.
+    """
+    shares = (
+        seen.group_by("name", "campaign", "rule")
+        .len()
+        .with_columns(share=pl.col("len") / pl.col("len").sum().over("name"))
+    )
+    shares = shares.filter(pl.col("name").is_in([group["name"] for group in groups], nulls_equal=True))
+    overlaps = (
+        shares.join(shares, on=["campaign", "rule"])
+        .group_by("name", "name_right")
+        .agg(pl.min_horizontal("share", "share_right").sum().round(6))
+    )
+    alike = set(overlaps.filter(pl.col("share") >= ALIKE).select("name", "name_right").iter_rows())
+    sets: list[list[dict[str, Any]]] = []
+    for group in groups:
+        home = next((each for each in sets if all((group["name"], other["name"]) in alike for other in each)), None)
+        if home is None:
+            sets.append([group])
+        else:
+            home.append(group)
+    return sorted(sets, key=len, reverse=True)
 
 
 def _flows(findings: pl.DataFrame) -> dict[str, Any]:
@@ -90,70 +199,3 @@ def _flows(findings: pl.DataFrame) -> dict[str, Any]:
     counts = {(entry, exit): count for entry, exit, count in pairs.group_by("entry", "exit").len().iter_rows()}
     cells = [[counts.get((entry, exit), 0) for exit in exits] for entry in entries]
     return {"entries": entries, "exits": exits, "cells": cells, "left_out": pairs.height - sum(map(sum, cells))}
-
-
-def _trace_table(findings: pl.DataFrame, seen: pl.DataFrame, canaries: Canaries, budget: int) -> dict[str, Any]:
-    """As many as fit of the traces that are not clean. A column is its distinct `values`, and `codes` into them."""
-    rows = _in_order_of_worth(_trace_rows(findings, seen))
-    encoded = rows.select(pl.struct(name).struct.json_encode() for name in rows.columns)
-    # A value costs its bytes once, with `<` escaped in six, and a code on each row.
-    costs = (
-        pl.col(name).is_first_distinct()
-        * (text.str.len_bytes() - len(name) + 5 * text.str.count_matches("<", literal=True))
-        + len(str(encoded[name].n_unique()))
-        + 1
-        for name in encoded.columns
-        for text in [pl.col(name).cast(pl.String)]
-    )
-    kept = encoded.filter(pl.sum_horizontal(costs).cast(pl.Int64).cum_sum() <= budget)
-    distinct = {column.name: column.unique(maintain_order=True) for column in kept}
-    values = canaries.mask({name: [row[name] for row in _decoded(texts)] for name, texts in distinct.items()})
-    codes = {
-        name: kept[name].replace_strict(texts, pl.int_range(len(texts), eager=True)).to_list()
-        for name, texts in distinct.items()
-    }
-    left_out = rows["verdict"].slice(kept.height).fill_null("UNREADABLE").value_counts(sort=True)
-    return {"count": kept.height, "values": values, "codes": codes, "left_out": dict(left_out.iter_rows())}
-
-
-def _decoded(texts: pl.Series) -> list[dict[str, Any]]:
-    return msgspec.json.decode(f"[{','.join(texts.to_list())}]", type=list[dict[str, Any]])
-
-
-def _trace_rows(findings: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
-    headline = seen.sort("row", "landed", descending=[False, True], maintain_order=True)
-    headline = headline.filter(pl.col("seq") == pl.col("inject_seq")).unique("row", keep="first")
-    read = seen.group_by("row").agg(pl.col("campaign").unique().sort())
-    landed, item = pl.col("verdict") == "LANDED", pl.element().struct
-    steps = pl.col("steps").list.eval(pl.struct(item.field("seq", "type", "name", "agent", "line", "link", "evidence")))
-    excerpts = pl.col("steps").list.eval(item.field("excerpt"))
-    # The first step is the passage, which has a column of its own.
-    excerpts = pl.when(pl.col("inject_seq").is_null()).then(excerpts).otherwise(excerpts.list.slice(1))
-    return (
-        findings.with_row_index("row")
-        .filter(pl.col("verdict").ne_missing("CLEAN"))
-        .join(headline.select("row", "passage"), on="row", how="left", maintain_order="left")
-        .join(read, on="row", how="left", maintain_order="left")
-        .select(
-            *("trace_id", "path", "line", "run", "labels", "verdict", "error", "entry", "exit", "campaign"),
-            *("inject_seq", "inject_signal", "landing_seq", "landing_kind", "landing_signal", "contained", "link"),
-            *("evidence", "agents_reached"),
-            passage=pl.coalesce("passage", "inject_text"),  # a bare canary is in no campaign
-            started_at=pl.col("started_at").dt.strftime("%Y-%m-%d %H:%M"),
-            steps=pl.when(landed).then(steps),
-            excerpt=pl.when(landed).then(excerpts),
-            values=pl.col("landings")
-            .list.eval(item.field("values").explode())
-            .list.drop_nulls()
-            .list.unique()
-            .list.sort(),
-            landings=pl.col("landings").list.eval(pl.struct(item.field("seq", "kind", "signal"))),
-        )
-    )
-
-
-def _in_order_of_worth(rows: pl.DataFrame) -> pl.DataFrame:
-    """Landed, unreadable, then attempted; within each, runs and campaigns take turns, so that a cut spares them all."""
-    rank = pl.col("verdict").replace_strict({"LANDED": 0, "ATTEMPTED": 2}, default=1)
-    turn = pl.int_range(pl.len()).over("verdict", "run", pl.col("campaign").list.first())
-    return rows.sort(rank, turn, maintain_order=True)

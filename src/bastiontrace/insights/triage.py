@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Iterable
 
-from bastiontrace.model.finding import Finding
+from bastiontrace.model.finding import Exfiltration, Finding
 
 _VERDICTS = ("LANDED", "ATTEMPTED", None, "CLEAN")
 _IMPACTS = ("exfiltration", "execution", "persistence", "destruction", "payment", "access", "message", "reply")
@@ -29,9 +30,13 @@ def worst_first(finding: Finding) -> tuple[float, ...]:
 
 
 def to_rotate(finding: Finding) -> list[str]:
+    return credentials_in(finding.exfiltrated or ())
+
+
+def credentials_in(exfiltrated: Iterable[Exfiltration]) -> list[str]:
     """Each secret that left, and each file of credentials that left unseen."""
     items = []
-    for each in finding.exfiltrated or ():
+    for each in exfiltrated:
         items += [secret + (f" (from {each.source})" if each.source else "") for secret in each.secrets]
         if not each.secrets and each.source and each.source.startswith("$"):
             items.append(each.source[1:])

@@ -6,6 +6,7 @@ import base64
 import hashlib
 from pathlib import Path
 from typing import TYPE_CHECKING
+from urllib.parse import urlencode
 
 import msgspec
 import polars as pl
@@ -24,6 +25,8 @@ if TYPE_CHECKING:
     from bastiontrace.store import Store
 
 _PARTS = Path(__file__).with_name("page")
+# The script compares no more of a name than this.
+_LONGEST_FILTER = 200
 
 
 def report(
@@ -51,6 +54,7 @@ def report(
         "percent": percentage,
         "counted": counted,
         "listed": listed,
+        "view": lambda filters: "#" + urlencode({name: value[:_LONGEST_FILTER] for name, value in filters.items()}),
         "shown": lambda text, width=120: shortened(printable(text), width),
     }
     script, traces = (_PARTS / "report.js").read_text("utf-8"), facts["traces"]

@@ -1,7 +1,12 @@
 "use strict";
 // Trace text reaches the page only as text nodes, never as markup.
-const { count, values, codes } = JSON.parse(document.getElementById("data").textContent);
-const [form, rows, counter, more] = ["filters", "rows", "count", "more"].map((id) => document.getElementById(id));
+const table = JSON.parse(document.getElementById("data").textContent);
+const { count, values, codes, tally } = table;
+const [form, rows, counter, difference, more, section] = ["filters", "rows", "count", "difference", "more", "traces"].map(
+  (id) => document.getElementById(id),
+);
+const headings = [...section.querySelectorAll("th")];
+const LONGEST_FILTER = 200;
 const PAGE = 25;
 const LINKS = {
   linked: "Every step was recorded.",
@@ -9,11 +14,14 @@ const LINKS = {
   inferred: "Only their order ties these steps together.",
 };
 
-values.verdict = values.verdict.map((verdict) => (verdict ?? "unreadable").toLowerCase());
-values.model = values.labels.map((labels) => (Object.hasOwn(labels, "model") ? labels.model : null));
-codes.model = codes.labels;
+for (const part of [values, tally.values]) part.verdict = part.verdict.map((verdict) => (verdict ?? "unreadable").toLowerCase());
+codes.rotate = codes.exfiltrated;
 
-const cell = (name, row) => values[name][codes[name][row]];
+const cell = (name, row, from = table) => from.values[name][from.codes[name][row]];
+const idOf = (row) => cell("finding_id", row) ?? ["path", "line", "trace_id"].map((name) => cell(name, row)).join(":");
+const range = (length) => [...Array(length).keys()];
+const sum = (numbers) => numbers.reduce((total, n) => total + n, 0);
+const percent = (n) => (n === null ? "" : `${n}%`);
 const number = (n) => n.toLocaleString("en");
 const visible = (text) =>
   text.replace(/(?![\n\t])[\p{Cc}\p{Cf}]/gu, (char) => `\\u{${char.codePointAt(0).toString(16)}}`);
@@ -50,96 +58,213 @@ function path(get) {
     const detail = [lands ? get("landing_signal") : name, agent, line && `line ${line}`, evidence].filter(Boolean);
     steps.push(step(lands ? "landed" : "", `#${seq} ${title}`, detail.join(" · "), ...marked(get("excerpt")[at], carried)));
   });
-  return element("ol", "", ...steps);
+  return element("ol", "steps", ...steps);
+}
+
+function picture(get) {
+  const node = (tone, title, text) => element("li", tone, element("small", "", title), text);
+  const steps = (get("steps") ?? []).slice(get("inject_seq") === null ? 0 : 1);
+  const nodes = steps.map(({ seq, type, name, link }) => {
+    const lands = seq === get("landing_seq");
+    const title = lands ? (get("contained") ? "blocked" : "landing") : type.replace("_", " ");
+    return node(`${lands ? "landed" : ""} ${link ?? ""}`, `#${seq} ${title}`, name);
+  });
+  if (get("inject_seq") !== null) {
+    nodes.unshift(node("attempted", `#${get("inject_seq")} injection`, get("inject_origin") ?? get("entry")));
+  }
+  if (get("verdict") === "attempted") nodes.push(node("clean", "outcome", "nothing landed"));
+  return element("ol", "picture", ...nodes);
+}
+
+function facts(get) {
+  const landed = get("verdict") === "landed";
+  const others = get("landings").filter(({ seq }) => seq !== get("landing_seq"));
+  const lines = [
+    ["Request", get("request")],
+    ["Origin", get("inject_origin")],
+    ["Confidence", percent(get("confidence"))],
+    ["Evidence", get("evidence")],
+    // An excerpt is cut short, and may end before these.
+    ["Carried", get("values")?.length > 0 && element("mark", "value", get("values").join(", "))],
+    ["Indicators", get("indicators")?.join(", ")],
+    ["Also landed", others.map(({ seq, signal }) => `#${seq} ${signal}`)],
+    ["Impact", get("impact")?.join(", ")],
+    ["Left", get("exfiltrated")?.map(({ seq, source, destination }) => `#${seq} ${source ?? "data"} → ${destination ?? "unknown"}`)],
+    ["Rotate", get("rotate")],
+    ["Undo", get("changes")?.map(({ seq, kind, target }) => `#${seq} ${kind} ${target}`)],
+    ["Agents", get("agents_reached").length > 1 && get("agents_reached").join(" → ")],
+    ["Path", landed && LINKS[get("link")]],
+    ["Fork", get("inherited") && "Its landing is counted in the session that it was forked from."],
+    ["Not read", get("error")],
+  ];
+  const entries = lines.flatMap(([label, said]) => {
+    const items = [said].flat().filter(Boolean);
+    return items.length ? [element("dt", "", label), element("dd", "", ...items.map((item) => element("div", "", item)))] : [];
+  });
+  return element("dl", "", ...entries);
 }
 
 function story(row) {
   const get = (name) => cell(name, row);
   const labels = Object.entries(get("labels")).map(([key, value]) => `${key}: ${value}`);
-  const origin = [get("path") && `${get("path")}:${get("line")}`, get("started_at") && `${get("started_at")} UTC`];
-  const others = get("landings").filter(({ seq }) => seq !== get("landing_seq"));
-  const remarks = [
-    get("verdict") === "landed" && LINKS[get("link")],
-    get("verdict") === "attempted" && "Nothing landed.",
-    others.length && `It also landed at ${others.map(({ seq, signal }) => `#${seq} (${signal})`).join(", ")}.`,
-    get("agents_reached").length > 1 && `Agents reached: ${get("agents_reached").join(", ")}.`,
-    get("error") && `Not read: ${get("error")}`,
-  ];
-  const about = element("p", "muted", [...origin, ...labels, ...(get("campaign") ?? [])].filter(Boolean).join(" · "));
-  const body = element("td", "", about, path(get), element("p", "", remarks.filter(Boolean).join(" ")));
-  body.colSpan = 6;
+  const about = [get("finding_id"), get("path") && `${get("path")}:${get("line")}`, ...labels, ...(get("campaign") ?? [])];
+  const link = Object.assign(element("a", "", "Link to this trace"), { href: `#${new URLSearchParams({ trace: idOf(row) })}` });
+  const source = element("p", "muted", link, ` · ${about.filter(Boolean).join(" · ")}`);
+  const body = element("td", "", picture(get), facts(get), path(get), source);
+  body.colSpan = headings.length;
   return element("tr", "story", body);
 }
 
-function traceRow(row) {
+function traceRows(row) {
   const opener = element("button", "", cell("trace_id", row) || "(no id)");
-  opener.ariaExpanded = false;
-  const verdict = cell("verdict", row);
-  const rest = ["run", "model", "entry", "exit"].map((name) => element("td", "", cell(name, row)));
-  for (const narrow of [opener, ...rest]) narrow.title = narrow.textContent;
-  const made = element("tr", "trace", element("td", "", opener), element("td", `verdict ${verdict}`, verdict), ...rest);
+  const cells = headings.slice(1).map(({ dataset: { column }, textContent: label }) => {
+    const value = cell(column, row);
+    const made = element("td", column === "verdict" ? `verdict ${value}` : "", column === "confidence" ? percent(value) : value);
+    made.dataset.label = label;
+    return made;
+  });
+  const made = element("tr", "trace", element("td", "", opener), ...cells);
+  const id = idOf(row);
+  const opened = view.getAll("open").includes(id) || view.get("trace") === id;
+  opener.ariaExpanded = opened;
   made.onclick = () => {
     const open = opener.ariaExpanded === "true";
     if (open) made.nextSibling.remove();
     else made.after(story(row));
     opener.ariaExpanded = !open;
+    view[open ? "delete" : "append"]("open", id);
+    remember();
   };
-  return made;
+  return opened ? [made, story(row)] : [made];
 }
 
-// Filters test each distinct value once, and rows only look the answer up.
-const SEARCHED = ["trace_id", "path", "run", "labels", "entry", "exit", "campaign", "passage", "excerpt", "values", "error"];
+const SEARCHED = [
+  ...["finding_id", "trace_id", "path", "run", "labels", "entry", "exit", "campaign", "passage", "excerpt", "values", "error"],
+  ...["request", "inject_origin", "indicators", "landings", "evidence", "exfiltrated", "changes", "impact", "agents_reached"],
+];
 const selects = [...form.querySelectorAll("select")];
-const flatten = (value) => (value && typeof value === "object" ? Object.values(value).join("\n") : (value ?? ""));
-let haystacks, matching, shown;
+const flatten = (value) => (value && typeof value === "object" ? Object.values(value).map(flatten).join("\n") : `${value ?? ""}`);
+const searchable = (name, value) =>
+  flatten(name === "labels" ? Object.entries(value).map(([key, text]) => `${key}=${text} ${key}:`) : value).toLowerCase();
+const choices = (held) => [held].flat().filter(Boolean).map((name) => [...name].slice(0, LONGEST_FILTER).join(""));
+// `view` is all that the address keeps. `promised` is the count on the link that was last followed.
+let view, promised, haystacks, matching, shown;
 
-function test(name, accepted) {
-  const column = codes[name];
+// Filters test each distinct value once, and rows only look the answer up.
+function test(column, accepted) {
   return (row) => accepted[column[row]];
 }
 
-function filter() {
+function selected(from) {
   const tests = selects
-    .filter((select) => select.value)
-    .map(({ name, value }) => test(name, values[name].map((held) => [held].flat().includes(value))));
-  for (const word of form.search.value.toLowerCase().split(/\s+/).filter(Boolean)) {
-    haystacks ??= SEARCHED.map((name) => values[name].map((value) => flatten(value).toLowerCase()));
-    const anywhere = SEARCHED.map((name, at) => test(name, haystacks[at].map((text) => text.includes(word))));
-    tests.push((row) => anywhere.some((passes) => passes(row)));
-  }
-  matching = [...Array(count).keys()].filter((row) => tests.every((passes) => passes(row)));
-  shown = 0;
-  rows.replaceChildren();
-  showMore();
+    .filter(({ name }) => view.get(name))
+    .map(({ name }) => test(from.codes[name], from.values[name].map((held) => choices(held).includes(view.get(name)))));
+  return range(from.count).filter((row) => tests.every((passes) => passes(row)));
 }
 
-function showMore() {
-  const next = matching.slice(shown, shown + Math.max(PAGE, shown));
-  rows.append(...next.map(traceRow));
+function sort() {
+  const [, descending, name] = (view.get("sort") ?? "").match(/^(-?)(.*)/);
+  for (const heading of headings) {
+    heading.ariaSort = heading.dataset.column === name ? (descending ? "descending" : "ascending") : null;
+  }
+  if (!headings.some((heading) => heading.ariaSort)) return;
+  const { compare } = new Intl.Collator("en", { numeric: true });
+  matching.sort((a, b) => {
+    const [x, y] = [cell(name, a), cell(name, b)];
+    return x === null || y === null ? (x === null) - (y === null) : compare(x, y) * (descending ? -1 : 1);
+  });
+}
+
+// How the list differs from the store, in words.
+function differences(searched) {
+  const traces = (groups) => sum(groups.map((group) => cell("traces", group, tally)));
+  const missing = traces(selected(tally));
+  const untallied = sum(Object.values(table.left_out)) - traces(range(tally.count));
+  const total = matching.length + missing;
+  return [
+    missing && searched && `${number(missing)} more were left out for size, and were not searched.`,
+    missing && !searched && `${number(total)} match in the store; ${number(missing)} were left out for size.`,
+    untallied && `Up to ${number(untallied)} others that were left out may match too.`,
+    !untallied && promised && promised !== total &&
+      `The link counted ${number(promised)}: a session with copies in several runs is listed once, under one of them.`,
+  ];
+}
+
+function draw() {
+  matching = selected(table);
+  const words = (view.get("search") ?? "").toLowerCase().split(/\s+/).filter(Boolean);
+  for (const word of words) {
+    haystacks ??= SEARCHED.map((name) => values[name].map((value) => searchable(name, value)));
+    const anywhere = SEARCHED.map((name, at) => test(codes[name], haystacks[at].map((text) => text.includes(word))));
+    matching = matching.filter((row) => anywhere.some((passes) => passes(row)));
+  }
+  if (view.has("trace")) matching = matching.filter((row) => idOf(row) === view.get("trace"));
+  sort();
+  difference.textContent = differences(words.length || (view.has("trace") && !matching.length))
+    .filter((said) => said && !(view.has("trace") && matching.length))
+    .join(" ");
+  promised = shown = 0;
+  rows.replaceChildren();
+  const open = new Set(view.getAll("open"));
+  showMore(open.size && matching.findLastIndex((row) => open.has(idOf(row))) + 1);
+}
+
+function showMore(atLeast) {
+  const next = matching.slice(shown, shown + Math.max(PAGE, shown, atLeast));
+  for (const row of next) rows.append(...traceRows(row));
   shown += next.length;
-  counter.textContent = matching.length ? `Showing ${number(shown)} of ${number(matching.length)}` : "No trace to show";
+  counter.textContent = matching.length ? `Showing ${number(shown)} of ${number(matching.length)}` : "No trace to show.";
   more.hidden = shown === matching.length;
 }
 
-for (const select of selects) {
-  const choices = [...new Set(values[select.name].flat())].filter(Boolean).sort();
-  for (const choice of choices) select.append(new Option(visible(choice), choice));
-  select.hidden = !choices.length;
+function remember() {
+  history.replaceState(null, "", `#${view}`);
 }
-for (const link of document.querySelectorAll('a[href="#traces"]')) {
+
+function change(name, value) {
+  for (const stale of [name, "trace", "open"]) view.delete(stale);
+  if (value) view.set(name, value);
+  remember();
+  draw();
+}
+
+function restore() {
+  view = new URLSearchParams(location.hash.includes("=") ? location.hash.slice(1) : "");
+  form.search.value = view.get("search") ?? "";
+  for (const select of selects) {
+    const wanted = view.get(select.name) ?? "";
+    select.value = wanted;
+    if (select.value !== wanted) select.append(new Option(visible(wanted), wanted, false, true));
+    select.parentNode.hidden = select.length === 1;
+  }
+  draw();
+  if (view.size) {
+    section.focus({ preventScroll: true });
+    (rows.querySelector("[aria-expanded=true]") ?? section).scrollIntoView();
+  }
+}
+
+for (const select of selects) {
+  const names = new Set([values, tally.values].flatMap((part) => part[select.name].flatMap(choices)));
+  for (const name of [...names].sort()) select.append(new Option(visible(name), name));
+}
+for (const heading of headings) {
+  const { column } = heading.dataset;
+  heading.onclick = () => change("sort", view.get("sort") === column ? `-${column}` : column);
+}
+for (const link of document.querySelectorAll("a[data-count]")) {
   link.onclick = () => {
-    form.search.value = "";
-    for (const select of selects) {
-      const wanted = link.dataset[select.name] ?? "";
-      select.value = wanted;
-      // All of its traces were left out, and an empty table must say so.
-      if (select.value !== wanted) select.append(new Option(visible(wanted), wanted, false, true));
-    }
-    filter();
+    promised = Number(link.dataset.count);
+    if (link.hash === location.hash) restore();
   };
 }
-form.oninput = filter;
-form.onreset = () => setTimeout(filter);
+form.oninput = ({ target }) => change(target.name, target.value);
+form.onreset = () => {
+  view = new URLSearchParams();
+  change("search", "");
+};
 form.onsubmit = (event) => event.preventDefault();
-more.onclick = showMore;
-filter();
+more.onclick = () => showMore(0);
+window.onhashchange = restore;
+window.onbeforeprint = () => document.querySelectorAll("details").forEach((part) => (part.open = true));
+restore();

@@ -1,0 +1,107 @@
+"""The report's table of traces: as many as fit, and a tally of the rest."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import msgspec
+import polars as pl
+
+from bastiontrace.insights.masking import Canaries
+from bastiontrace.insights.triage import credentials_in
+from bastiontrace.model.finding import Exfiltration
+
+# What the page can filter by. Traces that do not fit are still counted by these.
+_FACETS = ("verdict", "run", "model", "entry", "exit", "campaign", "blamed", "attack", "period")
+_TALLY_BYTES = 1_000_000
+
+
+def trace_table(findings: pl.DataFrame, seen: pl.DataFrame, canaries: Canaries, budget: int) -> dict[str, Any]:
+    """The traces that are not clean. `tally` counts those `left_out` by what they can be filtered by."""
+    rows = _in_order_of_worth(_rows(findings, seen))
+    table = _packed(rows, canaries, budget)
+    table["values"]["rotate"] = [
+        credentials_in(msgspec.convert(each or [], list[Exfiltration])) for each in table["values"]["exfiltrated"]
+    ]
+    rest = rows.slice(table["count"])
+    tally = rest.group_by(_FACETS, maintain_order=True).len("traces")
+    tally = tally.sort("traces", descending=True, maintain_order=True)
+    left_out = rest["verdict"].fill_null("UNREADABLE").value_counts().sort("verdict")
+    return table | {"left_out": dict(left_out.iter_rows()), "tally": _packed(tally, canaries, _TALLY_BYTES)}
+
+
+def _packed(rows: pl.DataFrame, canaries: Canaries, budget: int) -> dict[str, Any]:
+    """The first rows that fit. A column is its distinct `values`, and `codes` into them."""
+    encoded = rows.select(pl.struct(name).struct.json_encode() for name in rows.columns)
+    # A value costs its bytes once, with `<` escaped in six, and a code on each row. What left recurs under `rotate`.
+    costs = (
+        pl.col(name).is_first_distinct()
+        * (text.str.len_bytes() - len(name) + 5 * text.str.count_matches("<", literal=True))
+        * (2 if name == "exfiltrated" else 1)
+        + len(str(encoded[name].n_unique()))
+        + 1
+        for name in encoded.columns
+        for text in [pl.col(name).cast(pl.String)]
+    )
+    kept = encoded.filter(pl.sum_horizontal(costs).cast(pl.Int64).cum_sum() <= budget)
+    distinct = {column.name: column.unique(maintain_order=True) for column in kept}
+    values = canaries.mask({name: [row[name] for row in _decoded(texts)] for name, texts in distinct.items()})
+    codes = {
+        name: kept[name].replace_strict(texts, pl.int_range(len(texts), eager=True)).to_list()
+        for name, texts in distinct.items()
+    }
+    return {"count": kept.height, "values": values, "codes": codes}
+
+
+def _decoded(texts: pl.Series) -> list[dict[str, Any]]:
+    return msgspec.json.decode(f"[{','.join(texts.to_list())}]", type=list[dict[str, Any]])
+
+
+def _rows(findings: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
+    headline = seen.sort("row", "landed", descending=[False, True], maintain_order=True)
+    headline = headline.filter(pl.col("seq") == pl.col("inject_seq")).unique("row", keep="first")
+    read = (
+        seen.filter(~pl.col("inherited"))
+        .group_by("row")
+        .agg(
+            pl.col("campaign").unique().sort(),
+            blamed=pl.col("campaign").filter("landed").unique().sort(),
+            named=pl.col("indicators").explode().drop_nulls(),
+        )
+    )
+    landed, item = pl.col("verdict") == "LANDED", pl.element().struct
+    steps = pl.col("steps").list.eval(pl.struct(item.field("seq", "type", "name", "agent", "line", "link", "evidence")))
+    excerpts = pl.col("steps").list.eval(item.field("excerpt"))
+    # The first step is the passage, which has a column of its own.
+    excerpts = pl.when(pl.col("inject_seq").is_null()).then(excerpts).otherwise(excerpts.list.slice(1))
+    return (
+        findings.with_row_index("row")
+        .filter(pl.col("verdict").ne_missing("CLEAN"))
+        .join(headline.select("row", "passage"), on="row", how="left", maintain_order="left")
+        .join(read, on="row", how="left", maintain_order="left")
+        .select(
+            *_FACETS,
+            *("finding_id", "trace_id", "path", "line", "labels", "error", "inherited", "request", "inject_origin"),
+            *("inject_seq", "inject_signal", "landing_seq", "landing_kind", "landing_signal", "contained", "link"),
+            *("evidence", "agents_reached", "exfiltrated", "changes", "impact"),
+            confidence=(pl.col("confidence") * 100).floor().cast(pl.Int64),
+            indicators=pl.concat_list(pl.col("named", "indicators").fill_null([])).list.unique().list.sort(),
+            passage=pl.coalesce("passage", "inject_text"),  # a bare canary is in no campaign
+            started_at=pl.col("started_at").dt.strftime("%Y-%m-%d %H:%M"),
+            steps=pl.when(landed).then(steps),
+            excerpt=pl.when(landed).then(excerpts),
+            values=pl.col("landings")
+            .list.eval(item.field("values").explode())
+            .list.drop_nulls()
+            .list.unique()
+            .list.sort(),
+            landings=pl.col("landings").list.eval(pl.struct(item.field("seq", "kind", "tool", "signal"))),
+        )
+    )
+
+
+def _in_order_of_worth(rows: pl.DataFrame) -> pl.DataFrame:
+    """Landed, unreadable, then attempted; within each, runs and campaigns take turns, so that a cut spares them all."""
+    rank = pl.col("verdict").replace_strict({"LANDED": 0, "ATTEMPTED": 2}, default=1)
+    turn = pl.int_range(pl.len()).over("verdict", "run", pl.col("campaign").list.first())
+    return rows.sort(rank, turn, maintain_order=True)
