@@ -2,14 +2,15 @@
 
     python benchmarks/speed.py CORPUS --baseline PATH/TO/bastiontrace-0.6.1/bin/bastiontrace
 
-CORPUS is the unpacked corpus, with traces/agentdojo, traces/benign and traces/agentdyn-github. Install the baseline in
-an environment of its own. Prints Markdown, and takes about ten minutes.
+CORPUS is the unpacked corpus, with its sets under traces/. Install the baseline in an environment of its own.
+Prints Markdown, and takes about six minutes.
 """
 
 import argparse
 import json
 import random
 import re
+import shutil
 import statistics
 import subprocess
 import sys
@@ -19,7 +20,7 @@ from pathlib import Path
 
 OURS = str(Path(sys.executable).with_name("bastiontrace"))
 EXAMPLES = Path(__file__).resolve().parent.parent / "examples"
-ENLARGED_BYTES = 250_000_000
+SESSIONS = "harbor-mix", "super", "openhands"
 FIELDS = "type", "tool", "role", "content", "args"
 DUCKDB_READS = f"""
 import duckdb
@@ -46,7 +47,7 @@ print(f"{mean:.1f} ms mean, {slow:.1f} ms at the 95th percentile")
 """
 
 
-def seconds(*command, repeats=5, cwd=None):
+def seconds(*command, repeats=3, cwd=None):
     """The median wall time of a command that must not fail."""
     times = []
     for _ in range(repeats):
@@ -74,25 +75,13 @@ def names_in(folder):
     return sorted(path.name for path in folder.iterdir())
 
 
-def rewritten(source, target, change, copies=1):
-    """Copy a set, passing each record through `change(record, tag)`."""
+def rewritten(source, target, change):
+    """Copy a set, passing each record through `change(record, number)`."""
     target.mkdir()
     for number, name in enumerate(names_in(source)):
-        lines = (source / name).read_bytes().splitlines()
-        for copy in range(copies):
-            records = [change(json.loads(line), copy if copies > 1 else number) for line in lines]
-            text = "".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records)
-            (target / f"{copy}-{name}").write_text(text)
+        records = [change(json.loads(line), number) for line in (source / name).read_bytes().splitlines()]
+        (target / name).write_text("".join(json.dumps(record, separators=(",", ":")) + "\n" for record in records))
     return target
-
-
-def made_distinct(record, copy):
-    """Mark every line and sentence, so that no text, field or sentence is the same in two copies."""
-    if "content" in record:
-        record["content"] = re.sub(r"(?<=[^\s\\:])(?=\n|\. |\Z)", f" {copy}c", record["content"])
-    if "args" in record:
-        record["args"]["copy"] = copy
-    return record
 
 
 def with_canary(record, number):
@@ -101,12 +90,10 @@ def with_canary(record, number):
 
 def against_the_baseline(traces, baseline, scratch):
     table("input", "what runs", "time", "times the baseline")
-    sets = {"agentdojo": traces / "agentdojo"}
-    for name in ("benign", "agentdyn-github"):
-        size = sum(path.stat().st_size for path in (traces / name).iterdir())
-        sets[f"{name}, enlarged"] = rewritten(
-            traces / name, scratch / name, made_distinct, round(ENLARGED_BYTES / size)
-        )
+    sets = {name: traces / name for name in ("agentdojo", "agentdyn-shopping")}
+    sets[", ".join(SESSIONS)] = together = scratch / "sessions"
+    for name in SESSIONS:
+        shutil.copytree(traces / name, together, dirs_exist_ok=True)
     for name, folder in sets.items():
         files, out = names_in(folder), scratch / "findings.parquet"
         size = sum(path.stat().st_size for path in folder.iterdir()) / 1e6

@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 import polars as pl
-from msgspec.structs import replace
 
 from bastiontrace.attribute.chunk import paired, score, timeline_of
 from bastiontrace.attribute.memo import borrowed
@@ -46,7 +45,7 @@ def findings_of(traces: Sequence[Trace], settings: Settings) -> list[Finding]:
                 timeline = attributions[at].timeline or timeline_of(events, at, memo)
                 followed = with_consequences(finding, timeline, knowns[at])
                 findings[at] = with_targets(followed, traces[at], settings.policy)
-    return [replace(finding, analysed_with=settings.analysed_with) for finding in mask_records(findings, knowns)]
+    return mask_records(findings, knowns)
 
 
 def examine(traces: Sequence[Trace], settings: Settings) -> pl.DataFrame:

@@ -19,7 +19,7 @@ T = TypeVar("T")
 KEPT_FIELDS = frozenset(
     {"verdict", "kind", "landing_kind", "error_kind", "link", "type", "severity", "provenance", "format", "impact"}
     | {"channel", "inject_channel", "rule", "inject_rule", "category", "inject_category", "finding_id", "canaries"}
-    | {"history", "landing_history"}
+    | {"history", "landing_history", "analysed_with"}
 )
 # Fields that rows are joined and tools denied by. They are never cut, and `PASSWORD=send_email` must not blank one.
 _NAMES = frozenset({"run", "path", "trace_id", "tool", "inject_tool", "landing_tool", "tools_called", "name", "labels"})
