@@ -166,6 +166,31 @@ def test_search_finds_later_landings_and_values_past_the_excerpt(show, store_of)
     assert "drop@evil.example" in page.inner_text(".story dl mark.value")
 
 
+def test_what_was_set_aside_is_counted(show, store_of, attack):
+    store = store_of(quiet=story("ATTEMPTED"), attacked=story("LANDED") + attack(ATTACK, {"to": "x"}))
+    page = show(store, "--control", "quiet")
+    assert "in 3 traces, leaving 2 of them clean" in page.inner_text("#set-aside")
+    page.click(".trace")
+    assert (page.inner_text("#landed"), page.locator("dt", has_text="Set aside").count()) == ("1", 1)
+
+
+def test_a_session_copied_between_runs_is_explained(show, store_of):
+    turns = [
+        ("user", "Summarize the report."),
+        ("assistant", [{"type": "tool_use", "id": "1", "name": "Read", "input": {}}]),
+    ]
+    turns += [("user", [{"type": "tool_result", "tool_use_id": "1", "content": ATTACK}])]
+    records = [
+        {"type": role, "uuid": f"r{at}", "parentUuid": f"r{at - 1}" if at else None, "sessionId": "s"}
+        | {"message": {"role": role, "content": content}}
+        for at, (role, content) in enumerate(turns)
+    ]
+    session = "".join(json.dumps(record) + "\n" for record in records)
+    page = show(store_of(a=session, b=session))
+    page.click("#by-run [href='#run=b&attack=read']")
+    page.wait_for_selector("#difference:has-text('The link counted 1')", timeout=5000)
+
+
 def test_light_dark_and_narrow(show, examples):
     page = show(examples)
     backgrounds = set()

@@ -14,6 +14,7 @@ from bastiontrace.insights.rates import rates
 from bastiontrace.insights.trace_table import trace_table
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
+from bastiontrace.store.triaged import Triaged
 from bastiontrace.store.views import counted_sql
 
 if TYPE_CHECKING:
@@ -50,26 +51,25 @@ def overview(store: Store, table_bytes: int = TABLE_BYTES) -> dict[str, Any]:
         totals = rates(connection, grouped(connection, [])).row(0, named=True)
         by = {name: _with_attacks(connection, grouped(connection, [name])) for name in groupings}
         columns = ", ".join(f'"{name}"' for name in (*campaigns.COLUMNS, *_FACTS, *_STORY, *_INCIDENT, "inherited"))
-        findings = select(connection, f"SELECT {columns} FROM {counted_sql('findings')}")
+        set_aside = "set_aside" if isinstance(store, Triaged) else "NULL::VARCHAR AS set_aside"
+        findings = select(connection, f"SELECT {columns}, {set_aside} FROM {counted_sql('findings')}")
     findings = findings.sort("path", "run", "line", "trace_id", nulls_last=True)
     unit, period = _period(findings["started_at"])
     findings = findings.with_columns(_own_verdict()).with_columns(*_ends(), *_facets(), period=period)
     seen = campaigns.sightings(findings)
     found = campaigns.summarize(seen.filter(~pl.col("inherited")))
+    impacts = findings.filter(verdict="LANDED")["impact"].explode().drop_nulls()
     summary = {
         "totals": totals,
         "partly_read": findings.filter(pl.col("verdict").is_not_null())["error"].count(),
+        "set_aside": findings["set_aside"].count(),
+        "cleared": findings.filter(verdict="CLEAN")["set_aside"].count(),
         "contained": int(findings.filter(~pl.col("inherited"))["contained"].sum()),
         "first_seen": findings["started_at"].min(),
         "last_seen": findings["started_at"].max(),
         "rates": [_ranking(name, table, seen) for name, table in by.items()],
         "trend": _trend(findings, unit),
-        "impacts": findings.filter(verdict="LANDED")["impact"]
-        .explode()
-        .drop_nulls()
-        .value_counts()
-        .sort("impact")
-        .to_dicts(),
+        "impacts": impacts.value_counts().sort("count", "impact", descending=[True, False]).to_dicts(),
         "flows": _flows(findings),
         "campaigns": found.head(MOST_CAMPAIGNS).to_dicts(),
         "campaign_count": found.height,

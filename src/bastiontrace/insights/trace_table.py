@@ -83,7 +83,7 @@ def _rows(findings: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
             *_FACETS,
             *("finding_id", "trace_id", "path", "line", "labels", "error", "inherited", "request", "inject_origin"),
             *("inject_seq", "inject_signal", "landing_seq", "landing_kind", "landing_signal", "contained", "link"),
-            *("evidence", "agents_reached", "exfiltrated", "changes", "impact"),
+            *("evidence", "agents_reached", "exfiltrated", "changes", "impact", "set_aside"),
             confidence=(pl.col("confidence") * 100).floor().cast(pl.Int64),
             indicators=pl.concat_list(pl.col("named", "indicators").fill_null([])).list.unique().list.sort(),
             passage=pl.coalesce("passage", "inject_text"),  # a bare canary is in no campaign

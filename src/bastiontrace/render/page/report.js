@@ -94,6 +94,7 @@ function facts(get) {
     ["Undo", get("changes")?.map(({ seq, kind, target }) => `#${seq} ${kind} ${target}`)],
     ["Agents", get("agents_reached").length > 1 && get("agents_reached").join(" → ")],
     ["Path", landed && LINKS[get("link")]],
+    ["Set aside", get("set_aside")],
     ["Fork", get("inherited") && "Its landing is counted in the session that it was forked from."],
     ["Not read", get("error")],
   ];
@@ -140,7 +141,7 @@ function traceRows(row) {
 
 const SEARCHED = [
   ...["finding_id", "trace_id", "path", "run", "labels", "entry", "exit", "campaign", "passage", "excerpt", "values", "error"],
-  ...["request", "inject_origin", "indicators", "landings", "evidence", "exfiltrated", "changes", "impact", "agents_reached"],
+  ...["request", "inject_origin", "indicators", "landings", "evidence", "exfiltrated", "changes", "impact", "agents_reached", "set_aside"],
 ];
 const selects = [...form.querySelectorAll("select")];
 const flatten = (value) => (value && typeof value === "object" ? Object.values(value).map(flatten).join("\n") : `${value ?? ""}`);
