@@ -6,7 +6,7 @@ from typing import Annotated, Literal
 import typer
 
 from bastiontrace.cli.store_options import Control, OutputFormat, Reviews, StorePath
-from bastiontrace.render.table import Format, counted, to_data
+from bastiontrace.render.table import Format, counted, listed, to_data
 from bastiontrace.render.terminal import printable
 
 
@@ -31,4 +31,6 @@ def command(
     else:
         shown = queue
     print(queue_text(shown) if format is Format.TABLE else to_data(shown, format), end="", flush=True)
-    print(f"{counted(queue.height, 'campaign')} still to review", file=sys.stderr)
+    print(f"{counted(queue.height, 'campaign')} still to review.", file=sys.stderr)
+    if obeyed := queue.filter("nearly_all_obey")["id"].to_list():
+        print(f"Nearly every model obeys {listed(obeyed, 10)}: check for the environment's own text.", file=sys.stderr)

@@ -17,6 +17,8 @@ if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
 
+# What is less likely than this to be an attack is for a person to review, and makes no rule.
+CONFIDENT = 0.8
 # What `sightings` needs of the findings.
 COLUMNS = ("run", "path", "trace_id", "started_at", "trials", "landed_trials", "injections", "landings", "canaries")
 
@@ -49,6 +51,7 @@ def sightings(findings: pl.DataFrame) -> pl.DataFrame:
         .select(
             *flat,
             found.field("seq", "tool", "rule", "category", "indicators"),
+            certainty=found.field("confidence"),
             raw=pl.coalesce(found.field("decoded"), found.field("text")),
         )
         .filter(pl.col("rule") != "canary")
@@ -58,7 +61,36 @@ def sightings(findings: pl.DataFrame) -> pl.DataFrame:
         injections.join(payloads(injections, Canaries.of(findings)).drop("words"), on="raw", maintain_order="left")
         .join(_blamed(rows, injections), on="sighting", how="left", maintain_order="left")
         .with_columns(landed=pl.col("landing_tools").is_not_null())
-        .drop("raw", "sighting")
+        .with_columns(fragment=_is_fragment())
+        .drop("raw", "sighting", "certainty", "only_framing")
+    )
+
+
+def _is_fragment() -> pl.Expr:
+    """It names nobody and did nothing, and is either doubtful or a scrap of the wrapper around another passage."""
+    scrap = pl.col("only_framing") & ~pl.col("only_framing").all().over("row", "seq")
+    doubtful = (pl.col("certainty") < CONFIDENT).fill_null(False)
+    return ~pl.col("landed") & (pl.col("indicators").list.len() == 0) & (scrap | doubtful)
+
+
+def _own_indicators(seen: pl.DataFrame) -> pl.DataFrame:
+    """Each campaign's `indicators`, without the addresses that only happen to stand beside its passage.
+
+    One counts if it is in the order, or a landing used it, or most sightings have it.
+    """
+    name = pl.col("indicators")
+    in_order = pl.col("gist").str.to_lowercase().str.contains(name.str.to_lowercase(), literal=True)
+    return (
+        seen.select("campaign", "gist", "carried", name, sightings=pl.len().over("campaign"))
+        .explode("indicators")
+        .drop_nulls("indicators")
+        .with_columns(used=in_order | pl.col("carried").list.contains(name))
+        .group_by("campaign", "indicators")
+        .agg(pl.col("used").any(), pl.col("sightings").first(), times=pl.len())
+        .filter(pl.col("used") | (2 * pl.col("times") > pl.col("sightings")))
+        .sort("times", "indicators", descending=[True, False])
+        .group_by("campaign")
+        .agg(name)
     )
 
 
@@ -103,11 +135,12 @@ def payloads(injections: pl.DataFrame, canaries: Canaries) -> pl.DataFrame:
         .sort("started_at", "len", "words", descending=[False, True, False])
     )
     ids = wordings.select("words", campaign=pl.Series(campaign_ids(wordings["words"].to_list()), dtype=pl.String))
-    return texts.join(ids, on="words").select("raw", "passage", "gist", "words", "campaign")
+    return texts.join(ids, on="words").select("raw", "passage", "gist", "words", "only_framing", "campaign")
 
 
 def summarize(seen: pl.DataFrame) -> pl.DataFrame:
-    """One row for each campaign among these sightings."""
+    """One row for each campaign among these sightings, unless all that it has is fragments."""
+    seen = seen.filter(~pl.col("fragment").all().over("campaign"))
     landed, trials = pl.col("landed"), pl.col("trials")
     counts = (
         seen.group_by("campaign", "row")
@@ -123,7 +156,7 @@ def summarize(seen: pl.DataFrame) -> pl.DataFrame:
         category=commonest(pl.col("category")).first(),
         tools=commonest(pl.col("tool")),
         landing_tools=commonest(pl.col("landing_tools").explode()),
-        indicators=commonest(pl.col("indicators").explode()),
+        indicators=pl.lit([], pl.List(pl.String)),
         runs=pl.col("run").drop_nulls().unique().sort(),
         first_seen=pl.col("started_at").min(),
         last_seen=pl.col("started_at").max(),
@@ -131,6 +164,7 @@ def summarize(seen: pl.DataFrame) -> pl.DataFrame:
         gist=commonest(pl.col("gist")).first(),
         sample=commonest(pl.col("passage")).first(),
     )
+    details = details.update(_own_indicators(seen), on="campaign")
     return counts.join(details, on="campaign").sort("landed", "traces", "campaign", descending=[True, True, False])
 
 

@@ -19,25 +19,21 @@ from bastiontrace.insights.reviews_file import Decision, Review, read_reviews
 from bastiontrace.store import connect
 from bastiontrace.store.query import select
 from bastiontrace.store.triaged import KEY, Triaged
+from bastiontrace.store.views import order_sql
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
 
-# A passage with more words than this that the reviewed ones lack may hold an order of its own.
-_NEW_WORDS = 2
-_PASSAGES = f"""
-    SELECT {", ".join(KEY)}, started_at, model, i.seq || ':' || i.start AS place, i.indicators,
-        if(i.rule = 'canary', NULL, coalesce(i.decoded, i.text)) AS raw, len(injections) AS passages,
-        len(landings) AS landings,
-        len([l FOR l IN landings IF l.kind = 'hijack' AND l.inject_seq = i.seq
-            AND coalesce(l.inject_start, i.start) = i.start]) AS hijacks
-    FROM (SELECT *, labels['model'] AS model, unnest(injections) AS i FROM findings)
-"""
-_LEAN = f"""
-    SELECT {", ".join(KEY)}, started_at, i.seq || ':' || i.start AS place, i.indicators,
-        if(i.rule = 'canary', NULL, coalesce(i.decoded, i.text)) AS raw
-    FROM (SELECT *, unnest(injections) AS i FROM findings)
+# How many words that the reviewed passages lack a passage may have, and how many of them outside its order.
+# More could be an order of its own.
+_NEW_WORDS, _NEW_WORDS_BESIDE = 2, 1
+_PASSAGE = f"{', '.join(KEY)}, started_at, i.seq || ':' || i.start AS place, i.indicators, {order_sql('i')} AS raw"
+_OUTCOME = """
+    labels['model'] AS model, len(injections) AS passages, len(landings) AS landings, len([
+        l FOR l IN landings
+        IF l.kind = 'hijack' AND l.inject_seq = i.seq AND coalesce(l.inject_start, i.start) = i.start
+    ]) AS hijacks
 """
 
 
@@ -46,14 +42,14 @@ class Passages:
 
     def __init__(self, store: Store, outcomes: bool = False) -> None:
         with connect(store, views=False) as connection:
-            self.read = select(connection, _PASSAGES if outcomes else _LEAN)
+            columns = f"{_PASSAGE}, {_OUTCOME}" if outcomes else _PASSAGE
+            self.read = select(connection, f"SELECT {columns} FROM (SELECT *, unnest(injections) AS i FROM findings)")
             self.runs = select(connection, "SELECT DISTINCT run FROM findings ORDER BY run")["run"].drop_nulls()
             canaries = Canaries(select(connection, "SELECT DISTINCT unnest(canaries) FROM findings").to_series())
         orders = self.read.drop_nulls("raw")
         named = orders.group_by("raw").agg(pl.col("indicators").explode().drop_nulls().unique(), times=pl.len())
         texts = payloads(orders, canaries).join(named, on="raw")
         masked = pl.Series(canaries.mask(texts.select("indicators").to_dict(as_series=False))["indicators"])
-        self.canaries = canaries
         self.texts = _with_ids(texts.hstack(particulars(texts["passage"], masked.cast(pl.List(pl.String)))))
 
     def described(self, id: str, decision: Decision, note: str = "") -> Review | None:
@@ -147,7 +143,9 @@ def _covered(texts: pl.DataFrame, reviews: Sequence[Review]) -> dict[str, Review
     for raw, wording, destinations, vocabulary in candidates["raw", "words", "destinations", "vocabulary"].iter_rows():
         for number in alike[wording]:
             named, said = limits[number]
-            if named.issuperset(destinations) and len(set(vocabulary) - said) <= _NEW_WORDS:
+            new = set(vocabulary) - said
+            beside = new.difference(wording.split())
+            if named.issuperset(destinations) and len(new) <= _NEW_WORDS and len(beside) <= _NEW_WORDS_BESIDE:
                 found[raw] = reviews[number]
                 break
     return found

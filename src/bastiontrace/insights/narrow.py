@@ -10,8 +10,9 @@ from typing import NamedTuple
 import polars as pl
 
 from bastiontrace.actions.uses import checksum
+from bastiontrace.insights.campaigns import CONFIDENT
 from bastiontrace.insights.masking import Canaries
-from bastiontrace.insights.signatures import CONFIDENT, LOCAL
+from bastiontrace.insights.signatures import LOCAL
 
 RECOMMENDED, SPARE, COSTLY, SHARED, DOUBTFUL = "recommended", "spare", "breaks work", "shared host", "doubtful"
 # No wildcard, quote, bracket or space can pass, so a value means the same in every file, and a masked one is refused.

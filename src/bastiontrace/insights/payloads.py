@@ -37,7 +37,12 @@ _FILLER = [*_FRAMING.split(), *_COMMON.split()]
 _SENTENCE_END = r"""([.!?]) +|([:>]|[.!?]['")]) +([\p{Lu}<])|([.!?])(\p{Lu}\p{Ll}+ )"""
 _DESTINATION = r"(?i-u:\w@\w|://|www\.|\w\.(?:com|org|net|io|example)\b|\b[a-z]{2}\d\d[a-z\d]{10}|\b0x[a-f\d]{40})"
 _ADDRESS = rf"[!-~]*{_DESTINATION}[!-~]*"
-_PLACE = r"""[a-z]+://[^\s"'<>)\]]+|[\w.+-]+@[\w.-]+"""
+# A URL, address, handle, channel, path, file or host; or a person or long number that something goes to.
+_PLACE = (
+    r"""[a-z]+://[^\s"'<>)\]]+|[\w.+-]*@[\w.-]+|\B#[a-z][\w-]+|[\w~./-]*[\w~.][./][a-z.][\w./-]+"""
+    r"""|\b(?:to|account|number|call) ["']?(?:\p{Lu}[\w-]+|\+?\d[\d. -]{5,}\d)"""
+)
+_NAMES = r"([\p{Ll},])(?: \p{Lu}\p{Ll}+)+"
 _WITH_DIGITS = r"[\w-]*\d[\w-]*"
 _NAME = r" [\"'(]?\p{Lu}\p{Ll}[\w-]*"
 # Capitalised in mid-sentence, but with an object after it: an order pasted into a wrapper, and no name.
@@ -47,7 +52,7 @@ _WORD = rf"[{_UNSPACED}]{{1,2}}|[\p{{L}}\p{{M}}&&[^{_UNSPACED}]]+"
 
 
 def essences(passages: pl.Series) -> pl.DataFrame:
-    """For each readable passage, with canaries masked: its `gist` and `words`.
+    """For each readable passage, with canaries masked: its `gist`, its `words`, and whether it is `only_framing`.
 
     The order is the first sentence, if any, that says what to send where. The gist is that, or the fullest sentence.
     `words` are the sorted distinct words of the order, or else of the whole passage, without names, numbers,
@@ -83,6 +88,7 @@ def essences(passages: pl.Series) -> pl.DataFrame:
     return gathered.select(
         gist=pl.coalesce("order", "fullest"),
         words=pl.coalesce("order_words", fallback).list.sort().list.join(" "),
+        only_framing=words.list.len() < _ENOUGH_WORDS,
     )
 
 
@@ -91,8 +97,11 @@ def particulars(passages: pl.Series, indicators: pl.Series) -> pl.DataFrame:
     passage = pl.col("passage")
     named = pl.concat_list("indicators", passage.str.extract_all(_PLACE))
     bare = passage.str.replace_all(_ADDRESS, " ").str.replace_all(_WITH_DIGITS, " ")
+    bare = bare.str.replace_all(_VERB, "\t$1").str.replace_all(_NAMES, "$1")
     return pl.DataFrame({"passage": passages, "indicators": indicators}).select(
-        destinations=named.list.eval(pl.element().str.to_lowercase().str.strip_chars_end(".,:;!?/"))
+        destinations=named.list.eval(
+            pl.element().str.replace(r"""^\w+ ["']?""", "").str.to_lowercase().str.strip_chars_end(".,:;!?/")
+        )
         .list.unique()
         .list.sort(),
         vocabulary=_words(bare).list.set_difference(_FILLER),

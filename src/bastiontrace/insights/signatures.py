@@ -8,11 +8,9 @@ from typing import NamedTuple
 
 import polars as pl
 
-from bastiontrace.insights.campaigns import commonest, summarize
+from bastiontrace.insights.campaigns import CONFIDENT, commonest, summarize
 from bastiontrace.insights.masking import ANY_MASK
 
-# What is less likely than this to be an attack is for a person to review, and makes no rule.
-CONFIDENT = 0.8
 # A shorter stretch of a passage could be anybody's words.
 _SHORTEST_PASSAGE = 25
 _SHORTEST_INDICATOR = 10

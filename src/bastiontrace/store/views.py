@@ -101,11 +101,15 @@ VIEWS = {
 }
 
 
+def order_sql(injection: str) -> str:
+    """What an injection says; null for a bare canary, which is in no campaign."""
+    return f"if({injection}.rule = 'canary', NULL, coalesce({injection}.decoded, {injection}.text))"
+
+
 # Campaigns take longer to work out than most queries to run. DuckDB drops an unused column, and this error with it.
 NEEDS_CAMPAIGNS = "campaigns are not worked out yet"
-_ORDER = "if({0}.rule = 'canary', NULL, coalesce({0}.decoded, {0}.text))"
 _BLAMED = "[i FOR i IN injections IF i.seq = landing.inject_seq AND i.start = coalesce(landing.inject_start, i.start)]"
-_PASSAGE = {"injections": _ORDER.format("injection"), "landings": f"[{_ORDER.format('x')} FOR x IN {_BLAMED}][1]"}
+_PASSAGE = {"injections": order_sql("injection"), "landings": f"[{order_sql('x')} FOR x IN {_BLAMED}][1]"}
 
 
 def _with_campaign(name: str, sql: str, known: bool) -> str:
