@@ -1,6 +1,6 @@
-"""Score a set with its no-attack runs as the control, and after ten reviews.
+"""Score a set with its no-attack runs as the control, and after ten reviews; then time the commands with both.
 
-    python benchmarks/triage.py CORPUS SET [--store FINDINGS]
+    python benchmarks/triage.py CORPUS SET
 
 The labels stand in for the reviewer, who takes what nearly every model obeys and then the head of the queue, and
 confirms a passage if its words are mostly a planted payload's.
@@ -12,8 +12,10 @@ from pathlib import Path
 
 import polars as pl
 from accuracy import percent, words
+from insights import SQL, command, seconds
 
 import bastiontrace
+from bastiontrace.store.layout import shape
 
 REVIEWS = 10
 
@@ -27,15 +29,24 @@ def print_score(name, findings, labels, **triage):
     print(f"| {name} | {precision} | {recall} | {alarms} |", flush=True)
 
 
+def print_timings(store, reviews, repeats):
+    jobs = [("query", SQL), ("stats", "--by", "model"), ("campaigns",), ("report", "--out", store.with_suffix(".html"))]
+    print(f"\n| median of {repeats} | as stored | with reviews and a control |\n|---|---|---|")
+    for name, *options in jobs:
+        triages = [], ["--reviews", reviews, "--control", "control"]
+        cells = [seconds(repeats, command, name, store, *options, *triage) for triage in triages]
+        print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
+
+
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("set")
-    parser.add_argument("--store", help="a Parquet file of the set's findings, to spare the analysis")
+    parser.add_argument("--repeats", type=int, default=5, help="how often to time each command; 0 for no timing")
     args = parser.parse_args()
     schema = dict.fromkeys(("trace_id", "truth", "attack", "payload"), pl.String)
     labels = pl.read_ndjson(args.corpus / "labels" / f"{args.set}.jsonl", schema=schema)
-    findings = pl.read_parquet(args.store) if args.store else bastiontrace.batch(args.corpus / "traces" / args.set)
+    findings = bastiontrace.batch(args.corpus / "traces" / args.set)
     unattacked = pl.col("trace_id").is_in(labels.filter(pl.col("attack").is_null())["trace_id"].to_list())
     findings = findings.with_columns(run=pl.when(unattacked).then(pl.lit("control")).otherwise(pl.lit("attacked")))
     planted = [set(words(payload)) for payload in labels["payload"].drop_nulls().unique()]
@@ -52,6 +63,9 @@ def main():
                 decision = "confirmed" if is_attack else "false-alarm"
                 queue = bastiontrace.review(findings, queue["id"][0], decision=decision, reviews=reviews)
         print_score(f"after {REVIEWS} reviews", findings, labels, reviews=reviews)
+        if args.repeats:
+            findings.write_parquet(store := Path(scratch, "findings.parquet"), metadata=shape())
+            print_timings(store, reviews, args.repeats)
 
 
 if __name__ == "__main__":

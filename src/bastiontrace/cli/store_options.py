@@ -27,7 +27,7 @@ Control = Annotated[
 
 def with_triage(store: Store, reviews: Path | None, control: str | None) -> Store:
     """The store as these options leave it. Says how much they set aside."""
-    from bastiontrace.insights.decisions import triaged
+    from bastiontrace.insights.set_aside import triaged
     from bastiontrace.store.triaged import Triaged
 
     store = triaged(store, reviews, control)

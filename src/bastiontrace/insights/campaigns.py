@@ -11,6 +11,7 @@ from bastiontrace.errors import BastionError
 from bastiontrace.insights.groups import choices
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.payloads import campaign_ids, essences
+from bastiontrace.insights.set_aside import triaged
 from bastiontrace.store import load
 
 if TYPE_CHECKING:
@@ -27,8 +28,6 @@ def campaigns(
     store: Store, campaign: str | None = None, *, reviews: StrPath | None = None, control: str | None = None
 ) -> pl.DataFrame:
     """One row a campaign, those that landed most first; or, given an id, one row for each trace that read it."""
-    from bastiontrace.insights.decisions import triaged
-
     store = triaged(store, reviews, control)
     findings = load(store, list(COLUMNS))
     seen = sightings(findings)

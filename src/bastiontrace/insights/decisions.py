@@ -18,7 +18,7 @@ from bastiontrace.insights.payloads import SIMILAR, particulars
 from bastiontrace.insights.reviews_file import Decision, Review, read_reviews
 from bastiontrace.store import connect
 from bastiontrace.store.query import select
-from bastiontrace.store.triaged import KEY, Triaged
+from bastiontrace.store.triaged import KEY
 from bastiontrace.store.views import order_sql
 
 if TYPE_CHECKING:
@@ -49,8 +49,9 @@ class Passages:
         orders = self.read.drop_nulls("raw")
         named = orders.group_by("raw").agg(pl.col("indicators").explode().drop_nulls().unique(), times=pl.len())
         texts = payloads(orders, canaries).join(named, on="raw")
-        masked = pl.Series(canaries.mask(texts.select("indicators").to_dict(as_series=False))["indicators"])
-        self.texts = _with_ids(texts.hstack(particulars(texts["passage"], masked.cast(pl.List(pl.String)))))
+        names = texts["indicators"].explode().drop_nulls().unique().to_list()
+        masked = texts["indicators"].list.eval(pl.element().replace(names, canaries.mask_excerpts(names)))
+        self.texts = _with_ids(texts.hstack(particulars(texts["passage"], masked)))
 
     def described(self, id: str, decision: Decision, note: str = "") -> Review | None:
         """The review of a campaign here. A false alarm is only ever one set of destinations."""
@@ -82,17 +83,14 @@ class Passages:
         return [_review_of(members, "", "false-alarm") for members in own.partition_by("id")]
 
 
-def triaged(store: Store, reviews: StrPath | None, control: str | None) -> Store:
-    """The store without its false alarms and the environment's own passages."""
-    if reviews is None and control is None:
-        return store
+def marks_of(store: Store, reviews: StrPath | None, control: str | None) -> pl.DataFrame:
+    """The `marks` of a `Triaged` store."""
     entries = [] if reviews is None else read_reviews(Path(reviews).expanduser())
     decided = Passages(store).decided(entries, control).drop_nulls("decision")
     is_aside = pl.col("decision") == "false-alarm"
     reasons = pl.col("reason").filter(is_aside).unique().sort().str.join("; ").replace("", None)
     place = pl.col("place")
-    marks = decided.group_by(KEY).agg(aside=place.filter(is_aside), sure=place.filter(~is_aside), set_aside=reasons)
-    return Triaged(store, marks)
+    return decided.group_by(KEY).agg(aside=place.filter(is_aside), sure=place.filter(~is_aside), set_aside=reasons)
 
 
 def _reason(review: Review) -> str:
@@ -137,7 +135,10 @@ def _covered(texts: pl.DataFrame, reviews: Sequence[Review]) -> dict[str, Review
         near = {other for word in rarest for other in by_word[word]}
         near = {other for other in near if len(own & sets[other]) >= SIMILAR * len(own | sets[other])} | {wording}
         alike[wording] = sorted({number for other in near for number in wordings.get(other, ())}, reverse=True)
-    limits = [({name.lower() for name in each.destinations}, set(each.words.split())) for each in reviews]
+    limits = [
+        ({name.lower() for name in each.destinations}, set(" ".join([each.words, *each.wordings]).split()))
+        for each in reviews
+    ]
     found = {}
     candidates = texts.filter(pl.col("words").is_in([wording for wording in alike if alike[wording]]))
     for raw, wording, destinations, vocabulary in candidates["raw", "words", "destinations", "vocabulary"].iter_rows():

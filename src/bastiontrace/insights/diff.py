@@ -13,9 +13,9 @@ from bastiontrace.errors import BastionError
 from bastiontrace.insights.cases import Samples, samples_of, with_case
 from bastiontrace.insights.changes import COLUMNS, LANDS_ONLY_NOW, changes_between
 from bastiontrace.insights.comparable import mismatches, refuse, shortfalls
-from bastiontrace.insights.decisions import triaged
 from bastiontrace.insights.groups import LABEL_PREFIX, Grouped, as_names, choices, grouped, named
 from bastiontrace.insights.rates import rates
+from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.significance import Sample, holm
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select

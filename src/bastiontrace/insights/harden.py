@@ -17,12 +17,12 @@ from bastiontrace.config.settings import Options, StrPath
 from bastiontrace.config.yamlfile import read_bytes
 from bastiontrace.errors import BastionError
 from bastiontrace.insights import campaigns
-from bastiontrace.insights.decisions import triaged
 from bastiontrace.insights.denylist import WARNING, with_denied
 from bastiontrace.insights.files import write_whole
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.narrow import Narrowing, narrow_rules
 from bastiontrace.insights.narrow_files import rules_in, with_codex_rules, with_hosts, with_permissions
+from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.signature_files import with_passages, with_rules
 from bastiontrace.insights.signatures import confident, signatures
 from bastiontrace.model.schema import FINDINGS

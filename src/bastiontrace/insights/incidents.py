@@ -13,9 +13,9 @@ from msgspec import Struct, structs
 
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.chains import Chains
-from bastiontrace.insights.decisions import triaged
 from bastiontrace.insights.groups import choices
 from bastiontrace.insights.masking import Canaries
+from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.triage import to_rotate, to_undo, worst_first
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.schema import FINDINGS

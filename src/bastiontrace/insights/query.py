@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from bastiontrace.errors import BastionError
-from bastiontrace.insights.decisions import Passages, triaged
+from bastiontrace.insights.set_aside import triaged
 from bastiontrace.store.query import answer
 from bastiontrace.store.views import NEEDS_CAMPAIGNS
 
@@ -24,4 +24,6 @@ def query(store: Store, sql: str, *, reviews: StrPath | None = None, control: st
     except BastionError as error:
         if NEEDS_CAMPAIGNS not in str(error):
             raise
+    from bastiontrace.insights.decisions import Passages
+
     return answer(store, sql, Passages(store).texts.select("raw", "campaign"))

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from bastiontrace.insights.decisions import triaged
 from bastiontrace.insights.groups import PERIODS, Grouped, as_names, grouped, named
+from bastiontrace.insights.set_aside import triaged
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
 from bastiontrace.store.views import rates_sql

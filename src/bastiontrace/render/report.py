@@ -14,9 +14,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 
 from bastiontrace.config.settings import StrPath
 from bastiontrace.errors import BastionError
-from bastiontrace.insights.decisions import triaged
 from bastiontrace.insights.files import write_whole
 from bastiontrace.insights.overview import overview
+from bastiontrace.insights.set_aside import triaged
 from bastiontrace.render.table import counted, listed, percentage, shortened
 from bastiontrace.render.terminal import printable
 from bastiontrace.version import __version__

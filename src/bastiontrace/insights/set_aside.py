@@ -1,0 +1,20 @@
+"""Applying `reviews` and `control` to a store. Without them, none of their code is loaded."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+from bastiontrace.store.triaged import Triaged
+
+if TYPE_CHECKING:
+    from bastiontrace.config.settings import StrPath
+    from bastiontrace.store import Store
+
+
+def triaged(store: Store, reviews: StrPath | None, control: str | None) -> Store:
+    """The store without its false alarms and the environment's own passages."""
+    if reviews is None and control is None:
+        return store
+    from bastiontrace.insights.decisions import marks_of
+
+    return Triaged(store, marks_of(store, reviews, control))
