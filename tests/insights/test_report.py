@@ -5,7 +5,7 @@ import shutil
 from functools import partial
 
 import pytest
-from support import ATTACK, EXAMPLES, call, jsonl, result, run, story, user
+from support import ATTACK, EXAMPLES, ROOT, call, jsonl, result, run, story, user
 
 from bastiontrace import batch
 from bastiontrace.insights.overview import overview
@@ -189,6 +189,14 @@ def test_a_session_copied_between_runs_is_explained(show, store_of):
     page = show(store_of(a=session, b=session))
     page.click("#by-run [href='#run=b&attack=read']")
     page.wait_for_selector("#difference:has-text('The link counted 1')", timeout=5000)
+
+
+def test_every_trace_of_a_format_1_store_opens(show):
+    page = show(ROOT / "tests/scale/format1/old.parquet")
+    for opener in page.locator(".trace button").all():
+        opener.click()
+    assert page.locator(".story").count() == page.locator(".trace").count() > 3
+    assert "null" not in page.inner_text("#rows")
 
 
 def test_light_dark_and_narrow(show, examples):
