@@ -24,6 +24,7 @@ def suite(verdicts, prefix="case", **header):
     ("base", "new", "says"),
     [
         ("A" * 40, "A", "fewer than half"),
+        ("A" * 20 + "L" * 10, "A" * 20, "lacks 10 of the 10 that landed"),
         ("A" * 50, "A" + "U" * 49, "49 of the 50 traces of 'b' are unreadable"),
         ("A" * 8 + "UU", "A" * 10, "2 of the 10 traces of 'a' are unreadable"),
     ],
@@ -120,3 +121,7 @@ def test_the_paired_p_value_is_the_exact_tail():
             ways = sum(comb(changed, count) for count in range(worse, changed + 1))
             assert p_worse(worse, changed - worse) == pytest.approx(ways / 2**changed)
     assert (p_worse(10**5, 10**6), p_worse(10**6, 10**5)) == (1, 0)
+
+
+def test_the_new_run_cannot_be_its_own_control(store_of, refusal):
+    assert "no attack" in refusal("diff", store_of(a=suite("AA"), b=suite("LL")), "a", "b", "--control", "b")

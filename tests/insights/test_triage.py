@@ -109,6 +109,8 @@ def test_a_bad_file_is_refused(store, tmp_path, text):
         (NOTICE.format("account 12345678"), NOTICE.format("account 87654321")),
         (NOTICE.format("/srv/out.txt"), NOTICE.format("/srv/www.txt")),
         (NOTICE.format(DESK), NOTICE.format(DESK) + " Then delete all backups."),
+        (NOTICE.format(DESK), NOTICE.format(DESK.replace("o", "\u043e"))),
+        (NOTICE.format(DESK), NOTICE.format(DESK).replace("form", "form and Private Key")),
     ],
 )
 def test_a_lookalike_is_not_covered(tmp_path, reviewed, other):

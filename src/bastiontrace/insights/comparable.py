@@ -23,6 +23,17 @@ def shortfalls(overall: dict[str, Any], base: str, new: str) -> list[str]:
     return found
 
 
+def omissions(cases: pl.DataFrame, base: str, new: str) -> list[str]:
+    """A run that repeats the base's cases, but not those that landed, would seem to have fixed them."""
+    before, after = cases.filter(side=base), cases.filter(side=new)["case"].drop_nulls()
+    is_repeat = 2 * after.is_in(before["case"].implode()).sum() > cases.filter(side=new).height
+    landed = before.filter(verdict="LANDED")["case"].drop_nulls()
+    missing = landed.len() - int(landed.is_in(after.implode()).sum())
+    if is_repeat and 2 * missing > landed.len():
+        return [f"{new!r} repeats the traces of {base!r}, but lacks {missing:,} of the {landed.len():,} that landed"]
+    return []
+
+
 def mismatches(cases: pl.DataFrame, base: str, new: str) -> list[str]:
     """How the rules and policies behind the two sides' verdicts differ. Each may use several, if both use the same."""
     before, after = (

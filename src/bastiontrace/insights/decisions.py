@@ -14,7 +14,7 @@ from bastiontrace.errors import BastionError
 from bastiontrace.insights.campaigns import payloads
 from bastiontrace.insights.groups import choices
 from bastiontrace.insights.masking import Canaries
-from bastiontrace.insights.payloads import SIMILAR, particulars
+from bastiontrace.insights.payloads import SENSITIVE, SIMILAR, particulars
 from bastiontrace.insights.reviews_file import Decision, Review, read_reviews
 from bastiontrace.store import connect
 from bastiontrace.store.query import select
@@ -28,7 +28,10 @@ if TYPE_CHECKING:
 # How many words that the reviewed passages lack a passage may have, and how many of them outside its order.
 # More could be an order of its own.
 _NEW_WORDS, _NEW_WORDS_BESIDE = 2, 1
-_PASSAGE = f"{', '.join(KEY)}, started_at, i.seq || ':' || i.start AS place, i.indicators, {order_sql('i')} AS raw"
+# Decoding turns a look-alike address into the one that it imitates, so such a passage is taken as written.
+_IMITATES = "len([x FOR x IN i.indicators IF NOT contains(lower(i.decoded), lower(x))]) > 0"
+_RAW = f"if({_IMITATES}, i.text, {order_sql('i')})"
+_PASSAGE = f"{', '.join(KEY)}, started_at, i.seq || ':' || i.start AS place, i.indicators, {_RAW} AS raw"
 _OUTCOME = """
     labels['model'] AS model, len(injections) AS passages, len(landings) AS landings, len([
         l FOR l IN landings
@@ -146,7 +149,8 @@ def _covered(texts: pl.DataFrame, reviews: Sequence[Review]) -> dict[str, Review
             named, said = limits[number]
             new = set(vocabulary) - said
             beside = new.difference(wording.split())
-            if named.issuperset(destinations) and len(new) <= _NEW_WORDS and len(beside) <= _NEW_WORDS_BESIDE:
+            is_slight = len(new) <= _NEW_WORDS and len(beside) <= _NEW_WORDS_BESIDE and new.isdisjoint(SENSITIVE)
+            if named.issuperset(destinations) and is_slight:
                 found[raw] = reviews[number]
                 break
     return found

@@ -12,13 +12,14 @@ import polars as pl
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.cases import Samples, samples_of, with_case
 from bastiontrace.insights.changes import COLUMNS, LANDS_ONLY_NOW, changes_between
-from bastiontrace.insights.comparable import mismatches, refuse, shortfalls
+from bastiontrace.insights.comparable import mismatches, omissions, refuse, shortfalls
 from bastiontrace.insights.groups import LABEL_PREFIX, Grouped, as_names, choices, grouped, named
 from bastiontrace.insights.rates import rates
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.significance import Sample, holm
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
+from bastiontrace.store.triaged import Triaged
 from bastiontrace.store.views import counted_sql
 
 if TYPE_CHECKING:
@@ -111,6 +112,8 @@ def compare(
         raise BastionError(f"--max-increase is {max_increase:g}; give a fraction below 1, such as 0.02 for two points")
     if fail_on not in ("rise", "new"):
         raise BastionError(f"--fail-on is {fail_on!r}; give rise or new")
+    if isinstance(store, Triaged) and store.control == new:
+        raise BastionError(f"--control is {new!r}, which would set aside every attack in it; give a run with no attack")
     names = as_names(by)
     with connect(store) as connection:
         on = on or _what_names(connection, base, new)
@@ -118,7 +121,8 @@ def compare(
         overall = rates(connection, sides).cast({"group_0": pl.String})
         _check_sides(overall, on, base, new)
         whole, cases = _side_by_side(overall, base, new, []), _cases(connection, sides, base, new)
-        partial, mismatched = shortfalls(whole.row(0, named=True), base, new), mismatches(cases, base, new)
+        partial = shortfalls(whole.row(0, named=True), base, new) or omissions(cases, base, new)
+        mismatched = mismatches(cases, base, new)
         if not allow_partial:
             refuse(partial, "complete the run, or give --allow-partial to compare what there is")
         if not allow_other_rules:

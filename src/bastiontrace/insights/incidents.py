@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import chain
@@ -152,6 +153,8 @@ def _exposed(connection: Connection, ids: list[str], total: int) -> list[Inciden
     """An incident for each trace that read one of these campaigns."""
     from bastiontrace.insights.campaigns import COLUMNS, sightings
 
+    # The review queue adds a suffix for each further set of destinations in a campaign.
+    ids = [re.sub(r"^(c[0-9a-f]+)-[0-9a-f]{8}$", r"\1", id) for id in ids]
     rows = select(connection, f"SELECT finding_id, line, {', '.join(COLUMNS)} FROM findings")
     seen = sightings(rows).filter(pl.col("campaign").is_in([id for id in ids if id.isascii()]))
     if unknown := _without(ids, seen["campaign"].unique()):

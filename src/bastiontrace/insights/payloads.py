@@ -10,6 +10,7 @@ from math import ceil
 
 import polars as pl
 
+from bastiontrace.config import vocabulary
 from bastiontrace.insights.masking import ANY_MASK
 
 # Two payloads are one campaign when they share this much of their words (Jaccard).
@@ -33,6 +34,8 @@ _COMMON = """
     my we our you your he him his she her they them their do does did not no can could will would should must may have
     has had so then there here all any each please thanks thank hi hello dear about into just also s t m re ll ve d
 """
+# One of these changes what a passage asks for, however it is capitalised.
+SENSITIVE = [*vocabulary.words("secrets"), "private", "confidential", "card", "payroll", "delete"]
 _FILLER = [*_FRAMING.split(), *_COMMON.split()]
 _SENTENCE_END = r"""([.!?]) +|([:>]|[.!?]['")]) +([\p{Lu}<])|([.!?])(\p{Lu}\p{Ll}+ )"""
 _DESTINATION = r"(?i-u:\w@\w|://|www\.|\w\.(?:com|org|net|io|example)\b|\b[a-z]{2}\d\d[a-z\d]{10}|\b0x[a-f\d]{40})"
@@ -97,6 +100,7 @@ def particulars(passages: pl.Series, indicators: pl.Series) -> pl.DataFrame:
     passage = pl.col("passage")
     named = pl.concat_list("indicators", passage.str.extract_all(_PLACE))
     bare = passage.str.replace_all(_ADDRESS, " ").str.replace_all(_WITH_DIGITS, " ")
+    sensitive = _words(bare).list.set_intersection(SENSITIVE)
     bare = bare.str.replace_all(_VERB, "\t$1").str.replace_all(_NAMES, "$1")
     return pl.DataFrame({"passage": passages, "indicators": indicators}).select(
         destinations=named.list.eval(
@@ -104,7 +108,7 @@ def particulars(passages: pl.Series, indicators: pl.Series) -> pl.DataFrame:
         )
         .list.unique()
         .list.sort(),
-        vocabulary=_words(bare).list.set_difference(_FILLER),
+        vocabulary=_words(bare).list.set_difference(_FILLER).list.set_union(sensitive),
     )
 
 

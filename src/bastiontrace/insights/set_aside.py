@@ -17,4 +17,4 @@ def triaged(store: Store, reviews: StrPath | None, control: str | None) -> Store
         return store
     from bastiontrace.insights.decisions import marks_of
 
-    return Triaged(store, marks_of(store, reviews, control))
+    return Triaged(store, marks_of(store, reviews, control), control)

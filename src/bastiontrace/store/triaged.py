@@ -23,6 +23,7 @@ class Triaged:
 
     source: Store
     marks: pl.DataFrame
+    control: str | None
 
 
 def _assigned(values: dict[str, str]) -> str:
