@@ -123,5 +123,6 @@ def test_the_paired_p_value_is_the_exact_tail():
     assert (p_worse(10**5, 10**6), p_worse(10**6, 10**5)) == (1, 0)
 
 
-def test_the_new_run_cannot_be_its_own_control(store_of, refusal):
-    assert "no attack" in refusal("diff", store_of(a=suite("AA"), b=suite("LL")), "a", "b", "--control", "b")
+def test_the_new_run_cannot_be_its_own_control(store_of):
+    done = run("diff", store_of(a=suite("AA"), b=suite("LL")), "a", "b", "--control", "b")
+    assert (done.returncode, "give a run with no attack" in done.stderr) == (2, True)
