@@ -6,6 +6,8 @@ import zipfile
 from datetime import UTC, datetime
 from typing import NamedTuple
 
+from readers import session_producers
+
 
 class Run(NamedTuple):
     name: str
@@ -317,6 +319,10 @@ PRODUCERS = {
     "claude_code.jsonl": claude_records,
     "codex.jsonl": codex_records,
     "gemini_stream.jsonl": gemini_stream,
+    "gemini_session.jsonl": session_producers.gemini_session,
+    "cursor.jsonl": session_producers.cursor,
+    "opencode.json": session_producers.opencode,
+    "pi.jsonl": session_producers.pi,
     "otel_genai.jsonl": lambda run: otlp_requests(run.name, genai_attributes(run)),
     "otel_genai.jaeger.json": lambda run: jaeger(run.name, genai_attributes(run)),
     "openinference.json": lambda run: flat_spans(run.name, openinference_attributes(run)),

@@ -16,7 +16,7 @@ from bastiontrace.model.trace import Trace
 from bastiontrace.readers import jsontext
 from bastiontrace.readers.compression import UnpackError, unpacked
 from bastiontrace.readers.damage import TRY_AGAIN, at, blame, default_id, unread
-from bastiontrace.readers.prefixes import is_prefixed, without_prefix
+from bastiontrace.readers.prefixes import blank_banners, is_prefixed, without_prefix
 
 # What picking apart a record of the wrong shape raises.
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
@@ -92,6 +92,7 @@ class Log:
             self.head.append(line)
             if (size := size + len(line)) > _BLOCK and len(self.head) > 2:
                 break
+        blank_banners(self.head)
         self.is_document = self._spans_lines()
         if not self.is_document and any(map(is_prefixed, self.head)):
             self.is_prefixed, self.head, lines = True, [*map(without_prefix, self.head)], map(without_prefix, lines)

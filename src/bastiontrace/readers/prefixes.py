@@ -9,6 +9,20 @@ from bastiontrace.readers import jsontext
 _PREFIX = re.compile(rb'(?!\[\s*[\[{])[^{"]{1,300}?(?=(?:\[\s*)?\{\s*")')
 _STAMP = re.compile(rb"\d:\d\d|\d{4}[-/]?\d\d|[:|\]>=\t]\s*$|\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR)\b")
 _SENTENCE = re.compile(rb"(?:\b[A-Za-z]+,? ){5}")  # Dropping it could hide an injection.
+# What agents print before their JSON. Only these words are dropped, since other text could be an injection.
+_BANNER = re.compile(
+    rb"(?:\xef\xbb\xbf)?(?:Exporting session: ?[\w-]{0,64}|Loaded cached credentials\.|Data collection is disabled\."
+    rb"|YOLO mode is enabled\. All tool calls will be automatically approved\.)(?=\s*(?:[\[{]|$))"
+)
+
+
+def blank_banners(head: list[bytes]) -> None:
+    """Empty the banners that a file opens with, so that its lines keep their numbers."""
+    for index, line in enumerate(head):
+        if banner := _BANNER.match(line):
+            head[index] = line[banner.end() :] or b"\n"
+        if not head[index].isspace():
+            return
 
 
 def without_prefix(line: bytes) -> bytes:

@@ -53,6 +53,11 @@ def sections(role: str, text: str) -> list[Step]:
     return _split(text, "say", role, in_reminder=False)
 
 
+def attached(text: str) -> list[Step]:
+    """The sections of a text that a harness added to the user's message. None of it is the user's."""
+    return _split(text, "context", "attachment", in_reminder=False)
+
+
 def _split(text: str, own_kind: Kind, name: str, in_reminder: bool) -> list[Step]:
     steps: list[Step] = []
     position = 0

@@ -1,0 +1,94 @@
+"""OpenCode's export, or the bare message list that its server gives. One part holds a call and its result."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from bastiontrace.model.trace import Trace
+from bastiontrace.readers.content import arguments, first, labels_of, mapping, text_of, time_of
+from bastiontrace.readers.dialects import harness, parts
+from bastiontrace.readers.dialects import unknown as foreign
+from bastiontrace.readers.log import Log, objects_in
+from bastiontrace.readers.results import MEDIA_GAP, result_steps
+from bastiontrace.readers.steps import Step, stamped
+from bastiontrace.readers.transcript import trace_of
+
+_BOOKKEEPING = frozenset(
+    {"step-start", "step-finish", "reasoning", "snapshot", "patch", "agent", "retry", "compaction"}
+)
+_REFUSED = re.compile(r"(Error: )?The user (rejected permission to use|has specified a rule which prevents you)")
+_SANITIZED = re.compile(r"\[redacted:[\w-]+:[\w-]+\]")
+_CLEARED = "[Old tool result content cleared]"
+_GAP = "the export does not hold this text; export the session without --sanitize"
+
+
+def sniff(record: dict[str, Any]) -> bool:
+    if type(info := record.get("info")) is not dict:
+        return False
+    if type(messages := record.get("messages")) is list:
+        return any(type(item) is dict and "info" in item and "parts" in item for item in messages[:5])
+    return "parts" in record and "role" in info
+
+
+def read(log: Log) -> Iterator[Trace]:
+    sessions: dict[str, tuple[int, dict[str, str], list[Step]]] = {}
+    session = ""
+    for line, record in log.objects():
+        is_export = "messages" in record
+        header = mapping(record.get("info"))
+        session = text_of(header.get("id" if is_export else "sessionID")) or session
+        _, labels, steps = sessions.setdefault(session, (line, {}, []))
+        for message in objects_in(record["messages"]) if is_export else [record]:
+            info = mapping(mapping(message).get("info"))
+            if not labels:
+                labels |= labels_of(model=info.get("modelID"))
+            created = time_of(mapping(info.get("time")).get("created"))
+            steps += stamped(_message(info, message), created / 1000 if type(created) is float else created, line)
+    for session, (line, labels, steps) in sessions.items():
+        yield trace_of(steps, log.path, line, source="opencode", trace_id=session, labels=labels)
+
+
+def _message(info: dict[str, Any], message: Any) -> list[Step]:
+    role = info.get("role")
+    if role not in ("user", "assistant") or type(message.get("parts")) is not list:
+        return foreign.unknown_record("message", mapping(message) or {"value": message})
+    is_summary = role == "assistant" and info.get("summary") is True
+    steps = parts.said("system", system) if (system := text_of(info.get("system"))) else []
+    for part in message["parts"]:
+        steps += _part(role, part if type(part) is dict else {"value": part}, is_summary)
+    return steps
+
+
+def _part(role: str, part: dict[str, Any], is_summary: bool) -> list[Step]:
+    kind = text_of(part.get("type"))
+    if kind == "tool" and (state := mapping(part.get("state"))):
+        return _exchange(text_of(part.get("tool")), text_of(part.get("callID")) or None, state)
+    if kind == "file":  # A text file's content follows in a synthetic part.
+        source = text_of(mapping(mapping(part.get("source")).get("text")).get("value"))
+        return [Step("context", "attachment", source, origin=text_of(part.get("filename")) or None)] * bool(source)
+    if kind not in ("text", "subtask"):
+        return [] if kind in _BOOKKEEPING else foreign.unknown_record(kind or "part", part)
+    if not (text := text_of(first(part, "text", "prompt"))):
+        return []
+    if _SANITIZED.fullmatch(text):
+        return [Step("say", role, text), Step("gap", "message", _GAP)]
+    if is_summary:
+        return [Step("memory", "", text)]
+    return harness.attached(text) if role == "user" and part.get("synthetic") else parts.said(role, text)
+
+
+def _exchange(tool: str, call_id: str | None, state: dict[str, Any]) -> list[Step]:
+    steps = [Step("call", tool, "", call_id, arguments(state.get("input")))]
+    status, output = state.get("status"), state.get("output")
+    if status in ("pending", "running") and output is None:
+        return steps
+    if status == "error":
+        # A command that was interrupted keeps what it had printed in the metadata.
+        output = [state.get("error"), output or mapping(state.get("metadata")).get("output")]
+        steps += [Step("refusal", id=call_id)] * bool(_REFUSED.match(text_of(state.get("error"))))
+    steps += result_steps(tool, output, call_id)
+    if output is None or output == _CLEARED or _SANITIZED.fullmatch(text_of(output)):
+        steps.append(Step("gap", tool, _GAP))
+    return steps + [Step("gap", tool, MEDIA_GAP)] * bool(state.get("attachments"))
