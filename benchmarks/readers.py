@@ -22,6 +22,7 @@ import polars as pl
 from bastiontrace import readers
 from bastiontrace.inputs import find_files
 
+sys.path[0] = str(Path(__file__).parent.parent / "tests")  # or this script would hide the tests' `readers`
 PRODUCERS = runpy.run_path(str(Path(__file__).parent.parent / "tests" / "readers" / "producers.py"))
 FILES = [name for name in PRODUCERS["PRODUCERS"] if name.count(".") == 1] + ["otel_genai.jaeger.json"]
 
@@ -49,7 +50,7 @@ def reading_alone(folder):
     """CPU seconds to turn the files into traces, in this process."""
     files = list(find_files([str(folder)]))
     started = time.process_time()
-    for family in readers.families(files):
+    for family in readers.file_groups(files):
         list(readers.read(family))
     return time.process_time() - started
 
