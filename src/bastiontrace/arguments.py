@@ -37,6 +37,12 @@ def _is_frame(value: Any) -> bool:
     return "polars" in sys.modules and isinstance(value, sys.modules["polars"].DataFrame)
 
 
+def _is_table(value: Any) -> bool:
+    from bastiontrace.readers import tables
+
+    return tables.is_in_memory(value)
+
+
 def _is_policy(value: Any) -> bool:
     return isinstance(value, Policy | Mapping) or _is_path(value)
 
@@ -52,6 +58,7 @@ _KINDS = {
         "out reviews": _Kind("a path", _is_path),
         "paths rules": _Kind("a path or a list of paths", _is_path, _is_path),
         "inputs": _INPUTS,
+        "batch.inputs batch_to_store.inputs": _INPUTS._replace(accepts=lambda it: _is_input(it) or _is_table(it)),
         "harden.inputs": _INPUTS._replace(accepts=lambda value: _is_input(value) or _is_frame(value)),
         "store": _Kind("a path or a Polars DataFrame", lambda value: _is_path(value) or _is_frame(value)),
         "policy": _Kind("a path, a dict, a Policy, or a list of them", _is_policy, _is_policy),

@@ -75,7 +75,7 @@ def test_archives_and_prefixed_lines_are_read(tmp_path):
 def test_what_may_be_a_log_and_is_not_read_is_an_error(tmp_path):
     with sqlite3.connect(tmp_path / "sessions") as database:
         database.execute("CREATE TABLE messages (body)")
-    pl.DataFrame({"a": [1]}).write_parquet(tmp_path / "spans.parquet")
+    pl.DataFrame({"trace_id": ["t"], "span_id": ["s"]}).write_parquet(tmp_path / "spans.parquet")
     locked = bytearray(zipped({"x.jsonl": LANDED}))
     locked[locked.index(b"PK\x01\x02") + 8] |= 1
     two = tarred({"a.jsonl": CLEAN, "b.jsonl": LANDED})

@@ -25,7 +25,8 @@ RuleFiles = Annotated[
     list[Path] | None, typer.Option("--rules", metavar="FILE", help="More rules: YAML, or harden's injections.jsonl.")
 ]
 InputFormat = Annotated[
-    str | None, typer.Option("--input-format", metavar="NAME", help="Read every file as this format.")
+    str | None,
+    typer.Option("--input-format", metavar="NAME", help="Read every file as this format; table:COLUMN names a column."),
 ]
 Run = Annotated[
     str | None, typer.Option("--run", metavar="NAME", help="The run's name; by default, each file's folder.")

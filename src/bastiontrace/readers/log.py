@@ -83,7 +83,7 @@ class Log:
         with self._faults_noted():
             self.text = unpacked(buffer)
             self.magic, self.is_compressed = self.text.peek(_MAGIC)[:_MAGIC], self.text is not buffer
-        if not self.fault and not self.is_archive:
+        if not self.fault and not self.is_archive and not self.is_parquet:
             self._look_ahead(self._lines())
 
     def _look_ahead(self, lines: Iterator[bytes]) -> None:
@@ -97,6 +97,10 @@ class Log:
         if not self.is_document and any(map(is_prefixed, self.head)):
             self.is_prefixed, self.head, lines = True, [*map(without_prefix, self.head)], map(without_prefix, lines)
         self.lines = chain(self.head, lines)
+
+    @property
+    def is_parquet(self) -> bool:
+        return self.magic.startswith(b"PAR1")
 
     @property
     def is_zip(self) -> bool:

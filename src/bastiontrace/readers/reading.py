@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 from bastiontrace.config import limits
 from bastiontrace.model.logfile import LogFile, open_local
 from bastiontrace.model.trace import Trace
-from bastiontrace.readers import formats, native, unknown
+from bastiontrace.readers import formats, native, tables, unknown
 from bastiontrace.readers.damage import at, blame, unread
 from bastiontrace.readers.file_groups import FileGroup, file_groups
 from bastiontrace.readers.log import MISSHAPEN, Log, cannot_read, misshapen
@@ -76,14 +76,17 @@ def _small_file(file: LogFile) -> bytes | None:
 def _read_source(group: FileGroup, source: BinaryIO | bytes, how: _Reading) -> Iterator[Trace]:
     file = group[0]
     log = Log(file, source, group[1:])
+    as_table = tables.is_asked_for(how.input_format)
     if not file.named and unknown.is_something_else(log):
         how.passed_over.append(file.path)
     elif log.is_archive:
         yield from _read_archive(file, log, how)
     elif cause := unknown.closed(log):
         yield unread(file.path, 1, [cause])
+    elif log.is_parquet or (file.path and tables.is_csv(log, as_table and file.named)):
+        yield from _read_table(file, log, how)
     else:
-        yield from _read_log(file, log, how.input_format, how.passed_over)
+        yield from _read_log(file, log, None if as_table else how.input_format, how.passed_over)
     for relative in log.relatives:  # A format that joins them takes them out.
         yield from _read((relative,), how)
 
@@ -114,6 +117,17 @@ def _read_log(file: LogFile, log: Log, name: str | None, passed_over: list[str])
         yield unread(file.path, file.first_line, problems, name)
     else:
         passed_over.append(file.path)
+
+
+def _read_table(file: LogFile, log: Log, how: _Reading) -> Iterator[Trace]:
+    from bastiontrace.readers.tables import rows
+
+    traces = rows.read_file(log, file.named, how.input_format)
+    if (first := next(traces, None)) is None:
+        how.passed_over.append(file.path)
+    else:
+        yield first
+        yield from traces
 
 
 def _read_archive(file: LogFile, log: Log, how: _Reading) -> Iterator[Trace]:

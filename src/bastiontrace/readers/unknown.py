@@ -50,7 +50,6 @@ _CLOSED_BY_MAGIC = {
     b"-----BEGIN PGP MESSAGE": ("encrypted", _DECRYPT),
     b"Salted__": ("encrypted", _DECRYPT),
     b"SQLite format 3\0": ("an SQLite database", _EXPORT),
-    b"PAR1": ("a Parquet file", _EXPORT),
     b"ARROW1": ("an Arrow file", _EXPORT),
     b"Obj\x01": ("an Avro file", _EXPORT),
 }
@@ -76,7 +75,7 @@ def is_something_else(log: Log) -> bool:
 def _is_store(log: Log) -> bool:
     if not log.stream.seekable() or log.is_compressed:
         return False
-    if log.magic.startswith(b"PAR1"):
+    if log.is_parquet:
         log.stream.seek(max(0, log.stream.seek(0, io.SEEK_END) - _BLOCK))
         return b"bastiontrace.format" in log.stream.read()
     if _is_duckdb(log):
@@ -121,7 +120,7 @@ def complaint(log: Log, named: bool) -> str | None:
     suspect = named or _LOG_NAME.search(log.path) or _LOG_KEY.search(opening) or (is_json and problem)
     if not suspect and not log.fault:
         rest = [jsontext.dumps(value).encode()] if log.is_document else log.lines
-        suspect = _is_full_of_json(log) or _shows_a_sign(chain(log.head, rest))
+        suspect = _is_full_of_json(log) or shows_a_sign(chain(log.head, rest))
     if log.fault:
         return at(log.path, line, log.fault)
     if not opening.strip():
@@ -140,7 +139,7 @@ def _is_full_of_json(log: Log) -> bool:
     return not log.is_document and holding > 1 and 2 * holding >= sum(not line.isspace() for line in log.head)
 
 
-def _shows_a_sign(lines: Iterable[bytes]) -> bool:
+def shows_a_sign(lines: Iterable[bytes]) -> bool:
     text = bytearray(b"\n")
     for line in lines:
         text += line[:_SEARCHED]

@@ -7,13 +7,14 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
 from itertools import chain, filterfalse, islice
-from typing import TYPE_CHECKING, Literal, Unpack
+from typing import TYPE_CHECKING, Any, Literal, Unpack
 
 from bastiontrace import readers
 from bastiontrace.config.settings import Options, Settings, StrPath, load_settings
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import find_files
 from bastiontrace.model.trace import Trace
+from bastiontrace.readers import tables
 from bastiontrace.readers.chunks import CHUNK_BYTES, Source, Unit, pack, sliced, unit_of
 from bastiontrace.run import pipeline, runners
 from bastiontrace.run.runners.processes import Processes
@@ -23,6 +24,7 @@ from bastiontrace.store.summary import Summary
 
 if TYPE_CHECKING:
     import polars as pl
+    import pyarrow as pa
 
 Inputs = StrPath | Trace | Iterable[StrPath | Trace]
 Engine = Literal["local", "ray"]
@@ -34,7 +36,7 @@ _COUNTED_AHEAD = 200_000  # files held in memory to give a progress bar its end
 
 
 def batch(
-    inputs: Inputs,
+    inputs: Inputs | pl.DataFrame | pa.Table,
     *,
     out: StrPath | None = None,
     prune: bool = False,
@@ -44,7 +46,7 @@ def batch(
     chunk_bytes: int = CHUNK_BYTES,
     **options: Unpack[Options],
 ) -> pl.DataFrame:
-    """The findings for files, folders, globs, bucket URLs and `Trace` objects, one row a trace.
+    """The findings for files, folders, globs, bucket URLs and `Trace` objects, or a table, one row a trace.
 
     Files come in order of path, then objects as given. With `out`, the findings are stored there too, and `prune`
     drops the stored rows of traces and files that are gone from these inputs.
@@ -61,7 +63,7 @@ def batch(
 
 
 def batch_to_store(
-    inputs: Inputs,
+    inputs: Inputs | pl.DataFrame | pa.Table,
     out: StrPath,
     *,
     prune: bool = False,
@@ -95,7 +97,7 @@ class _Means:
 
 
 def _run(
-    inputs: Inputs,
+    inputs: Inputs | pl.DataFrame | pa.Table,
     out: StrPath | None,
     means: _Means,
     options: Options,
@@ -106,7 +108,7 @@ def _run(
     target = None if out is None else layout.checked_target(os.fspath(out))
     if prune and target is None:
         raise BastionError("prune drops rows from a store, so it needs out")
-    given = [inputs] if isinstance(inputs, str | os.PathLike | Trace) else list(inputs)
+    given = _listed(inputs, options.get("input_format"))
     paths = [os.fspath(each) for each in given if not isinstance(each, Trace)]
     with ExitStack() as stack:
         processes = stack.enter_context(closing(Processes(means.workers)))
@@ -141,6 +143,14 @@ def _run(
             # Workers stop before the store is tidied. And Polars raises one Ctrl-C twice: here the second does no harm,
             # whereas on entering the stack's exit it would skip all the cleaning up.
             processes.stop()
+
+
+def _listed(inputs: Any, input_format: str | None) -> list[StrPath | Trace]:
+    if tables.is_in_memory(inputs):
+        from bastiontrace.readers.tables import rows
+
+        return list(rows.read_memory(inputs, input_format))
+    return [inputs] if isinstance(inputs, str | os.PathLike | Trace) else list(inputs)
 
 
 def _chunk_size(wanted: int, target: str | None) -> int:

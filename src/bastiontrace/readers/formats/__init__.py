@@ -9,6 +9,7 @@ from typing import Any, Protocol, cast
 
 from bastiontrace.errors import BastionError
 from bastiontrace.model.trace import Trace
+from bastiontrace.readers import tables
 from bastiontrace.readers.log import Log
 
 # Each format's module. They are tried in this order, so the more particular come first.
@@ -39,8 +40,10 @@ class Format(Protocol):
 
 
 def check_format(name: str) -> None:
-    if name not in MODULES:
-        raise BastionError(f"there is no input format {name!r}; choose one of {', '.join(sorted(MODULES))}")
+    if name not in MODULES and not tables.is_asked_for(name):
+        raise BastionError(
+            f"there is no input format {name!r}; choose one of {', '.join(sorted([*MODULES, tables.FORMAT]))}"
+        )
 
 
 @cache

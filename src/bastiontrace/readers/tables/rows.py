@@ -1,0 +1,169 @@
+"""Finding the column that holds a table's traces, and reading each row."""
+
+from __future__ import annotations
+
+import ast
+import contextlib
+import warnings
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import Any
+
+from bastiontrace.errors import BastionError
+from bastiontrace.model.logfile import LogFile
+from bastiontrace.model.trace import Trace
+from bastiontrace.readers import formats, jsontext, tables, unknown
+from bastiontrace.readers.damage import at, blame, default_id, unread
+from bastiontrace.readers.dialects import is_message, messages_in
+from bastiontrace.readers.log import MISSHAPEN, Log, Record, misshapen
+from bastiontrace.readers.tables import sources
+
+_SAMPLE = 50
+_LONGEST_LABEL = 200
+_REPLIES = ("response", "completion")
+_REQUEST = ("system", "tools", "functions", "tool_definitions", "available_tools", "documents", *_REPLIES)
+_IDS = ("trace_id", "id", "conversation_id", "session_id", "thread_id", "instance_id", "uuid")
+_FINDINGS = {"trace_id", "verdict", "landing_tool"}
+_EVENT_COLUMNS = ({"role", "content"}, {"trace_id", "span_id"}, {"context.span_id"}, {"tool_calls"}, {"tool_call_id"})
+_NAME_IT = "name the one that holds the messages with --input-format table:COLUMN"
+
+
+def read_file(log: Log, named: bool, input_format: str | None) -> Iterator[Trace]:
+    """A trace for each row; nothing at all if a folder walk came across a table of something else."""
+    rows = sources.parquet_rows(log) if log.is_parquet else sources.csv_rows(log)
+    try:
+        yield from _traces(rows, log.path, named, tables.named_column(input_format))
+    except BastionError as error:
+        yield unread(log.path, 1, [at(log.path, 1, str(error))], tables.FORMAT)
+
+
+def read_memory(table: Any, input_format: str | None) -> Iterator[Trace]:
+    for trace in _traces(sources.memory_rows(table), "", True, tables.named_column(input_format)):
+        trace.path = None
+        yield trace
+
+
+def _traces(rows: Iterator[Record], path: str, named: bool, wanted: str) -> Iterator[Trace]:
+    sample = list(islice(rows, _SAMPLE))
+    cells = [row.value for row in sample if row.value]
+    names = list(dict.fromkeys(chain.from_iterable(cells)))
+    if _FINDINGS.issubset(names):
+        if named:
+            raise BastionError("the table holds findings, not logs; give it to stats, query or report")
+        return
+    found = [name for name in names if any(_holds_messages(_value(row.get(name))) for row in cells)]
+    found = [name for name in found if name not in _REPLIES] or found
+    found = found or [name for name in names if name.lower() in tables.USUAL_COLUMNS and _may_be_logs(name, cells)]
+    if (wanted in names) if wanted else len(found) == 1:
+        for row in chain(sample, rows):
+            yield from _row(row, wanted or found[0], path)
+    elif len(found) > 1 and not wanted:
+        raise BastionError(f"the columns {', '.join(found):.200} all hold messages; {_NAME_IT}")
+    elif sample and not cells:
+        raise BastionError(sample[0].problem)
+    elif named or found or _looks_like_a_log(names, chain(sample, rows)):
+        if not names:
+            raise BastionError("the table has no rows; check the export")
+        lacking = f"column {wanted!r}" if wanted else "column of messages"
+        raise BastionError(f"the table has no {lacking}: saw {', '.join(names):.200}; {_NAME_IT}")
+
+
+def _looks_like_a_log(names: list[str], rows: Iterator[Record]) -> bool:
+    """A table with a message or a span in each row, or with messages only further down, must not be passed over."""
+    lowered = {name.lower() for name in names}
+    if any(lowered >= columns for columns in _EVENT_COLUMNS):
+        return True
+    return unknown.shows_a_sign(f"{cell}\n".encode() for row in rows for cell in (row.value or {}).values())
+
+
+def _may_be_logs(name: str, rows: list[dict[str, Any]]) -> bool:
+    """A `messages` column may as well be a count."""
+    return any(type(_value(row.get(name))) in (list, dict) for row in rows)
+
+
+def _holds_messages(value: Any) -> bool:
+    if type(value) is list:
+        return any(map(is_message, value[:_SAMPLE]))
+    return type(value) is dict and not is_message(value) and bool(messages_in(value))
+
+
+def _value(cell: Any) -> Any:
+    """What a cell stands for: text is decoded if it is JSON, or the Python literal that pandas writes."""
+    if type(cell) is bytes:
+        cell = cell.decode(errors="replace")
+    if type(cell) is str:
+        if not cell.lstrip().startswith(("[", "{")):
+            return cell
+        try:
+            cell = jsontext.decode(cell.encode())
+        except jsontext.UNDECODABLE:
+            with contextlib.suppress(SyntaxError, MemoryError, *MISSHAPEN), warnings.catch_warnings(action="ignore"):
+                cell = ast.literal_eval(cell.strip())
+    else:
+        cell = _without_nulls(cell)
+    if type(cell) is list and cell and all(type(item) is str and item.startswith("{") for item in cell):
+        return list(map(_value, cell))
+    if type(cell) is dict and type(cell.get("role") or cell.get("from")) is list:  # a struct of lists
+        with contextlib.suppress(TypeError, ValueError):
+            return [dict(zip(cell, values, strict=True)) for values in zip(*cell.values(), strict=True)]
+    return cell
+
+
+def _without_nulls(value: Any) -> Any:
+    """A struct has every key that any row has."""
+    if type(value) is dict:
+        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+    return list(map(_without_nulls, value)) if type(value) is list else value
+
+
+def _row(row: Record, column: str, path: str) -> Iterator[Trace]:
+    line, cells, problem = row
+    problems = [at(path, line, problem)] if problem else []
+    if cells is None:
+        yield unread(path, line, problems, tables.FORMAT)
+        return
+    try:
+        traces = _cell(cells, column, path, line)
+    except MISSHAPEN as error:
+        traces = [unread(path, line, [at(path, line, misshapen(error))], tables.FORMAT)]
+    labels = {
+        name: text
+        for name, cell in cells.items()
+        if name and name != column and name not in _REQUEST and (text := _label(cell))
+    }
+    key = next((name for name in _IDS if name in labels), None)
+    for trace in traces:
+        if key and len(traces) == 1:
+            trace.trace_id = labels.pop(key)
+        elif trace.trace_id == default_id(path, 1):
+            trace.trace_id = default_id(path, line)
+        trace.labels = {**labels, **trace.labels}
+        trace.line, trace.event_lines = line, [line] * len(trace.events)
+        yield blame(trace, problems)
+
+
+def _label(cell: Any) -> str:
+    if cell is None or isinstance(cell, list | dict | bytes):
+        return ""
+    text = str(cell).lower() if type(cell) is bool else str(cell)
+    return text if len(text) <= _LONGEST_LABEL and not text.startswith(("[", "{")) else ""
+
+
+def _cell(cells: dict[str, Any], column: str, path: str, line: int) -> list[Trace]:
+    """A cell is read as a file of its own would be. Of the other columns, only the rest of the request joins it."""
+    value, file = _value(cells.get(column)), LogFile(path, first_line=line)
+    if not value or type(value) not in (list, dict):
+        cause = (
+            f"the {column!r} cell is {'not a whole JSON list or object' if value else 'empty'}; mend or drop the row"
+        )
+        return [unread(path, line, [at(path, line, cause)], tables.FORMAT)]
+    log = Log(file, jsontext.dumps(value).encode())
+    if not (name := formats.recognise(log)):
+        return [unread(path, line, [at(path, line, f"the {column!r} cell is in no known format; {_NAME_IT}")])]
+    request = {key: part for key in _REQUEST if key != column and (part := _value(cells.get(key)))}
+    if request and formats.MODULES[name] == "formats.chat":
+        log = Log(file, jsontext.dumps(request | (value if type(value) is dict else {"messages": value})).encode())
+    traces = [blame(trace, log.problems) for trace in formats.load(name).read(log)]
+    for trace in traces:
+        trace.format = trace.format or name
+    return traces or [unread(path, line, log.problems or [at(path, line, f"the {column!r} cell holds no trace")], name)]
