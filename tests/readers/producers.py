@@ -7,6 +7,7 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from readers import session_producers
+from readers.event_producers import EVENT_PRODUCERS
 
 
 class Run(NamedTuple):
@@ -318,6 +319,7 @@ PRODUCERS = {
     "langchain_messages.json": langchain_list,
     "claude_code.jsonl": claude_records,
     "codex.jsonl": codex_records,
+    **EVENT_PRODUCERS,
     "gemini_stream.jsonl": gemini_stream,
     "gemini_session.jsonl": session_producers.gemini_session,
     "cursor.jsonl": session_producers.cursor,
