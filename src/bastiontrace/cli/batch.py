@@ -10,23 +10,23 @@ import typer
 
 from bastiontrace.cli import EXIT_TROUBLE
 from bastiontrace.cli.options import (
+    PATHS,
     Canary,
     Forbid,
     InputFormat,
     Labels,
     ListPassedOver,
-    Paths,
     PolicyFile,
     RuleFiles,
     Run,
     for_library,
 )
+from bastiontrace.errors import BastionError
 
 _GATES = {None: (), "landed": ("LANDED",), "attempted": ("LANDED", "ATTEMPTED")}
 
 
 def command(
-    paths: Paths,
     out: Annotated[
         str,
         typer.Option(
@@ -35,6 +35,10 @@ def command(
             help="X.parquet is replaced whole. X.duckdb, or a folder ending in /, gathers runs, skipping what it has.",
         ),
     ],
+    paths: Annotated[list[str] | None, PATHS] = None,
+    local: Annotated[
+        bool, typer.Option("--local", help="Add the sessions of the coding agents installed for this user.")
+    ] = False,
     fail_on: Annotated[
         Literal["landed", "attempted"] | None,
         typer.Option("--fail-on", help="Exit 1 if any trace has this verdict or a worse one."),
@@ -62,6 +66,9 @@ def command(
 ) -> None:
     """Analyse many traces into a Parquet or DuckDB store. Paths may also be s3:// or gs:// URLs."""
     started = time.monotonic()
+    paths = [*(paths or ()), *(_local_paths() if local else ())]
+    if not paths:
+        raise BastionError("give log files, folders or globs" + ("" if local else ", or --local"))
 
     from bastiontrace.render.summary import progress_bar, to_text
     from bastiontrace.run.batching import batch_to_store
@@ -82,3 +89,12 @@ def command(
         raise typer.Exit(EXIT_TROUBLE)
     if any(summary.verdicts[verdict] for verdict in _GATES[fail_on]):
         raise typer.Exit(1)
+
+
+def _local_paths() -> list[str]:
+    from bastiontrace.inputs.installed import local_sessions
+
+    found = local_sessions()
+    places = [f"Found sessions of {agent} in {folder}" for agent, folder, _ in found]
+    print("\n".join(places) or "Found no coding agent's sessions for this user", file=sys.stderr)
+    return [path for _, _, paths in found for path in paths]
