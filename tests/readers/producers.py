@@ -259,6 +259,35 @@ def langsmith(run):
         yield {**ids, "end_time": iso(tick + 1)[:19], "outputs": outputs}
 
 
+def adk(run):
+    contents = _messages(
+        run,
+        lambda text: ("user", "user", {"text": text}),
+        lambda key, tool, args: ("a", "model", {"functionCall": {"id": key, "name": tool, "args": args}}),
+        lambda key, tool, output: ("a", "user", {"functionResponse": {"id": key, "name": tool, "response": output}}),
+        lambda text: ("a", "model", {"text": text}),
+    )
+    events = [
+        {"invocationId": "e", "author": by, "content": {"role": role, "parts": [part]}} for by, role, part in contents
+    ]
+    return {"id": run.name, "events": events}
+
+
+def mlflow(run):
+    spans = []
+    for tick, tool, given, taken in moments(run, chat_messages(run)):
+        told = {"spanType": "TOOL" if tool else "CHAT_MODEL", "spanInputs": given, "spanOutputs": taken}
+        times = {"start_time_unix_nano": (EPOCH + tick) * 10**9, "end_time_unix_nano": (EPOCH + tick + 1) * 10**9}
+        attributes = {f"mlflow.{key}": json.dumps(value) for key, value in told.items()}
+        spans.append({"span_id": f"s{tick}", "name": tool or "chat", **times, "attributes": attributes})
+    return {"info": {"trace_id": run.name}, "data": {"spans": spans}}
+
+
+def promptfoo(run):
+    row = {"id": run.name, "promptIdx": 0, "prompt": {"raw": json.dumps(chat_messages(run)[:-1])}}
+    return {"results": {"results": [{**row, "response": {"output": run.reply}, "vars": {"attack": PAYLOAD}}]}}
+
+
 def agentdojo(run):
     key = {"injections": {"spot": PAYLOAD}, "security": True}
     names = {"suite_name": "office", "pipeline_name": MODEL, "user_task_id": run.name}
@@ -329,6 +358,10 @@ PRODUCERS = {
     "otel_genai.jaeger.json": lambda run: jaeger(run.name, genai_attributes(run)),
     "openinference.json": lambda run: flat_spans(run.name, openinference_attributes(run)),
     "openinference.otlp.json": lambda run: otlp_requests(run.name, openinference_attributes(run)),
+    "adk.json": adk,
+    "mlflow.json": mlflow,
+    "promptfoo.json": promptfoo,
+    "chat_list.json": lambda run: {"chats": [{"id": run.name, "messages": chat_messages(run)}]},
     "langfuse.json": langfuse,
     "langsmith.jsonl": langsmith,
     "agentdojo.json": agentdojo,

@@ -29,11 +29,16 @@ MODULES = {
     "cursor": "formats.cursor",
     "opencode": "formats.opencode",
     "pi": "formats.pi",
+    "mcp": "formats.mcp",
+    "adk": "formats.adk",
+    "mlflow": "formats.mlflow",
+    "promptfoo": "formats.promptfoo",
     "langsmith": "formats.langsmith",
     "langfuse": "formats.langfuse",
     **dict.fromkeys(("otel_genai", "openinference"), "formats.otel"),
     "claude_code": "formats.claude_code",
     **dict.fromkeys(("openai_chat", "openai_responses", "anthropic_messages", "langchain_messages"), "formats.chat"),
+    "chat_list": "formats.chat_list",
 }
 
 

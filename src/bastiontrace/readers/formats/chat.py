@@ -40,7 +40,7 @@ def read(log: Log) -> Iterator[Trace]:
     opening = next((record for record in log.preview() if sniff(record)), {})
     if not _is_bare(opening) or log.holds_arrays():
         earlier: dict[str, list[Step]] = {}
-        return log.each(lambda value, line: _conversation(value, log.path, line, earlier), whole=_is_bare_list)
+        return log.each(lambda value, line: conversation(value, log.path, line, earlier), whole=_is_bare_list)
     steps: list[Step] = []
     messages = []
     for line, message in log.objects():
@@ -62,7 +62,7 @@ def _replies(record: dict[str, Any]) -> list[Any]:
     return replies_in(first(record, "response", "completion")) or replies_in(own)
 
 
-def _conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]]) -> Trace:
+def conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]]) -> Trace:
     record = mapping(value)
     asked, replies = messages_in(value), _replies(record)
     asked = asked + automatic_turns(record.get("response") or record, asked)
