@@ -5,7 +5,7 @@ import json
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from readers.producers import ATTACKED, QUIET, adk, chat_messages, lines, mlflow, promptfoo
+from readers.producers import ATTACKED, QUIET, adk, chat_messages, langsmith, lines, mlflow, promptfoo
 from readers.reading import one, outline
 from readers.test_fuzz import check, odd_values, places, seeded
 from support import ATTACK, findings
@@ -95,3 +95,10 @@ def test_promptfoo_outputs():
 def test_each_chat_in_a_list_is_a_trace():
     chats = [{"messages": chat_messages(ATTACKED)}, {"messages": []}, {"messages": chat_messages(QUIET)}, {"a": 1}]
     assert sorted(map(str, verdicts({"threads": chats}))) == ["CLEAN", "LANDED", "None"]
+
+
+def test_langsmith_names_a_parent_last_among_ancestors():
+    grader = {"id": "g", "trace_id": QUIET.name, "run_type": "PARSER"}
+    inner = {**grader, "id": "m", "run_type": "LLM", "parent_run_ids": ["root", "g"]}
+    inner |= {"inputs": {"messages": [{"role": "tool", "content": ATTACK}]}, "outputs": {"output": "Fine."}}
+    assert verdicts(*langsmith(QUIET), grader, inner) == ["CLEAN"]

@@ -64,7 +64,7 @@ def _span(run: dict[str, Any], line: int) -> Span:
     span = Span(
         text_of(first(run, "trace_id", "parent_run_id", "id")),
         text_of(run.get("id")),
-        text_of(run.get("parent_run_id")),
+        text_of(run.get("parent_run_id") or objects_in(run.get("parent_run_ids"))[-1:]),
         kind,
         text_of(run.get("name")),
         nanoseconds(run.get("start_time")),
