@@ -13,7 +13,7 @@ SUFFIX = ".partial"
 
 
 @contextmanager
-def replacing(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterator[Path]:
+def replacing(path: str | os.PathLike[str], *, overwrite: bool = True, sync: bool = True) -> Iterator[Path]:
     """Gives an unused path to create a file at. That file takes the place of `path` if the block ends without error.
 
     Missing folders are made, a symbolic link is followed, and an existing file's mode is kept. Raises OSError: without
@@ -26,7 +26,8 @@ def replacing(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterat
         yield unfinished
         with unfinished.open("r+b") as file:
             _copy_mode(target, unfinished)
-            os.fsync(file.fileno())
+            if sync:
+                os.fsync(file.fileno())
         (os.replace if overwrite else _link)(unfinished, target)
     finally:
         with suppress(OSError):
@@ -34,13 +35,13 @@ def replacing(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterat
 
 
 @contextmanager
-def writing(path: str | os.PathLike[str], *, overwrite: bool = True) -> Iterator[BinaryIO]:
+def writing(path: str | os.PathLike[str], *, overwrite: bool = True, sync: bool = True) -> Iterator[BinaryIO]:
     """`replacing`, as an open file. A device or a pipe cannot be replaced, and is written to."""
     if overwrite and os.path.exists(path) and not os.path.isfile(path):
         with open(path, "wb") as file:
             yield file
         return
-    with replacing(path, overwrite=overwrite) as unfinished, unfinished.open("xb") as file:
+    with replacing(path, overwrite=overwrite, sync=sync) as unfinished, unfinished.open("xb") as file:
         _copy_mode(path, unfinished, 0o600)  # A private file's new text is private from its first byte.
         yield file
 

@@ -175,7 +175,8 @@ def _write(target: Path, is_ours: bool, source: bytes, group: readers.FileGroup,
     if not (first := next(traces, None)):
         return Converted([], 0, [], passed_over)
     count, errors, digest = 0, [], _hash()
-    with atomic.writing(target, overwrite=is_ours) as file:
+    # A new file can be made again from its log, and waiting for the disk on each would take most of the time.
+    with atomic.writing(target, overwrite=is_ours, sync=is_ours) as file:
         file.write(_OPENING + source + bytes(_DIGITS))
         for count, trace in enumerate(chain([first], traces), 1):
             data = trace.to_jsonl().encode()
