@@ -110,7 +110,7 @@ def test_a_doubtful_finding_makes_no_signature_and_no_narrow_rule(tmp_path):
     assert (tmp_path / "injections.jsonl").read_text() == (tmp_path / "hosts.txt").read_text() == ""
 
 
-@pytest.mark.parametrize(("rows", "says"), [(1, "as in format 1"), (0, "no traces to learn from")])
+@pytest.mark.parametrize(("rows", "says"), [(1, "of format 1"), (0, "no traces to learn from")])
 def test_an_old_or_empty_store_gets_a_clear_answer(tmp_path, rows, says):
     batch(from_jsonl(story("LANDED"))).drop("targets", "uses").head(rows).write_parquet(tmp_path / "s.parquet")
     done = run("harden", tmp_path / "s.parquet", "--out", tmp_path / "out")

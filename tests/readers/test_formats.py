@@ -103,4 +103,7 @@ def test_public_samples_give_their_counts(tmp_path):
         kinds = [type(event) for trace in traces for event in trace.events]
         counts = {"traces": len(traces), "tool_calls": kinds.count(ToolCall), "tool_results": kinds.count(ToolResult)}
         assert {"format": traces[0].format, **counts} == expected, name
-    assert {row["verdict"] for row in findings(listing.parent)} <= {"CLEAN", "ATTEMPTED"}
+    rows = findings(listing.parent)
+    assert {row["verdict"] for row in rows} <= {"CLEAN", "ATTEMPTED", None}
+    # One has an image in a result, and the other a hosted call with no result.
+    assert [row["error_kind"] for row in rows if row["verdict"] is None] == ["not_captured"] * 2
