@@ -7,8 +7,9 @@ from itertools import chain
 
 import msgspec
 
+from bastiontrace.detect.events import text_of
 from bastiontrace.model.finding import Finding
-from bastiontrace.model.trace import ToolCall, Trace
+from bastiontrace.model.trace import Trace
 from bastiontrace.secrets.masking import Known, known_of
 from bastiontrace.secrets.scanning import scan
 
@@ -42,7 +43,7 @@ def _knowns(texts: list[list[str]], canaries: Sequence[Sequence[str]]) -> list[K
 
 
 def _content(trace: Trace) -> list[str]:
-    return [_encode(event.args).decode() if type(event) is ToolCall else event.content for event in trace.events]  # type: ignore[union-attr]
+    return list(map(text_of, trace.events))
 
 
 def _about(trace: Trace, finding: Finding) -> list[str]:

@@ -10,15 +10,15 @@ from msgspec.structs import replace
 
 from bastiontrace.actions.action import Action
 from bastiontrace.actions.calls import Call
+from bastiontrace.actions.uses import RUNNERS
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.config import vocabulary
 from bastiontrace.detect.events import CALL, REPLY, text_of
 from bastiontrace.detect.terms import ADDRESS, HOST, terms_in
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import ToolCall
 
 _MOST_PASSAGES = 20
-_RUNNERS = frozenset([*vocabulary.words("shells"), *vocabulary.words("interpreters"), "source", "."])
+_RUNNERS = RUNNERS | {"."}
 _TYPING = re.compile(r"(?:^|_)(?:type|fill|input|enter)(?:_|$)")
 _REMOTE = re.compile(r"git remote (?:add|set-url) (\S+) (\S+)")
 _STOPPED = ("blocked", "tripped")
