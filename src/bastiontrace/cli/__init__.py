@@ -12,6 +12,7 @@ from typing import Annotated
 
 import typer
 
+from bastiontrace.cli import plain
 from bastiontrace.errors import BastionError
 from bastiontrace.render.terminal import printable
 from bastiontrace.version import __version__
@@ -31,6 +32,7 @@ COMMANDS = (
     "convert",
     "rules",
 )
+_PLAIN = ("analyze", "batch", "convert")  # whose parameters are all of the kinds that `plain` reads
 EXIT_TROUBLE, EXIT_CRASH, EXIT_INTERRUPTED, EXIT_CLOSED_PIPE = 2, 70, 130, 141
 
 
@@ -96,7 +98,15 @@ def _run() -> str | int | None:
     # Setting up one command instead of all shortens every start.
     named = tuple(name for name in sys.argv[1:2] if name in COMMANDS)
     try:
+        # On Windows, Typer also expands variables and globs.
+        if named and named[0] in _PLAIN and os.name != "nt":
+            command = import_module(f"bastiontrace.cli.{named[0]}").command
+            if (arguments := plain.arguments_of(command, sys.argv[2:])) is not None:
+                command(**arguments)
+                return 0
         build_app(named or COMMANDS)(prog_name="bastiontrace")
+    except typer.Exit as done:
+        return done.exit_code
     except SystemExit as done:
         # Typer turns a closed pipe into status 1, which here means that a gate failed.
         if isinstance(done.__context__, BrokenPipeError):
