@@ -2,6 +2,7 @@ import os
 import resource
 import signal
 import subprocess
+import sys
 from pathlib import Path
 
 import duckdb
@@ -18,6 +19,12 @@ import itertools, os, sys
 from bastiontrace import batch_to_store
 steps = itertools.count()
 batch_to_store(*sys.argv[1:], chunk_bytes=3000, progress=lambda *_: next(steps) == 3 and os.kill(os.getpid(), 9))
+"""
+TELLS_HOW = """
+import sys
+from bastiontrace.cli import main
+sys.addaudithook(lambda event, _: event in ("os.fork", "subprocess.Popen") and print(event, flush=True))
+main()
 """
 
 
@@ -86,9 +93,28 @@ def test_a_file_that_kills_its_worker_costs_only_its_own_row(large, large_findin
     assert select(out, "FROM findings ORDER BY path") == large_findings
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
+@pytest.mark.parametrize(
+    ("before", "how"),
+    [
+        ("", "os.fork"),
+        ("import polars; polars.Series([2, 1]).sort()", "subprocess.Popen"),
+        ("import threading; threading.Thread(target=threading.Event().wait, daemon=True).start()", "subprocess.Popen"),
+    ],
+)
+def test_workers_are_forked_only_where_that_is_safe(large, large_findings, tmp_path, before, how):
+    done = script(tmp_path, before + TELLS_HOW, "batch", large, "--out", tmp_path / "f.parquet", "--workers", 2)
+    assert (done.returncode, set(done.stdout.split())) == (0, {how}), done.stderr
+    assert select(tmp_path / "f.parquet") == large_findings
+
+
 def test_a_bug_in_a_worker_is_a_crash(large, tmp_path):
     env = {**os.environ, "PYTHONPATH": str(tmp_path)}
-    (tmp_path / "sitecustomize.py").write_text("import sys\nif '-P' in sys.orig_argv: sys.modules['polars'] = None")
+    (tmp_path / "sitecustomize.py").write_text(
+        "import os, sys\n"
+        "def spoil(): sys.modules['polars'] = None\n"
+        "spoil() if '-P' in sys.orig_argv else os.register_at_fork(after_in_child=spoil)"
+    )
     done = subprocess.run([*COMMAND, "batch", large, "--out", tmp_path / "f.parquet"], env=env, capture_output=True)
     assert done.returncode not in (0, 1, 2)
     assert not (tmp_path / "f.parquet").exists()

@@ -63,6 +63,14 @@ def progress_bar() -> Iterator[Callable[[int, int | None], None] | None]:
     from rich.console import Console
 
     columns = (*progress.Progress.get_default_columns(), progress.DownloadColumn())
-    with progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-        task = bar.add_task("Analysing", total=None)
-        yield lambda done, total: bar.update(task, completed=min(done, total or done), total=total)
+    bar = progress.Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False)
+    task = bar.add_task("Analysing", total=None)
+
+    def move(done: int, total: int | None) -> None:
+        bar.start()  # no sooner, since its thread would keep workers from being forked
+        bar.update(task, completed=min(done, total or done), total=total)
+
+    try:
+        yield move
+    finally:
+        bar.stop()

@@ -112,12 +112,12 @@ def _run(
     paths = [os.fspath(each) for each in given if not isinstance(each, Trace)]
     with ExitStack() as stack:
         processes = stack.enter_context(closing(Processes(means.workers)))
-        all_to_do = means.engine == "local" and not (target and layout.may_hold_work(target))
-        if all_to_do and len(given) > _MANY_INPUTS:
-            processes.warm_up()
+        all_to_do = not (target and layout.may_hold_work(target))
+        if means.engine == "local" and len(given) > _MANY_INPUTS:
+            processes.warm_up(all_to_do)
         large, units = _look_ahead(map(unit_of, _sources(given, paths, target)))
-        if all_to_do and large:
-            processes.warm_up()
+        if means.engine == "local" and large:
+            processes.warm_up(all_to_do)
         try:
             settings = _checked_settings(options).for_inputs(given)
             destination = stack.enter_context(open_destination(target, paths, settings, keep))

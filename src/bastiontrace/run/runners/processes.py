@@ -1,29 +1,29 @@
 """Workers on this machine.
 
-They are fresh interpreters. A fork hangs once its parent has used Polars, `multiprocessing` runs the caller's script
-again, and an executor loses every chunk under way when one worker dies, without saying which was to blame.
+`multiprocessing` would run the caller's script again, and an executor loses every chunk under way when one worker
+dies, without saying which was to blame.
 """
 
 from __future__ import annotations
 
 import os
 import pickle
-import subprocess
 import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, suppress
 from functools import cached_property
+from importlib import import_module
 from itertools import chain
-from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO
 
 from bastiontrace.readers.chunks import Chunk, Piece
 from bastiontrace.run.pipeline import Job
-from bastiontrace.run.runners import WorkerDied, wire, worker
+from bastiontrace.run.runners import WorkerDied, launching, wire
 
+_MOST_FORKED = 16  # a container may have far fewer cores than it sees
 _HELD_BYTES = 16 * 2**20
 _PIPE_BYTES = 2**18  # Linux allows a user 64 MiB of pipes in all
 
@@ -45,9 +45,19 @@ class Processes:
 
         return self._wanted or pl.thread_pool_size()  # which knows a container's share of the cores
 
-    def warm_up(self) -> None:
-        """Let the workers load their libraries while the caller gets the first chunks ready."""
-        self._idle += [self._start() for _ in range(min(self._wanted or os.cpu_count() or 1, 2) - len(self._started))]
+    def warm_up(self, sure: bool) -> None:
+        """Get workers ready, before Polars runs a query and a store is opened. If not `sure` of work, spend little."""
+        if self._started:
+            return
+        if launching.can_fork():
+            import_module("bastiontrace.engine" if sure else "polars")
+        if sys.platform == "linux" and launching.can_fork():
+            with suppress(OSError):  # Workers are also started on demand.
+                for _ in range(min(self._wanted or len(os.sched_getaffinity(0)), _MOST_FORKED)):
+                    self._started.append(_Worker(launching.fork(pipe for each in self._started for pipe in each.pipes)))
+        elif sure:
+            self._started += [_Worker(launching.spawn()) for _ in range(min(self._wanted or os.cpu_count() or 1, 2))]
+        self._idle += self._started
 
     def submit(self, chunk: Chunk, job: Job) -> Callable[[], Iterable[Piece]]:
         self._threads = self._threads or ThreadPoolExecutor(self.workers)
@@ -71,7 +81,7 @@ class Processes:
         with self._lock:
             if self._closed:
                 raise WorkerDied
-            self._started.append(_Worker())
+            self._started.append(_Worker(launching.spawn()))
             return self._started[-1]
 
     def _run(self, chunk: Chunk, job: Job) -> Iterator[bytes]:
@@ -86,25 +96,9 @@ class Processes:
 
 
 class _Worker:
-    def __init__(self) -> None:
-        # -P keeps the current folder, which may hold anything that an agent wrote, off the import path.
-        package_home = str(Path(worker.__file__).parents[3])
-        self.process = subprocess.Popen(
-            [sys.executable, "-P", "-m", worker.__name__],
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env={
-                **os.environ,
-                "POLARS_MAX_THREADS": "1",
-                # Each chunk needs the memory that the last one freed, so glibc had better keep it.
-                "MALLOC_TRIM_THRESHOLD_": str(2**28),
-                "MALLOC_MMAP_THRESHOLD_": str(2**24),
-                "PYTHONPATH": os.pathsep.join([*filter(None, map(str, sys.path)), package_home]),
-            },
-            start_new_session=True,  # Ctrl-C is for the parent to handle
-        )
-        assert self.process.stdin and self.process.stdout
-        self._requests, self._answers = self.process.stdin, self.process.stdout
+    def __init__(self, launched: launching.Launched) -> None:
+        self.process, self._requests, self._answers = launched
+        self.pipes = self._requests, self._answers
         _widen(self._requests)
         _widen(self._answers)
 
@@ -115,7 +109,7 @@ class _Worker:
             return _held(wire.answer_in(self._answers))
         except (EOFError, BrokenPipeError):
             self.close()
-            if self.process.returncode == 1:
+            if self.process.wait() == 1:
                 raise RuntimeError("a worker failed; its traceback is above") from None
             raise WorkerDied from None
 

@@ -1,4 +1,4 @@
-"""A worker process: takes chunks on standard input and answers with their findings on standard output."""
+"""A worker process: takes chunks from one pipe and answers with their findings on another."""
 
 from __future__ import annotations
 
@@ -9,17 +9,19 @@ import pickle
 import sys
 import threading
 import traceback
+from contextlib import suppress
 from queue import SimpleQueue
 
 from bastiontrace.errors import BastionError
 from bastiontrace.run.runners import wire
 
 _CHUNKS_A_COLLECTION = 16
+_M_TRIM_THRESHOLD, _M_MMAP_THRESHOLD = -1, -3  # from malloc.h
 
 
-def _listen(requests: SimpleQueue[bytes]) -> None:
+def _listen(pipe: int, requests: SimpleQueue[bytes]) -> None:
     """The pipe closes however the parent ends, and then this process ends too, even in the middle of a chunk."""
-    with open(sys.stdin.fileno(), "rb", closefd=False) as stream:
+    with open(pipe, "rb", closefd=False) as stream:
         try:
             while True:
                 requests.put(wire.receive(stream))
@@ -27,15 +29,33 @@ def _listen(requests: SimpleQueue[bytes]) -> None:
             os._exit(0)
 
 
-def _serve() -> None:
+def _keep_freed_memory() -> None:
+    """Each chunk needs the memory that the last one freed, so glibc had better keep it."""
+    if sys.platform == "linux":
+        with suppress(ImportError, OSError, AttributeError):
+            import ctypes
+
+            mallopt = ctypes.CDLL(None).mallopt
+            mallopt(_M_TRIM_THRESHOLD, 2**28)
+            mallopt(_M_MMAP_THRESHOLD, 2**24)
+
+
+def _load(is_fork: bool) -> None:
+    if is_fork:
+        sys.modules["polars"].Config.reload_env_vars()
+    else:
+        from bastiontrace import engine  # noqa: F401 (loaded while the parent is still listing)
+
+
+def serve(requests_pipe: int, answers_pipe: int) -> None:
     # Reading makes millions of objects and next to no cycles, so they are looked for only now and then.
     gc.disable()
-    answers = open(os.dup(sys.stdout.fileno()), "wb")  # noqa: SIM115 (open for life)
-    os.dup2(sys.stderr.fileno(), sys.stdout.fileno())
+    os.environ["POLARS_MAX_THREADS"] = "1"
+    answers = open(answers_pipe, "wb")  # noqa: SIM115 (open for life)
     requests: SimpleQueue[bytes] = SimpleQueue()
-    threading.Thread(target=_listen, args=(requests,), daemon=True).start()
-
-    from bastiontrace import engine  # noqa: F401 (loaded while the parent is still listing)
+    threading.Thread(target=_listen, args=(requests_pipe, requests), daemon=True).start()
+    _keep_freed_memory()
+    _load(is_fork=__name__ != "__main__")
     from bastiontrace.run import pipeline
 
     gc.freeze()
@@ -58,4 +78,6 @@ def _serve() -> None:
 
 
 if __name__ == "__main__":
-    _serve()
+    pipe = os.dup(1)
+    os.dup2(2, 1)  # so that nothing printed gets among the answers
+    serve(0, pipe)
