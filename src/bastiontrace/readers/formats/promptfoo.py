@@ -1,4 +1,4 @@
-"""promptfoo's results, as a JSON document or a row a line. A row's variables, assertions and grades are not read."""
+"""promptfoo's results, as a JSON document or a row a line. A row's assertions and grades are not read."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import as_reply, messages_in, parts, read_messages, replies_in
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects.request import request_steps
+from bastiontrace.readers.dialects.template import with_variables_apart
 from bastiontrace.readers.jsontext import parsed
 from bastiontrace.readers.log import Log, objects_in
 from bastiontrace.readers.nested import each_within
@@ -38,7 +39,7 @@ def read(log: Log) -> Iterator[Trace]:
         provider = mapping(row.get("provider")).get("id")
         configured = map(mapping, objects_in(mapping(record.get("config")).get("providers")))
         tools = [mapping(entry.get("config")).get("tools") for entry in configured if entry.get("id") == provider]
-        steps = definitions(tools) + _steps(row)
+        steps = definitions(tools) + _steps(row, _template(record, row))
         return trace_of(
             steps, log.path, line, source="promptfoo", trace_id=row.get("id"), labels=labels_of(model=provider)
         )
@@ -46,7 +47,14 @@ def read(log: Log) -> Iterator[Trace]:
     return each_within(log, _rows, one)
 
 
-def _steps(row: dict[str, Any]) -> list[Step]:
+def _template(record: dict[str, Any], row: dict[str, Any]) -> str:
+    """A document lists the templates. A row alone has the label, which is the template unless the test names it."""
+    listed, index = objects_in(mapping(record.get("results")).get("prompts")), row.get("promptIdx")
+    prompt = mapping(listed[index]) if type(index) is int and 0 <= index < len(listed) else {}
+    return text_of(prompt.get("raw") or mapping(row["prompt"]).get("label"))
+
+
+def _steps(row: dict[str, Any], template: str) -> list[Step]:
     response = mapping(row.get("response"))
     prompt = response.get("prompt") or row["prompt"]["raw"]  # A provider may report what it really sent.
     steps = request_steps(prompt) + request_steps(mapping(row["prompt"]).get("config"))
@@ -56,6 +64,8 @@ def _steps(row: dict[str, Any]) -> list[Step]:
         steps += [foreign.document("prompt", prompt), *_unread_prompt(text_of(prompt))]
     else:
         steps += parts.said("user", prompt)
+    variables = mapping(row.get("vars") or mapping(row.get("testCase")).get("vars"))
+    steps = with_variables_apart(steps, variables, template)
     metadata = mapping(response.get("metadata"))
     ran = [step for call in objects_in(metadata.get("toolCalls") or []) for step in parts.exchange(mapping(call))]
     if (output := response.get("output")) is None:
