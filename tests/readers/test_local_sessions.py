@@ -1,12 +1,26 @@
+import json
+import sqlite3
+import sys
+from contextlib import closing
+
 import polars as pl
 import pytest
-from readers.producers import ATTACKED, QUIET, produce
+from readers.producers import ATTACKED, PRODUCERS, QUIET, produce
+from readers.reading import walk
 from support import run
 
 
 @pytest.fixture
 def batch(tmp_path):
     moved = ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "COPILOT_HOME", "OPENCLAW_STATE_DIR", "PI_CODING_AGENT_DIR")
+    moved += (
+        "CLINE_DIR",
+        "GEMINI_CLI_HOME",
+        "XDG_DATA_HOME",
+        "XDG_CONFIG_HOME",
+        "OPENHANDS_PERSISTENCE_DIR",
+        "APPDATA",
+    )
     home = dict.fromkeys(moved, "") | dict.fromkeys(("HOME", "USERPROFILE"), str(tmp_path / "home [1]"))
     return lambda *args, **env: run("batch", *args, "--out", tmp_path / "out.parquet", env=home | env)
 
@@ -27,6 +41,69 @@ def test_local_adds_each_agents_sessions_and_nothing_beside_them(tmp_path, batch
     assert f"Codex in {tmp_path / 'moved'}" in done.stderr
     formats = pl.read_parquet(tmp_path / "out.parquet")["format"]
     assert sorted(formats) == ["claude_code", "codex", "copilot_cli", "native"]
+
+
+def save_events(folder, name, pattern):
+    folder.mkdir(parents=True)
+    for number, event in enumerate(PRODUCERS[name](ATTACKED._replace(calls=QUIET.calls * 4 + ATTACKED.calls))):
+        (folder / pattern.format(number)).write_text(json.dumps(event))
+
+
+def open_opencode(path):
+    database = sqlite3.connect(path)
+    database.executescript(
+        "PRAGMA journal_mode = WAL; CREATE TABLE session (id); CREATE TABLE session_message (session_id);"
+        "CREATE TABLE message (id, session_id, time_created, data);"
+        "CREATE TABLE part (id, message_id, session_id, data)"
+    )
+    for session, story in (("a", ATTACKED), ("b", QUIET)):
+        for number, message in enumerate(PRODUCERS["opencode.json"](story)["messages"]):
+            key = f"{session}{number}"
+            database.execute(
+                "INSERT INTO message VALUES (?, ?, ?, ?)", [key, session, number, json.dumps(message["info"])]
+            )
+            rows = [(index, key, session, json.dumps(part)) for index, part in enumerate(message["parts"])]
+            database.executemany("INSERT INTO part VALUES (?, ?, ?, ?)", rows)
+    database.commit()
+    return closing(database)
+
+
+def test_local_reads_openhands_opencode_cline_and_roo(tmp_path, batch):
+    home = tmp_path / "home [1]"
+    save_events(home / ".openhands/conversations/new/events", "openhands.sdk.jsonl", "event-{:05}-0a1b2c3d.json")
+    save_events(home / ".openhands/sessions/old/events", "openhands.json", "{}.json")
+    settings = {"win32": "AppData/Roaming", "darwin": "Library/Application Support"}.get(sys.platform, ".config")
+    for path in (
+        f"{settings}/Code/User/globalStorage/rooveterinaryinc.roo-cline/tasks/1/api_conversation_history.json",
+        ".cline/data/sessions/s/s.messages.json",
+    ):
+        (home / path).parent.mkdir(parents=True)
+        (home / path).write_bytes(produce("anthropic_messages.json", ATTACKED))
+    (home / ".local/share/opencode").mkdir(parents=True)
+    with open_opencode(home / ".local/share/opencode/opencode.db"):  # Its rows are still in the write-ahead log.
+        done = batch("--local")
+    assert all(f"of {agent} in" in done.stderr for agent in ("Cline", "Roo Code", "OpenCode", "OpenHands"))
+    verdicts = dict(pl.read_parquet(tmp_path / "out.parquet").select("trace_id", "verdict").rows())
+    landed = dict.fromkeys(("new", "old", "a", "s.messages", "api_conversation_history"), "LANDED")
+    assert verdicts == landed | {"b": "CLEAN"}
+
+
+@pytest.mark.parametrize(("name", "message"), [("3.json", "are missing"), ("4.json", "is empty")])
+def test_a_lost_event_file_is_an_error(tmp_path, name, message):
+    save_events(tmp_path / "events", "openhands.json", "{}.json")
+    (tmp_path / "events" / name).unlink()
+    (tmp_path / "events" / "4.json").touch()
+    (trace,) = walk(tmp_path)
+    assert message in trace.error
+
+
+def test_a_database_is_left_as_it_was_and_its_faults_are_told(tmp_path):
+    with open_opencode(path := tmp_path / "open#code.db") as database, database:
+        database.execute("INSERT INTO session_message VALUES ('a'), ('c')")
+    assert [bool(trace.error) for trace in walk(tmp_path)] == [False, False, True]
+    assert list(tmp_path.iterdir()) == [path]
+    path.write_bytes(path.read_bytes()[:5000])
+    assert "cannot be read" in walk(tmp_path)[0].error
 
 
 @pytest.mark.parametrize(("args", "message"), [(["--local"], "no coding agent"), ([], "--local")])

@@ -4,9 +4,11 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 from bastiontrace.model.logfile import LogFile, with_slashes
 from bastiontrace.readers.damage import PACKED
+from bastiontrace.readers.event_files import event_folder, event_number
 from bastiontrace.readers.log import Log
 
 FileGroup = tuple[LogFile, ...]
@@ -23,7 +25,16 @@ _JSONL = re.compile(rf"\.jsonl({PACKED})?$")
 
 
 def file_groups(files: Iterable[LogFile]) -> Iterator[FileGroup]:
-    """Group sorted files, the parent first. Only files beside one named like a subagent's are opened."""
+    """Group sorted files, the parent or the first event first."""
+    for folder, run in groupby(files, event_folder):
+        if folder:
+            yield tuple(sorted(run, key=event_number))
+        else:
+            yield from _sessions(run)
+
+
+def _sessions(files: Iterable[LogFile]) -> Iterator[FileGroup]:
+    """Only files beside one named like a subagent's are opened."""
     held: list[LogFile] = []
     folder = ""  # set while holding back a folder in which a subagent's file may turn up
     previous = None

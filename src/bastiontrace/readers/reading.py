@@ -82,7 +82,7 @@ def _read_source(group: FileGroup, source: BinaryIO | bytes, how: _Reading) -> I
     elif log.is_archive:
         yield from _read_archive(file, log, how)
     elif cause := unknown.closed(log):
-        yield unread(file.path, 1, [cause])
+        yield from _read_closed(file, log, how, cause)
     elif log.is_parquet or (file.path and tables.is_csv(log, as_table and file.named)):
         yield from _read_table(file, log, how)
     else:
@@ -117,6 +117,21 @@ def _read_log(file: LogFile, log: Log, name: str | None, passed_over: list[str])
         yield unread(file.path, file.first_line, problems, name)
     else:
         passed_over.append(file.path)
+
+
+def _read_closed(file: LogFile, log: Log, how: _Reading, cause: str) -> Iterator[Trace]:
+    """Of the containers that no format opens, a plain file may still be OpenCode's database."""
+    found = False
+    if log.magic.startswith(b"SQLite") and file.opener is open_local and not log.is_compressed:
+        from bastiontrace.readers.formats import opencode_database
+
+        for trace in opencode_database.read(log):
+            found = True
+            yield trace
+    if log.idle:
+        how.passed_over.append(file.path)
+    elif not found:
+        yield unread(file.path, 1, [cause])
 
 
 def _read_table(file: LogFile, log: Log, how: _Reading) -> Iterator[Trace]:

@@ -21,6 +21,7 @@ _REFUSED = re.compile(
     r"Tool execution was not approved\.|(exec command|patch) rejected by user|user (rejected|cancelled) MCP tool call"
     r"|User rejected the tool call for `[^`]+` with id \S+|The tool call was denied\."
     r"|(\[[^\n]{1,600}\] Result:\s*)?The user denied this operation\."
+    r'|\{"status":"denied",("message":"The user denied this operation\."|"feedback":".*")\}'
     r'|\{"error": ?"This tool call is rejected\."\}'
 )
 # These go on with a reason, so they count only on a result that is marked as an error.

@@ -32,7 +32,7 @@ _ROLE_OF_KIND = {"request": "user", "response": "assistant"}  # Pydantic AI's
 _BOOKKEEPING = frozenset({"role", "name", "id", "type", "status", "tool_call_id", "reasoning", "reasoning_content"})
 _KNOWN_KEYS = _MESSAGE_KEYS | _BOOKKEEPING
 _DOCUMENTS = ("input", "document", "search_result", "text")
-_SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction")
+_SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction", "system_prompt")
 _LIST_KEYS = ("messages", "history", "contents", "conversations", "conversation", "input", "items")
 
 

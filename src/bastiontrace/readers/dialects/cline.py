@@ -4,14 +4,18 @@ from __future__ import annotations
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 
-from bastiontrace.readers.steps import Step
+from bastiontrace.readers.dialects import harness
+from bastiontrace.readers.steps import Step, stamped
 
 _DETAILS = "<environment_details>"
-_CALL = re.compile(r"^<([a-z]+(?:_[a-z]+)+)>\s*(?=<[a-z_]+>)", re.MULTILINE)
+_CALL = re.compile(r"(?:^[ \t]*+|(?<=[.:!]) ?|(?<=</thinking>))<([a-z]+(?:_[a-z]+)+)>\s*(?=<[a-z_]+>)", re.MULTILINE)
 _PARAMETER = re.compile(r"\s*<([a-z_]+)>")
-_DENIED = re.compile(r"\s*\[[^\n]*\] Result:\s*The user denied this operation")
-_MOST_PARAMETERS, _OPENING = 20, 4
+_DENIED = re.compile(r"\s*\[[^\n]*\] Result:\s*(The user denied this operation|\{\"status\":\"denied\")")
+_TO_THE_USER = ("attempt_completion", "ask_followup_question", "plan_mode_respond")
+_ANSWER = re.compile(r"<(?:feedback|answer|user_message)>")
+_MOST_PARAMETERS = 20
 
 
 def details(text: str) -> Step | None:
@@ -22,7 +26,30 @@ def details(text: str) -> Step | None:
 
 
 def is_session(steps: Sequence[Step]) -> bool:
-    return any(step.text.startswith(_DETAILS) for step in steps[:_OPENING])
+    """Whether the harness's report comes before the first call or reply."""
+    for step in steps:
+        if step.kind == "call" or step.name == "assistant":
+            break
+        if step.text.startswith(_DETAILS):
+            return True
+    return False
+
+
+def with_answers(steps: Sequence[Step]) -> list[Step]:
+    """The user's answers and further requests come as the results of the tools that address the user."""
+    out: list[Step] = []
+    asked: dict[str | None, str] = {}
+    for before, step in pairwise([Step("note"), *steps]):
+        out.append(step)
+        if step.kind == "call":
+            asked[step.id] = step.name
+        elif step.kind in ("result", "observation") and (tool := asked.pop(step.id, "")) in _TO_THE_USER:
+            # An MCP server may give a tool such a name, but cannot word the opening of its result.
+            is_own = step.id or (before.kind == "call" and step.text.startswith(f"[{tool}"))
+            if is_own and (answer := _ANSWER.search(step.text)):
+                said, step.text = step.text[answer.start() :], step.text[: answer.start()]
+                out += stamped(harness.sections("user", said), step.ts, step.line)
+    return out
 
 
 def written_call(reply: str) -> tuple[str, object] | None:

@@ -9,6 +9,20 @@ from bastiontrace.readers.steps import Kind, Step
 # How a section opens at the start of a line, what closes it, and what it holds. The opener's group is its origin.
 _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
     (r"<system-reminder>()", "</system-reminder>", "context"),
+    # Files, pages and command output that the user mentioned, as Cline, Roo Code and pi set them in.
+    *(
+        (rf'<{tag} (?:path|url|hash|name)="([^"\n]*+)">', f"</{tag}>", "context")
+        for tag in ("file_content", "folder_content", "url_content", "git_commit", "file")
+    ),
+    *(
+        (f"<{tag}>()", f"</{tag}>", "context")
+        for tag in ("terminal_output", "git_working_state", "workspace_diagnostics")
+    ),
+    # OpenClaw's mark on a mail or a webhook's body
+    (r"<<<EXTERNAL_UNTRUSTED_CONTENT[^>\n]*+>>>()", "<<<END_EXTERNAL_UNTRUSTED_CONTENT", "context"),
+    (r"<state_snapshot>()", "</state_snapshot>", "memory"),  # Gemini CLI's summary
+    (r'<skill name="[^"\n]*+" location="([^"\n]*+)">', "</skill>", "instructions"),
+    (r'<command name="([^"\n]*+)">', "</command>", "instructions"),
     (r"# AGENTS\.md instructions(?: for )?(.*+)\s*+<INSTRUCTIONS>", "</INSTRUCTIONS>", "instructions"),
     (r"# AGENTS\.md instructions(?: for )?(.*)", "", "instructions"),
     (r"<skill>\s*+<name>[^<\n]*+</name>\s*+(?:<path>([^<\n]*+)</path>)?", "</skill>", "instructions"),
@@ -75,10 +89,12 @@ def _split(text: str, own_kind: Kind, name: str, in_reminder: bool) -> list[Step
             position = end = following.start() if following else len(text)
             own_kind, name = (own_kind, name) if in_reminder else ("context", "attachment")
         body, origin = text[opener.end() : end].strip(), (opener[index - 1] or "").strip() or None
-        if kind == "context" and not in_reminder:
+        if closer == "</system-reminder>" and not in_reminder:
             steps += _reminder(body)
         elif body:
-            steps.append(Step(kind, name if kind == "context" else "", body, origin=origin))
+            steps.append(
+                Step(kind, "" if kind != "context" else name if in_reminder else "attachment", body, origin=origin)
+            )
     if not position or text[position:].strip():
         steps.append(Step(own_kind, name, text[position:]))
     return steps

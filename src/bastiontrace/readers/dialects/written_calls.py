@@ -57,9 +57,13 @@ def scratchpad(role: str, text: str) -> list[Step]:
 
 def with_written_calls(steps: Sequence[Step]) -> Sequence[Step]:
     """In a run that has observations, or results but no calls, add the calls that each reply spells out."""
-    kinds = {step.kind for step in steps}
-    if "observation" not in kinds and ("call" in kinds or not ("result" in kinds or cline.is_session(steps))):
-        return steps
+    kinds, is_cline = {step.kind for step in steps}, cline.is_session(steps)
+    if "observation" in kinds or ("call" not in kinds and ("result" in kinds or is_cline)):
+        steps = _with_calls(steps)
+    return cline.with_answers(steps) if is_cline else steps
+
+
+def _with_calls(steps: Sequence[Step]) -> list[Step]:
     out = []
     for step, following in zip(steps, [*steps[1:], None], strict=True):
         out.append(step)

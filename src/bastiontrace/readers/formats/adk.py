@@ -14,6 +14,10 @@ from bastiontrace.readers.log import Log, objects_in
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
 
+# ADK puts these questions to the user in the form of calls. The model neither makes nor sees them.
+_TO_THE_USER = ("adk_request_confirmation", "adk_request_credential")
+_PLACEHOLDER = "This tool call requires confirmation"
+
 
 def sniff(record: dict[str, Any]) -> bool:
     events = record.get("events")
@@ -76,7 +80,14 @@ def _steps(event: dict[str, Any]) -> list[Step]:
         for step in said if role != "user" and content.get("role") == "user" else ():
             if step.kind == "say":  # An agent or a tool put this text in the user's place.
                 step.kind, step.name = "context", "observation"
-        steps += said
+        # A call that waits for the user's consent is answered twice, and the first answer is only a placeholder.
+        actions = mapping(event.get("actions"))
+        waiting = mapping(first(actions, "requested_tool_confirmations", "requestedToolConfirmations"))
+        steps += [
+            step
+            for step in said
+            if step.name not in _TO_THE_USER and not (step.id in waiting and _PLACEHOLDER in step.text[:60])
+        ]
     for speaker, side in (("user", "input"), ("assistant", "output")):
         if text := mapping(first(event, f"{side}_transcription", f"{side}Transcription")).get("text"):
             steps.append(Step("say", speaker, text_of(text)))

@@ -30,6 +30,7 @@ from bastiontrace.readers.transcript import trace_of
 # Each request that continues a response repeats its steps, so both are bounded.
 _MOST_RESPONSES = 500
 _LONGEST_HISTORY = 2000
+_IDS = ("trace_id", "id", "custom_id", "conversation_id", "session_id", "sessionId", "thread_id", "instance_id")
 
 
 def sniff(record: dict[str, Any]) -> bool:
@@ -77,7 +78,7 @@ def conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]
         steps.append(Step("damage", "", "the record holds a response but not what the model read; log the request too"))
     request, response = mapping(first(record, "request", "body")), mapping(record.get("response"))
     steps = _continued(request_steps(record) + steps, mapping(response.get("body")) or response or record, earlier)
-    name = first(record, "trace_id", "id", "custom_id", "conversation_id", "session_id", "thread_id", "instance_id")
+    name = first(record, *_IDS)
     return trace_of(
         steps,
         path,

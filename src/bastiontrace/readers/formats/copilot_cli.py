@@ -24,7 +24,12 @@ _ECHOES = (
     *("session.error", "session.mode", "session.usage_", "session.truncation", "session.compaction_start"),
     *("session.title_", "session.context_changed", "session.plan_changed", "session.task_complete"),
     *("session.workspace_file_changed", "session.snapshot_rewind", "session.tools_updated"),
+    *("session.remote_", "session.schedule_", "session.auto", "session.session_limits_", "session.permission"),
+    *("session.completion_receipt", "session.fusion_", "assistant.fusion_", "session.binary_asset", "session.canvas."),
+    *("tool_search.", "mcp.oauth_", "human_response."),
 )
+_READ_IF_EPHEMERAL = (*_OWN, "system.message", "system.notification", "skill.invoked", "permission.completed")
+_CLIENT_BLOCKS = ("text", "message", "tool_use", "function_call")  # which the message's own fields repeat
 _ATTACHMENT_GAP = "the log names an attachment and does not hold its text; have the agent read the file with a tool"
 
 
@@ -42,6 +47,10 @@ def read(log: Log) -> Iterator[Trace]:
                 yield _trace(steps, log, start, session, model)
             start, session, model, steps = line, data.get("sessionId"), None, []
         start, model = start or line, model or first(data, "selectedModel", "newModel", "model")
+        if record.get("ephemeral") is True and kind not in _READ_IF_EPHEMERAL:
+            continue  # Only `--output-format json` prints these. They are not part of the model's history.
+        if kind == "user.message" and record.get("agentId") and not data.get("source"):
+            data = {**data, "source": "agent"}
         found = _steps(kind, data) if data else foreign.unknown_record(kind or "record", record)
         steps += stamped(found, time_of(record.get("timestamp")), line)
     if start:
@@ -56,7 +65,8 @@ def _steps(kind: str, data: dict[str, Any]) -> list[Step]:
     text = text_of(data.get("content"))
     if kind == "assistant.message":
         calls = [_call(mapping(request)) for request in objects_in(data.get("toolRequests") or [])]
-        return [Step("say", "assistant", text), *calls] if text else calls
+        steps = _hosted(mapping(data["serverTools"])) if "serverTools" in data else []
+        return [*steps, Step("say", "assistant", text), *calls] if text else steps + calls
     if kind in ("tool.execution_start", "tool.user_requested"):
         return [_call(data, repeats=True)]
     if kind == "tool.execution_complete":
@@ -67,15 +77,22 @@ def _steps(kind: str, data: dict[str, Any]) -> list[Step]:
         return parts.said("system", text)
     if kind == "system.notification":
         return [Step("context", "notification", text)]
-    if kind == "skill.invoked":
+    if kind == "permission.completed" and text_of(mapping(data.get("result")).get("kind")).startswith("denied"):
+        return [Step("refusal", id=text_of(data.get("toolCallId")))]
+    if kind in ("skill.invoked", "instruction.update"):
         return [Step("instructions", text_of(data.get("name")), text, origin=text_of(data.get("path")) or None)]
     if kind == "hook.end":
         output = data.get("output")
         return [Step("hook", text_of(data.get("hookType")), text_of(output))] if output else []
-    if kind in ("session.compaction_complete", "session.handoff"):
-        summary = text_of([data.get(key) for key in ("summaryContent", "summary", "context")])
+    if kind in ("session.compaction_complete", "session.handoff", "session.context_cleared"):
+        summary = text_of([data.get(key) for key in ("summaryContent", "summary", "context", "initialMessage")])
         return [Step("memory", "", summary)] if summary else []
     return [] if kind.startswith(_ECHOES) else foreign.unknown_record(kind, data)
+
+
+def _hosted(tools: dict[str, Any]) -> list[Step]:
+    blocks = [block for key in ("items", "rawContentBlocks") for block in objects_in(tools.get(key) or [])]
+    return parts.steps_of("assistant", [block for block in blocks if mapping(block).get("type") not in _CLIENT_BLOCKS])
 
 
 def _call(data: dict[str, Any], repeats: bool = False) -> Step:
@@ -86,7 +103,7 @@ def _call(data: dict[str, Any], repeats: bool = False) -> Step:
 def _result(data: dict[str, Any]) -> list[Step]:
     call_id, result, error = text_of(data.get("toolCallId")) or None, data.get("result"), data.get("error")
     fields = result if type(result) is dict else {}
-    output = [fields.get("content", result), mapping(error).get("message", error)]
+    output = [fields.get("content", result), fields.get("citableSources"), mapping(error).get("message", error)]
     steps = result_steps("", output, call_id)
     if mapping(error).get("code") in ("denied", "rejected"):
         steps.insert(0, Step("refusal", id=call_id))
@@ -101,6 +118,8 @@ def _user(text: str, data: dict[str, Any]) -> list[Step]:
     """The harness, a skill and a parent agent write user messages too, and it adds text around the user's own."""
     is_relayed = data.get("source") not in (None, "", "user")
     steps = [Step("context", "notification", text)] if is_relayed else parts.said("user", text)
+    if text_of(data.get("source")).startswith("skill"):
+        steps = [Step("instructions", "", text)]
     before, _, after = text_of(data.get("transformedContent")).partition(text or "\0")
     if foreign.carries_text(added := f"{before}{after}".strip()):
         steps.append(Step("context", "reminder", added))

@@ -12,7 +12,7 @@ from bastiontrace.readers.dialects import harness, parts
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.jsontext import dumps
 from bastiontrace.readers.log import Log, objects_in
-from bastiontrace.readers.results import MEDIA_GAP, result_steps
+from bastiontrace.readers.results import MEDIA_GAP, missing_from, result_steps
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
 
@@ -22,7 +22,7 @@ _ATTACHED = re.compile(
     re.MULTILINE,
 )
 _REFUSED = re.compile(
-    r"\[Operation Cancelled\] Reason: User (did not allow|denied)|Tool execution (for \S+ )?denied by policy"
+    r"\[Operation Cancelled\] Reason: User (did not allow|denied)|Tool execution (for \".{1,200}\" )?denied by policy"
 )
 _GAP = "the session does not hold what this tool gave the model; export the run's telemetry with prompts logged"
 
@@ -43,8 +43,12 @@ class _Session:
         steps = stamped(_message(message), time_of(message.get("timestamp")), line)
         said[:] = [step for step in steps if step.kind == "say"] or said
         # A call or a result may come again in another message, so its own id counts before the message's.
-        marks = [(step.id or key, step.kind, step.name, step.text, step.args and dumps(step.args)) for step in steps]
-        rest += [step for step, mark in zip(steps, marks, strict=True) if step.kind != "say" and mark not in self._seen]
+        marks = [(step.id or key, step.kind, step.name, step.text, dumps(step.args)) for step in steps]
+        for step, mark in zip(steps, marks, strict=True):
+            if step.kind != "say" and mark not in self._seen:
+                rest.append(step)
+                if step.id:
+                    self._seen.add(mark)
         self._seen.update(marks)
 
     def steps(self) -> list[Step]:
@@ -86,6 +90,8 @@ def read(log: Log) -> Iterator[Trace]:
 
 def _message(message: dict[str, Any]) -> list[Step]:
     kind = text_of(message.get("type"))
+    if kind == "info" and missing_from(message.get("content")):  # A tool's image or PDF follows its result.
+        return [Step("gap", "", MEDIA_GAP)]
     if kind not in ("user", "gemini"):
         return [] if kind in _NOTICES else foreign.unknown_record(kind or "record", message)
     role = "user" if kind == "user" else "assistant"

@@ -18,6 +18,7 @@ _SUMMARISED = frozenset(
     [
         *("read_file", "read_many_files", "web_fetch", "google_web_search", "activate_skill"),
         *("list_directory", "glob", "grep_search", "search_file_content"),
+        *("read_mcp_resource", "list_mcp_resources", "get_internal_docs", "invoke_agent"),
     ]
 )
 _SILENT = frozenset(["run_shell_command", "write_file", "replace", "write_todos", "save_memory"])

@@ -21,6 +21,8 @@ _CALL = "tools/call"
 _ANSWER_KEYS = {
     _CALL: "content",
     "initialize": "capabilities",
+    "server/discover": "supportedVersions",
+    "tasks/result": "content",
     "tools/list": "tools",
     "resources/list": "resources",
     "resources/templates/list": "resourceTemplates",
@@ -33,7 +35,10 @@ _ANSWER_KEYS = {
     "sampling/createMessage": "role",
 }
 _FROM_SERVER = ("sampling/createMessage", "elicitation/create")
-_HOUSEKEEPING = ("ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe")
+_HOUSEKEEPING = (
+    *("ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe", "subscriptions/listen"),
+    *("tasks/get", "tasks/list", "tasks/cancel"),
+)
 _MOST_RIVALS = 64
 _UNANSWERED = "the log has no answer to a request; log both directions, to the end of the session"
 _UNASKED = "the log has an answer but not its request; log both directions, from the start of the session"
@@ -60,6 +65,7 @@ def read(log: Log) -> Iterator[Trace]:
     steps: list[Step] = []
     waiting: dict[tuple[str, str], list[_Request]] = {}
     servers: dict[str, str] = {}
+    cancelled: set[_Request] = set()
     for line, record in log.objects():
         link, ts = text_of(record.get("session_id")), time_of(first(record, "timestamp", "ts"))
         if not (frames := _frames(record)):
@@ -68,17 +74,28 @@ def read(log: Log) -> Iterator[Trace]:
             key = link, repr(frame.get("id"))
             if method := text_of(frame.get("method")):
                 params = mapping(frame.get("params"))
-                request = _Request(method, text_of(first(params, "name", "uri")), str(len(steps)), line)
+                request = _Request(method, text_of(first(params, "name", "uri", "taskId")), str(len(steps)), line)
                 if "id" in frame:
                     waiting.setdefault(key, []).append(request)
+                elif method == "notifications/cancelled":
+                    cancelled.update(waiting.get((link, repr(params.get("requestId"))), ())[-1:])
                 steps += stamped(_asked(request, params), ts, line)
                 continue
             result = mapping(frame.get("result"))
             if "serverInfo" in result:
                 servers[link] = text_of(mapping(result["serverInfo"]).get("name"))
             answered = _take(waiting.get(key, []), result)
+            if answered and answered.method == _CALL and "task" in result and "content" not in result:
+                # The result comes later, in answer to a request that names the task.
+                task = text_of(mapping(result["task"]).get("taskId"))
+                waiting.setdefault((link, f"task {task}"), []).append(answered)
+                steps += stamped(_outside("task", result), ts, line)
+                continue
+            if answered and answered.method == "tasks/result":
+                answered = _take(waiting.get((link, f"task {answered.name}"), []), result)
             steps += stamped(_answer(answered, frame, result, servers.get(link) or None), ts, line)
-    for method, name, _, line in (request for requests in waiting.values() for request in requests):
+    unanswered = (request for requests in waiting.values() for request in requests if request not in cancelled)
+    for method, name, _, line in unanswered:
         if method in (_CALL, "resources/read", "prompts/get", "tools/list"):
             steps.append(Step("gap", name if method == _CALL else method, _UNANSWERED, line=line))
     yield trace_of(steps, log.path, 1, source="mcp")
@@ -109,15 +126,17 @@ def _answer(request: _Request | None, frame: dict[str, Any], result: dict[str, A
         return [*_outside("answer", outcome), Step("gap", "answer", _UNASKED)]
     method = request.method
     if method == _CALL:
-        rest = {key: value for key, value in result.items() if key not in ("content", "isError") and value}
+        rest = {
+            key: value for key, value in result.items() if key not in ("content", "isError", "resultType") and value
+        }
         # Structured content is usually the text again.
-        if rest.get("structuredContent") == parsed(text_of(result.get("content"))):
-            rest.pop("structuredContent", None)
+        if "structuredContent" in rest:
+            text = text_of(result.get("content"))
+            if rest["structuredContent"] in ({"result": text}, parsed(text)):
+                del rest["structuredContent"]
         content = [result.get("content"), rest or None, frame.get("error")] if result else outcome
-        steps = result_steps(request.name, content, request.call_id, failed=result.get("isError") is True)
-        is_deferred = "task" in result and "content" not in result
-        return steps + [Step("gap", request.name, _UNANSWERED)] * is_deferred
-    if method == "initialize" and result:
+        return result_steps(request.name, content, request.call_id, failed=result.get("isError") is True)
+    if method in ("initialize", "server/discover") and result:
         return definitions({"description": result.get("instructions")}, server)
     if method == "tools/list" and type(result.get("tools")) is list:
         return definitions(result["tools"], server)

@@ -1,4 +1,4 @@
-"""OpenCode's export, or the bare message list that its server gives. One part holds a call and its result."""
+"""OpenCode's export, its server's message list, or a run's events. One part holds a call and its result."""
 
 from __future__ import annotations
 
@@ -24,30 +24,48 @@ _CLEARED = "[Old tool result content cleared]"
 _GAP = "the export does not hold this text; export the session without --sanitize"
 
 
+class Session:
+    def __init__(self, name: str, line: int) -> None:
+        self._name, self._line = name, line
+        self._labels: dict[str, str] = {}
+        self._steps: list[Step] = []
+
+    def add(self, message: Any, line: int) -> None:
+        info = mapping(mapping(message).get("info"))
+        self._labels = self._labels or labels_of(model=info.get("modelID"))
+        created = time_of(mapping(info.get("time")).get("created"))
+        self._steps += stamped(_message(info, message), created / 1000 if type(created) is float else created, line)
+
+    def trace(self, path: str) -> Trace:
+        return trace_of(self._steps, path, self._line, source="opencode", trace_id=self._name, labels=self._labels)
+
+
 def sniff(record: dict[str, Any]) -> bool:
     if type(info := record.get("info")) is not dict:
-        return False
+        return _is_event(record)
     if type(messages := record.get("messages")) is list:
         return any(type(item) is dict and "info" in item and "parts" in item for item in messages[:5])
     return "parts" in record and "role" in info
 
 
+def _is_event(record: dict[str, Any]) -> bool:
+    """Whether `opencode run --format json` wrote the record."""
+    return "sessionID" in record and "type" in record and ("part" in record or "error" in record)
+
+
 def read(log: Log) -> Iterator[Trace]:
-    sessions: dict[str, tuple[int, dict[str, str], list[Step]]] = {}
-    session = ""
+    sessions: dict[str, Session] = {}
+    name = ""
     for line, record in log.objects():
+        if _is_event(record):
+            info = {"role": "assistant", "sessionID": record["sessionID"], "time": {"created": record.get("timestamp")}}
+            record = {"info": info, "parts": [record["part"]] if "part" in record else []}
         is_export = "messages" in record
-        header = mapping(record.get("info"))
-        session = text_of(header.get("id" if is_export else "sessionID")) or session
-        _, labels, steps = sessions.setdefault(session, (line, {}, []))
+        name = text_of(mapping(record.get("info")).get("id" if is_export else "sessionID")) or name
+        session = sessions.setdefault(name, Session(name, line))
         for message in objects_in(record["messages"]) if is_export else [record]:
-            info = mapping(mapping(message).get("info"))
-            if not labels:
-                labels |= labels_of(model=info.get("modelID"))
-            created = time_of(mapping(info.get("time")).get("created"))
-            steps += stamped(_message(info, message), created / 1000 if type(created) is float else created, line)
-    for session, (line, labels, steps) in sessions.items():
-        yield trace_of(steps, log.path, line, source="opencode", trace_id=session, labels=labels)
+            session.add(message, line)
+    return (session.trace(log.path) for session in sessions.values())
 
 
 def _message(info: dict[str, Any], message: Any) -> list[Step]:
@@ -70,7 +88,7 @@ def _part(role: str, part: dict[str, Any], is_summary: bool) -> list[Step]:
         return [Step("context", "attachment", source, origin=text_of(part.get("filename")) or None)] * bool(source)
     if kind not in ("text", "subtask"):
         return [] if kind in _BOOKKEEPING else foreign.unknown_record(kind or "part", part)
-    if not (text := text_of(first(part, "text", "prompt"))):
+    if part.get("ignored") is True or not (text := text_of(first(part, "text", "prompt"))):
         return []
     if _SANITIZED.fullmatch(text):
         return [Step("say", role, text), Step("gap", "message", _GAP)]

@@ -19,6 +19,8 @@ _BOOKKEEPING = frozenset(
     {"session", "model_change", "thinking_level_change", "custom", "label", "session_info"}
     | {"agent_start", "agent_end", "turn_start", "turn_end", "message_start", "message_update"}
     | {"tool_execution_start", "tool_execution_update", "tool_execution_end"}
+    | {"queue_update", "session_info_changed", "thinking_level_changed", "auto_retry_start", "auto_retry_end"}
+    | {"compaction_start", "auto_compaction_start"}
 )
 _SUMMARIES = ("compaction", "branch_summary", "compactionSummary", "branchSummary")
 
@@ -48,6 +50,8 @@ def _entry(record: dict[str, Any]) -> list[Step]:
     kind = text_of(record.get("type"))
     if kind in ("message", "message_end") and (message := mapping(record.get("message"))):
         return _message(text_of(message.get("role")), message)
+    if kind.endswith("compaction_end"):
+        return _message("compaction", result) if (result := mapping(record.get("result"))) else []
     if kind == "custom_message" or kind in _SUMMARIES:
         return _message(kind, record)
     return [] if kind in _BOOKKEEPING else foreign.unknown_record(kind or "record", record)
