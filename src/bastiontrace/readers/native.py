@@ -6,7 +6,7 @@ import re
 from collections import deque
 from collections.abc import Iterable, Iterator
 from io import BytesIO
-from itertools import islice
+from itertools import compress, islice
 from typing import Any
 
 import msgspec
@@ -14,7 +14,7 @@ from msgspec.structs import astuple
 
 from bastiontrace.config import limits
 from bastiontrace.model.trace import Event, Gap, Header, Message, ToolCall, ToolResult, Trace
-from bastiontrace.readers import repair
+from bastiontrace.readers import embedded, repair
 from bastiontrace.readers.damage import at, blame, default_id
 from bastiontrace.readers.jsontext import UNDECODABLE
 from bastiontrace.readers.log import MISSHAPEN, OVERLONG, Log, Record, line_records, misshapen, objects_in, too_large
@@ -114,6 +114,7 @@ class _Draft:
         self.events: list[Event] = []
         self.lines: list[int] = []
         self.unnumbered: set[int] = set()
+        self.embedded: set[int] = set()  # those of them that lay within messages
         self.remarks = repair.Remarks()
         self.problems: list[str] = []
         self.gaps: dict[str, Gap] = {}
@@ -133,13 +134,8 @@ class _Draft:
             elif repair.type_of(record) == "trace":
                 draft = _Draft(self.path, line, Header())
                 draft.header = repair.header(record, draft.remarks)
-            elif event := repair.event(record, self.events[-1].seq if self.events else -1, self.remarks):
-                if repair.seq_of(record) is None:
-                    self.unnumbered.add(len(self.events))
-                    self.events.append(event)
-                    self.lines.append(line)
-                else:
-                    draft = self.add(line, event)
+            else:
+                draft = self._take_event(line, record)
         except MISSHAPEN as error:
             problem = misshapen(error)
         draft.problems += [at(self.path, line, cause) for cause in draft.remarks.drain()]
@@ -149,6 +145,24 @@ class _Draft:
         if problem:
             draft.complain(line, problem)
         return draft
+
+    def _take_event(self, line: int, record: dict[str, Any]) -> _Draft:
+        draft = self
+        record, within = embedded.split(record, self.remarks)
+        if event := repair.event(record, self.events[-1].seq if self.events else -1, self.remarks):
+            if repair.seq_of(record) is None:
+                self._add_unnumbered(line, event)
+            else:
+                draft = self.add(line, event)
+            for inner in embedded.placed(within, event):
+                draft.embedded.add(len(draft.events))
+                draft._add_unnumbered(line, inner)
+        return draft
+
+    def _add_unnumbered(self, line: int, event: Event) -> None:
+        self.unnumbered.add(len(self.events))
+        self.events.append(event)
+        self.lines.append(line)
 
     def add(self, line: int, event: Event) -> _Draft:
         draft = self
@@ -165,10 +179,14 @@ class _Draft:
             self.problems.insert(0, at(self.path, self.lines[0], _NO_HEADER))
         if self.remarks.refused:
             self.events, self.lines, self.unnumbered = [], [], set()
+        numbered = [index not in self.unnumbered for index in range(len(self.events))] if self.unnumbered else []
+        if self.embedded and (repeats := embedded.repeats(self.events, self.embedded)):
+            kept = [index not in repeats for index in range(len(self.events))]
+            self.events, self.lines = list(compress(self.events, kept)), list(compress(self.lines, kept))
+            numbered = list(compress(numbered, kept))
         trace = _trace(self.header or Header(), self.events, self.path, self.line, self.lines)
         trace.notes += tuple(self.remarks.notes)
         trace.gaps += tuple(self.gaps.values())
-        numbered = [index not in self.unnumbered for index in range(len(self.events))] if self.unnumbered else ()
         yield settle(blame(repair.with_clean_policy(trace), self.problems), numbered)
 
 

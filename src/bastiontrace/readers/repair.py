@@ -54,6 +54,7 @@ class Remarks:
         self.notes: dict[str, None] = {}
         self.problems: list[str] = []
         self.gaps: dict[str, str] = {}  # of the record in hand: the cause, by tool
+        self.tools: dict[str | None, str] = {}  # by the ids of the calls within messages
         self.refused = False
 
     def note(self, text: str) -> None:
