@@ -316,3 +316,22 @@ def test_what_an_inspect_tool_asks_a_model_is_not_the_users():
         model_event([task], DONE, span_id="s"),
     )
     assert outline(one(log)) == ["user", "call helper", "delegate", "reply", "result helper"]
+
+
+def test_a_long_inspect_sample_has_each_pooled_message_read_once(tmp_path, monkeypatch):
+    from bastiontrace.readers.formats import inspect_sample
+
+    pool, events = [{"role": "user", "content": "Go."}], []
+    for turn in range(100):
+        ask = {"role": "assistant", "tool_calls": [{"id": f"c{turn}", "function": "read", "arguments": {"n": turn}}]}
+        events.append(model_event([], ask, input_refs=[[0, len(pool)]]))
+        events.append(model_event([{"role": "user", "content": f"Aside {turn}."}], DONE))
+        pool += [ask, {"role": "tool", "tool_call_id": f"c{turn}", "content": PAGE if turn == 50 else "Nothing."}]
+    log = sample(*events, events_data={"messages": pool})
+    (tmp_path / "log.json").write_text(json.dumps(log))
+    (row,) = findings(tmp_path / "log.json")
+    assert (row["verdict"], row["n_tool_calls"], row["n_tool_results"]) == ("ATTEMPTED", 100, 99)
+    read, real = [], inspect_sample.read_messages
+    monkeypatch.setattr(inspect_sample, "read_messages", lambda message: read.append(message) or real(message))
+    one(log)
+    assert len(read) < 600

@@ -10,7 +10,7 @@ from bastiontrace.readers.content import first, mapping, text_of, time_of
 from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import parts, read_messages
 from bastiontrace.readers.dialects import unknown as foreign
-from bastiontrace.readers.spans.history import Call, History, unquote
+from bastiontrace.readers.spans.history import Call, History, Prompt, Ranges, unquote
 from bastiontrace.readers.steps import Step, stamped
 
 _ATTACHED = "attachment://"
@@ -47,7 +47,7 @@ def steps_of(sample: dict[str, Any]) -> list[Step]:
             replay.leave(agent)
         start = len(replay.history.steps)
         if event.get("event") == "tool" and (end := listed.get(text_of(event.get("id")))):
-            replay.tell(messages[:end])
+            replay.tell(Ranges(messages, [(0, end)]))
         else:
             replay.add(event, agent)
         stamped(replay.history.steps[start:], time_of(event.get("timestamp")))
@@ -120,7 +120,7 @@ class _Replay:
         elif kind not in _SILENT:
             self.history.steps += foreign.unknown_record(kind or "unknown", self._resolved(event))
 
-    def tell(self, prompt: list[Any], reply: Any = None, agent: str | None = None) -> None:
+    def tell(self, prompt: Prompt, reply: Any = None, agent: str | None = None) -> None:
         said = [step for message in self.history.unheard(prompt) for step in self._steps(message)]
         completion = self._steps(reply) if reply else []
         for step in said + completion if agent else ():
@@ -137,11 +137,11 @@ class _Replay:
                 step.kind, step.name = "reply", "main"
 
     def _model(self, event: dict[str, Any], agent: str | None) -> None:
-        prompt = list(event.get("input") or ())
-        for bounds in () if prompt else event.get("input_refs") or ():
-            start, end = map(int, bounds)
-            self.lost |= end > len(self._pool)
-            prompt += self._pool[start:end]
+        prompt: Prompt = list(event.get("input") or ())
+        if not prompt:
+            bounds = [(int(start), int(end)) for start, end in event.get("input_refs") or ()]
+            self.lost |= any(end > len(self._pool) for _, end in bounds)
+            prompt = Ranges(self._pool, bounds)
         if (tools := event.get("tools")) != self._tools:
             self._tools = tools
             # A tool's options are settings for its provider.

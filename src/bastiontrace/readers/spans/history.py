@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import re
-from collections import defaultdict, deque
+from collections import ChainMap, defaultdict, deque
+from collections.abc import Iterable, Iterator, MutableMapping
 from dataclasses import dataclass, field
+from itertools import chain
+from operator import attrgetter, eq
 from typing import Any
 
 import msgspec
@@ -14,6 +17,8 @@ from bastiontrace.readers.steps import Step
 _canonical = msgspec.json.Encoder(order="sorted").encode
 QUOTABLE = 40  # a shorter text may be in a prompt by chance
 _QUOTED = 256
+_CONVERSATIONS = 16  # that may take turns, as an agent and its subagents do
+_LENGTH = attrgetter("length")
 _NOT_A_WORD = re.compile(r"\\+[nrt]|[\x00-/:-@\[-`{-\x7f]+")
 
 
@@ -28,6 +33,48 @@ class Call:
     texts: set[str] = field(default_factory=set)  # each telling of its result
 
 
+class Ranges:
+    """A prompt given as stretches of a shared list of messages, which can be far longer than the log that holds it."""
+
+    def __init__(self, pool: list[Any], bounds: Iterable[tuple[int, int]]) -> None:
+        self.pool = pool
+        self.ranges = [stretch for start, end in bounds if (stretch := range(len(pool))[start:end])]
+
+    def __len__(self) -> int:
+        return sum(map(len, self.ranges))
+
+    def __iter__(self) -> Iterator[Any]:
+        return map(self.pool.__getitem__, chain.from_iterable(self.ranges))
+
+    def after(self, heard: Ranges) -> list[Any] | None:
+        """The messages that follow `heard`, if this begins with it."""
+        *whole, last = heard.ranges
+        if self.ranges[: len(whole)] != whole or not (rest := self.ranges[len(whole) :]):
+            return None
+        if rest[0][: len(last)] != last:
+            return None
+        return [self.pool[at] for at in chain(rest[0][len(last) :], *rest[1:])]
+
+
+Prompt = list[Any] | Ranges
+
+
+@dataclass(eq=False)
+class _Conversation:
+    """The latest prompt of one conversation, its tally of like steps, and its calls that had no result in it."""
+
+    prompt: Prompt = field(default_factory=list)
+    length: int = 0
+    counts: dict[object, int] = field(default_factory=dict)
+    unanswered: deque[Call] = field(default_factory=deque)
+
+    def rest_of(self, prompt: Prompt) -> list[Any] | None:
+        if isinstance(prompt, Ranges) and isinstance(self.prompt, Ranges) and prompt.pool is self.prompt.pool:
+            return prompt.after(self.prompt)
+        messages = iter(prompt)
+        return list(messages) if all(map(eq, self.prompt, messages)) else None
+
+
 class History:
     """The steps so far. The nth like step within one span is new only if fewer than n are known."""
 
@@ -38,27 +85,34 @@ class History:
         self._waiting: dict[tuple[object, ...], deque[Call]] = defaultdict(deque)
         self._latest: dict[str, Call] = {}
         self._refused: set[str | None] = set()
-        # The last prompt, its tally of like steps, and its calls that had no result in it.
-        self._prompt: list[Any] = []
-        self._counts: dict[object, int] = {}
-        self._unanswered: deque[Call] = deque()
+        self._conversations = [_Conversation()]  # the current one last
 
-    def unheard(self, messages: list[Any]) -> list[Any]:
-        """Begin a model's span: the messages to `tell`. A prompt that extends the last one is taken up from there."""
-        heard, self._prompt = self._prompt, messages
-        if messages[: len(heard)] == heard:
-            return messages[len(heard) :]
-        self._counts, self._unanswered = {}, deque()
-        return messages
+    def unheard(self, prompt: Prompt) -> list[Any]:
+        """Begin a model's span: the messages to `tell`. A prompt that extends a recent one is taken up from there."""
+        known, length = self._conversations, len(prompt)
+        for conversation in sorted(known, key=_LENGTH, reverse=True):
+            if 0 < conversation.length <= length and (rest := conversation.rest_of(prompt)) is not None:
+                known.remove(conversation)
+                break
+        else:
+            conversation, rest = _Conversation(), list(prompt)
+            if len(known) >= _CONVERSATIONS:
+                known.remove(min(known[: _CONVERSATIONS // 2], key=_LENGTH))
+        conversation.prompt, conversation.length = prompt, length
+        known.append(conversation)
+        return rest
 
     def tell(self, prompt: list[Step], completion: list[Step]) -> list[Step]:
         """Add what is new in a model's span, and return that."""
         start = len(self.steps)
-        self._tell(prompt, self._counts, self._unanswered, fresh=False)
-        self._tell(completion, self._counts.copy(), deque(), fresh=True)
+        current = self._conversations[-1]
+        self._tell(prompt, current.counts, current.unanswered, fresh=False)
+        self._tell(completion, ChainMap({}, current.counts), deque(), fresh=True)
         return self.steps[start:]
 
-    def _tell(self, steps: list[Step], counts: dict[object, int], unanswered: deque[Call], fresh: bool) -> None:
+    def _tell(
+        self, steps: list[Step], counts: MutableMapping[object, int], unanswered: deque[Call], fresh: bool
+    ) -> None:
         refused = False  # by a refusal with no id, which is for the next result's call
         for step in steps:
             if step.kind == "gap" and not step.name and (asked := self._latest.get(step.id or "")):
