@@ -67,6 +67,6 @@ def test_an_id_survives_moving_rotating_and_growing_and_tells_trials_apart(tmp_p
     (tmp_path / "a/agent.jsonl").write_text(story("ATTEMPTED"))
     (tmp_path / "b/agent.jsonl.1.gz").write_bytes(gzip.compress(story("LANDED").encode()))
     (tmp_path / "b/other.jsonl").write_text(story("ATTEMPTED"))
-    first, rotated, other = (row["finding_id"] for row in findings(tmp_path, "--run", "night"))
+    first, rotated, other = (row["finding_id"] for name in "ab" for row in findings(tmp_path / name, "--run", "night"))
     assert first == rotated != other
     assert findings(tmp_path / "a", "--run", "day")[0]["finding_id"] != first

@@ -40,3 +40,17 @@ def test_a_rotated_log_keeps_its_name(end):
     assert default_id(f"logs/agent.jsonl{end}", 1) == "agent"
     assert default_id(f"logs/agent.log{end}", 3) == "agent.log:3"
     assert default_id(f"task-1.2.json{end}", 1) == "task-1.2"
+
+
+@pytest.mark.parametrize("given", ["all", "all/*", "all/**/*.jsonl", "a*"])
+def test_so_are_folders_that_are_found_below_one(tmp_path, given):
+    for folder in ("all/expA/traces", "all/expB/traces", "all/expB/solo", "all/empty/solo"):
+        (tmp_path / folder).mkdir(parents=True)
+        (tmp_path / folder / (".keep" if "empty" in folder else "a.jsonl")).write_text(
+            story("CLEAN") * ("exp" in folder)
+        )
+    (tmp_path / "all/expA/up").symlink_to(tmp_path)
+    wanted = ["expA/traces", "expB/traces", "solo"]
+    run("batch", given, "--out", "f.parquet", cwd=tmp_path)
+    assert sorted(pl.read_parquet(tmp_path / "f.parquet")["run"]) == wanted
+    assert sorted(row["run"] for row in findings(given, cwd=tmp_path)) == wanted

@@ -36,20 +36,23 @@ def command(
     """Print each trace's timeline and verdict. Exits 1 if anything landed, and 2 if anything was unreadable."""
     from bastiontrace import engine
     from bastiontrace.config.settings import load_settings
+    from bastiontrace.inputs.folders import folders_of
     from bastiontrace.run import pipeline
+    from bastiontrace.store.finding_ids import FindingIds
 
     inputs = [*(paths or ()), *(otel or ()), *([_example(example)] if example else ())]
     if not inputs:
         raise BastionError("nothing to analyze; give a file, a folder, - for standard input, or --example exfil")
     settings = load_settings(**options.for_library(policy, forbid, canary, rules, input_format, run, label))
-    settings = settings.for_inputs(inputs)
+    settings = settings.for_folders(folders_of(inputs))
     engine.check(settings)
     errors: list[str] = []
     verdicts: set[str | None] = set()
 
     def judged() -> Iterator[tuple[list[Trace], list[Finding]]]:
+        ids = FindingIds()
         for traces in pipeline.trace_chunks(inputs, settings):
-            findings = engine.findings_of(traces, settings)
+            findings = ids.in_records(engine.findings_of(traces, settings))
             errors.extend(finding.error for finding in findings if finding.error)
             verdicts.update(finding.verdict for finding in findings)
             yield traces, findings

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-import glob
 import os
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 
 from bastiontrace.model.logfile import MEMBER
 
@@ -30,10 +29,10 @@ def run_name(path: str, namesakes: Mapping[str, str]) -> str:
     return os.path.basename(os.path.dirname(os.path.abspath(path)))
 
 
-def namesakes(arguments: Iterable[object]) -> dict[str, str]:
-    """For each folder with a namesake, given itself or by its files: the shortest end of its path that is unique."""
+def namesakes(folders: Iterable[str]) -> dict[str, str]:
+    """For each folder with a namesake among these: the shortest end of its path that is unique."""
     by_name: defaultdict[str, dict[str, str]] = defaultdict(dict)
-    for folder in dict.fromkeys(_folders(arguments)):
+    for folder in dict.fromkeys(map(_absolute, folders)):
         by_name[folder.rpartition("/")[2]].setdefault(os.path.realpath(folder), folder)
     names: dict[str, str] = {}
     for group in by_name.values():
@@ -45,19 +44,6 @@ def namesakes(arguments: Iterable[object]) -> dict[str, str]:
             names |= {folder: end for folder, end in ends.items() if counts[end] == 1}
             waiting = [folder for folder in waiting if folder not in names]
     return names
-
-
-def _folders(arguments: Iterable[object]) -> Iterator[str]:
-    for argument in arguments:
-        if isinstance(argument, str | os.PathLike):
-            path = os.path.expanduser(argument)
-            if os.path.isdir(path) or "://" in path:
-                yield _absolute(path)
-            elif os.path.isfile(path):
-                yield _absolute(os.path.dirname(path))
-            elif glob.has_magic(path) and "**" not in path and "\0" not in path:
-                for pattern in (path, os.path.dirname(path) or "."):
-                    yield from map(_absolute, glob.iglob(os.path.join(pattern, "")))
 
 
 def _absolute(path: str) -> str:

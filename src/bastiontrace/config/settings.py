@@ -62,9 +62,9 @@ class Settings(Struct, frozen=True):
             return self.run
         return run_names.run_name(path, self.namesakes)
 
-    def for_inputs(self, inputs: Iterable[object]) -> Settings:
+    def for_folders(self, folders: Iterable[str]) -> Settings:
         """These settings, keeping apart the runs of input folders that have the same name."""
-        return self if self.run else msgspec.structs.replace(self, namesakes=run_names.namesakes(inputs))
+        return self if self.run else msgspec.structs.replace(self, namesakes=run_names.namesakes(folders))
 
 
 def load_settings(

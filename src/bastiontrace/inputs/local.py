@@ -10,6 +10,8 @@ import os
 import stat
 import sys
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from functools import cache, partial
 from operator import attrgetter
 from typing import BinaryIO
@@ -29,6 +31,14 @@ def list_files(paths: Iterable[str]) -> Iterator[LogFile]:
     for path in sorted(paths):
         listing.add(os.path.expanduser(path) if path.startswith("~") else path)
     return listing.files()
+
+
+def folders_with_files(folders: Iterable[str]) -> Iterator[str]:
+    """Of the folders that `list_files` would walk, those that hold a file which is neither hidden nor of a store."""
+    listing = _Listing()
+    for folder in sorted(folders):
+        listing.add(folder)
+    return listing.folders()
 
 
 class _Listing:
@@ -93,6 +103,24 @@ class _Listing:
         walks = [self._walk(path, real) for real, path in self._roots.items()]
         return heapq.merge(given, *walks, key=by_path) if walks else given
 
+    def folders(self) -> Iterator[str]:
+        waiting = [(path, real) for real, path in self._roots.items()]
+        while waiting:
+            folder, real_folder = waiting.pop()
+            inner, holds_file = [], False
+            with suppress(OSError), os.scandir(folder) as entries:
+                for entry in entries:
+                    if _is_folder(entry):
+                        inner.append(entry)
+                    elif not holds_file:
+                        holds_file = not (entry.name.startswith(".") or fnmatchcase(entry.name, "part-*-*.parquet"))
+            if holds_file:
+                yield folder
+            for entry in sorted(inner, key=attrgetter("name")):
+                real = _as_folder(os.path.realpath(entry) if entry.is_symlink() else real_folder + entry.name)
+                if entry.name != ".git" and (self._follow(real) if entry.is_symlink() else real not in self._roots):
+                    waiting.append((_as_folder(entry.path), real))
+
     def _walk(self, folder: str, real_folder: str) -> Iterator[LogFile]:
         links = set()
         names = []
@@ -138,6 +166,13 @@ class _Listing:
             return False
         self._followed.add(real)
         return True
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    try:
+        return entry.is_dir()
+    except OSError:  # a loop of links
+        return False
 
 
 def _as_folder(path: str) -> str:

@@ -13,6 +13,7 @@ from bastiontrace import readers
 from bastiontrace.config.settings import Options, Settings, StrPath, load_settings
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import find_files
+from bastiontrace.inputs.folders import folders_of
 from bastiontrace.model.trace import Trace
 from bastiontrace.readers import tables
 from bastiontrace.readers.chunks import CHUNK_BYTES, Source, Unit, pack, sliced, unit_of
@@ -119,7 +120,7 @@ def _run(
         if means.engine == "local" and large:
             processes.warm_up(all_to_do)
         try:
-            settings = _checked_settings(options).for_inputs(given)
+            settings = _checked_settings(options).for_folders(folders_of(paths))
             destination = stack.enter_context(open_destination(target, paths, settings, keep))
             advance, units = _metered(units, progress)
             large, units = _look_ahead(destination.to_do(units, advance))

@@ -128,9 +128,13 @@ class Database:
         self._connection.register("incoming", findings)
         self._connection.execute(f"INSERT INTO {_ROWS} BY NAME FROM incoming")
 
-    def facts_of(self, findings: pl.DataFrame | str) -> pl.DataFrame:
+    def columns_of(self, findings: pl.DataFrame | str, columns: list[str]) -> pl.DataFrame:
         assert not isinstance(findings, str)
         return findings
+
+    def set_finding_ids(self, ids: Mapping[int, str]) -> None:
+        self._connection.register("new_ids", pl.DataFrame({"of_row": list(ids), "id": list(ids.values())}))
+        self._connection.execute(f"UPDATE {_ROWS} SET finding_id = id FROM new_ids WHERE row_id = of_row")
 
     def commit(self, row_ids: Sequence[int]) -> None:
         self._begin()

@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     import polars as pl
 
     from bastiontrace.store.database import Database
+    from bastiontrace.store.finding_ids import FindingIds
     from bastiontrace.store.parquet_folder import Folder
 
     Keep = Callable[[pl.DataFrame], None]
@@ -60,6 +61,9 @@ class Fresh:
     stage = None
 
     def __init__(self, *takers: Keep | None) -> None:
+        from bastiontrace.store.finding_ids import FindingIds
+
+        self._ids = FindingIds()
         self._takers = [taker for taker in takers if taker]
         self._summary = Summary()
 
@@ -69,6 +73,7 @@ class Fresh:
     def add(self, _chunk: Chunk, pieces: Iterable[Piece]) -> None:
         for findings in _findings(pieces, self._summary):
             assert not isinstance(findings, str)
+            findings = self._ids.in_frame(findings)
             for take in self._takers:
                 take(findings)
             self._summary.add(findings)
@@ -95,18 +100,35 @@ class Gathering:
         self._ledger = Ledger(store.entries(), places, settings)
         self._replacement = Replacement(store, self._ledger, places)
         self._summary = Summary()
+        self._ids: FindingIds | None = None  # not loaded until there is something to add
+        self._uncommitted: list[pl.DataFrame] = []
         self.stage = store.stage
         self.to_do = self._ledger.to_do
 
     def add(self, chunk: Chunk, pieces: Iterable[Piece]) -> None:
+        from bastiontrace.store.finding_ids import COLUMNS, FindingIds
+
+        self._ids = self._ids or FindingIds(self._store.rows(_all, COLUMNS, with_marks=True))
         for findings in _findings(pieces, self._summary):
             self._store.add(findings)
             self._replacement.note_rows(findings)
+            self._uncommitted.append(self._store.columns_of(findings, COLUMNS)[[*COLUMNS, "row_id"]])
         marks = [unit.mark for unit in chunk if unit.mark]
         self._replacement.note_files(marks)
         # A large file's old rows give way to all of its slices at once.
         if not (marks[-1].more and (marks[-1].key in self._ledger.reread or marks[-1].replaces)):
-            self._store.commit(self._replacement.take_replaced())
+            self._commit(self._ids)
+
+    def _commit(self, ids: FindingIds) -> None:
+        import polars as pl
+
+        replaced = self._replacement.take_replaced()
+        if self._uncommitted:
+            rows, self._uncommitted = pl.concat(self._uncommitted), []
+            if changes := ids.changes(rows, replaced, self._replacement.heirs):
+                row_ids = rows["row_id"].to_list()
+                self._store.set_finding_ids({row_ids[at]: id for at, id in changes.items()})
+        self._store.commit(replaced)
 
     def summary(self) -> Summary:
         """Read back from the store, so that a skipped file counts as it did when it was analysed."""
@@ -122,6 +144,10 @@ class Gathering:
         row_ids = list(self._replacement.prunable())
         self._store.commit(row_ids)
         self._summary.pruned = len(row_ids)
+
+
+def _all(marks: pl.DataFrame) -> pl.Series:
+    return marks["file_key"].is_not_null()
 
 
 def _findings(pieces: Iterable[Piece], summary: Summary) -> Iterator[pl.DataFrame | str]:

@@ -17,6 +17,7 @@ from bastiontrace.config.settings import Settings
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs.remote import is_url
 from bastiontrace.store import journal, layout
+from bastiontrace.store.finding_ids import with_ids
 from bastiontrace.store.ledger import among
 from bastiontrace.store.marks import MARK_COLUMNS, NUMBER_COLUMNS, no_marks
 from bastiontrace.store.same_trace import FACTS
@@ -82,9 +83,18 @@ class Folder:
         assert isinstance(findings, str)
         self._added.append(findings)
 
-    def facts_of(self, findings: pl.DataFrame | str) -> pl.DataFrame:
+    def columns_of(self, findings: pl.DataFrame | str, columns: list[str]) -> pl.DataFrame:
+        """At least these columns of what was added, and its marks."""
         assert isinstance(findings, str)
-        return self._read(findings, FACTS)
+        return self._read(findings, columns)
+
+    def set_finding_ids(self, ids: Mapping[int, str]) -> None:
+        """Change rows that were added and are not yet committed, by their row ids."""
+        for number, staged in enumerate(self._added):
+            rows = self._read(staged)
+            if changes := {at: ids[row_id] for at, row_id in enumerate(rows["row_id"]) if row_id in ids}:
+                self._added[number] = self._restage(staged, with_ids(rows, changes))
+                self._storage.remove(staged)
 
     def commit(self, row_ids: Sequence[int]) -> None:
         """Store what was added and remove these rows, as one step."""

@@ -29,11 +29,12 @@ class Replacement:
         self._news: list[Row] = []
         self._departed: dict[int, dict[int, Row]] = {}  # by trace key and row id; each key is fetched once
         self._failed: set[int] = set()  # the keys and aliases of files that could not be read to the end
+        self.heirs: dict[int, int] = {}  # for the rows of the last `take_replaced`; see `pair_off`
         self._holds = lru_cache(4096)(ledger.holds)
 
     def note_rows(self, findings: pl.DataFrame | str) -> None:
         if not self._ledger.is_empty:
-            self._news += rows_of([self._store.facts_of(findings)])
+            self._news += rows_of([self._store.columns_of(findings, FACTS)])
 
     def note_files(self, marks: Sequence[Mark]) -> None:
         self._marks += marks
@@ -41,6 +42,7 @@ class Replacement:
     def take_replaced(self) -> list[int]:
         """The ids of the stored rows that give way to the rows and files noted since the last call."""
         marks, news, self._marks, self._news = self._marks, self._news, [], []
+        self.heirs = {}
         new_ids = {new.row_id for new in news}
         by_file = _grouped(news, "file_key")
         self._failed.update(key for new in news if new.file_stamp == FAILED for key in (new.file_key, new.file_alias))
@@ -82,17 +84,17 @@ class Replacement:
         all_news = news = [new for new in news if not new.is_placeholder]
         if same_bytes := [old for old in olds if self._is_unchanged(old, mark)]:
             # Only the settings changed, or a batch was cut short.
-            replaced, news = pair_off(same_bytes, news, lambda *_: True)
+            replaced, news = pair_off(same_bytes, news, lambda *_: True, self.heirs)
             gone += replaced if mark.key in self._failed else same_bytes
             olds = [old for old in olds if not self._is_unchanged(old, mark)]
         if not olds or not all_news:
             return gone, news
-        replaced, news = pair_off(olds, news, continues)
+        replaced, news = pair_off(olds, news, continues, self.heirs)
         # An alias may lead to another file, when the store was moved by itself.
         taken = {old.row_id for old in replaced}
         olds = [old for old in olds if old.row_id not in taken and old.file_key == mark.key]
         if olds and not self._places.is_rotated(self._places.locate(olds[0]) or ""):
-            revised, news = pair_off(olds, news, revises)
+            revised, news = pair_off(olds, news, revises, self.heirs)
             replaced += revised + earlier_states(olds, all_news)
         return gone + replaced, news
 
@@ -106,7 +108,7 @@ class Replacement:
         gone = []
         for key, group in _grouped(news, "trace_key").items():
             for each in (key, trace_key(group[0].run, None)):
-                replaced, group = pair_off(self._departed[each].values(), group, continues)
+                replaced, group = pair_off(self._departed[each].values(), group, continues, self.heirs)
                 self._forget(replaced)
                 gone += replaced
         return gone

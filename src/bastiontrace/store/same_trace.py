@@ -45,6 +45,7 @@ class Row(Struct, frozen=True, gc=False):
     error: str | None
     n_events: int
     tools_called: list[str]
+    blast_radius: list[int]
 
     @property
     def is_placeholder(self) -> bool:
@@ -58,6 +59,11 @@ class Row(Struct, frozen=True, gc=False):
     @property
     def has_own_id(self) -> bool:
         return self.format == "native" or len(self.trace_id) >= _UUID_LENGTH or not self.has_default_id
+
+    @property
+    def ends_after_landings(self) -> bool:
+        """Whether the last event, which may have been still in writing, is known to be no part of the finding."""
+        return max(self.blast_radius, default=self.n_events) < self.n_events - 1
 
     @property
     def events(self) -> bytes:
@@ -94,13 +100,17 @@ def revises(old: Row, new: Row) -> bool:
     if old.started_at and new.started_at and new.started_at > old.started_at:
         return False
     if old.trace_digest is None:
-        if old.has_own_id or old.verdict not in _SEVERITY:
+        if old.verdict not in _SEVERITY:
             return new.n_events >= old.n_events or not new.error
-        return _has_calls(old, new) and (old.n_events <= new.n_events or not _is_milder(new, old))
+        return _has_calls(old, new) and (old.n_events < new.n_events or not _is_milder(new, old))
     if new.n_events < old.n_events and (new.error or _begins_with(old, new)):
         return False  # It was cut short, and the stored row knows more.
     codes = _codes(new.events)
-    if old.has_own_id and _codes(old.trace_digest[:2]) <= codes:
+    if old.verdict == "LANDED":
+        # Even another landing in its place would be the loss of this one.
+        kept = old.events[:-2] if old.ends_after_landings else old.events
+        return new.verdict == "LANDED" and _codes(kept) <= codes
+    if old.has_own_id and _codes(old.trace_digest[:2]) <= codes and not _is_milder(new, old):
         return True
     # The last event may have been still in writing.
     return new.n_events > old.n_events and _codes(old.events if _is_milder(new, old) else old.events[:-2]) <= codes
@@ -134,8 +144,11 @@ _NAMES: tuple[Callable[[Row], Hashable], ...] = (
 )
 
 
-def pair_off(olds: Iterable[Row], news: list[Row], test: Test) -> tuple[list[Row], list[Row]]:
-    """Gives each new row at most one old row to replace. Returns those old rows, and the new rows left without."""
+def pair_off(olds: Iterable[Row], news: list[Row], test: Test, heirs: dict[int, int]) -> tuple[list[Row], list[Row]]:
+    """Gives each new row at most one old row to replace. Returns those old rows, and the new rows left without.
+
+    Each pair is added to `heirs`, as the id of the old row by that of the new.
+    """
     waiting, replaced = {old.row_id: old for old in olds}, []
     for name_of in _NAMES:
         if not waiting or not news:
@@ -149,6 +162,7 @@ def pair_off(olds: Iterable[Row], news: list[Row], test: Test) -> tuple[list[Row
             candidates = by_name[name_of(new)]
             if found := next((old for old in islice(candidates, _TRIES) if test(old, new)), None):
                 candidates.remove(found)
+                heirs[new.row_id] = found.row_id
                 replaced.append(waiting.pop(found.row_id))
             else:
                 unpaired.append(new)
