@@ -18,7 +18,7 @@ from bastiontrace.readers import embedded, repair
 from bastiontrace.readers.damage import at, blame, default_id
 from bastiontrace.readers.jsontext import UNDECODABLE
 from bastiontrace.readers.log import MISSHAPEN, OVERLONG, Log, Record, line_records, misshapen, objects_in, too_large
-from bastiontrace.readers.order import settle
+from bastiontrace.readers.order import settle, sources
 
 
 class _ExactHeader(Header, frozen=True, gc=False, tag="trace", forbid_unknown_fields=True):
@@ -74,17 +74,14 @@ def read_flawless(path: str, data: bytes) -> Trace | None:
             return None
         seq += 1
         # The commonest cases of `_is_whole` and `settle` are spelt out: a call for each event costs a fifth more.
-        if type(event) is ToolResult and event.content:
+        if type(event) is ToolResult:
             if event.source_seq is not None and event.source_seq >= event.seq:
                 return None
         elif type(event) is Message and event.content and event.role in _ROLES:
             has_text = True
-        elif type(event) is ToolCall and event.args and not event.args_from and len(lines[seq]) < _SHALLOW:
+        elif type(event) is ToolCall and not event.args_from and len(lines[seq]) < _SHALLOW:
             pass
-        elif type(event) is ToolCall and _is_whole(event, lines[seq]):
-            if event.args_from and max(event.args_from) >= event.seq:
-                return None
-        else:
+        elif not _is_whole(event, lines[seq]) or max(sources(event), default=-1) >= event.seq:
             return None
     if not (has_text and header.trace_id and (b'"type":"trace"' in lines[0] or _TYPE_TRACE.search(lines[0]))):
         return None
@@ -98,12 +95,10 @@ def _trace(header: Header, events: Any, path: str | None, line: int, lines: Any)
 
 
 def _is_whole(event: Event, line: bytes) -> bool:
-    """Whether the typed decode missed nothing. An event that seems empty may hold its text under another key."""
+    """Whether an event that passed its typed decode needs no repair."""
     if type(event) is ToolCall:
-        if not event.args:
-            return line.count(b":") == 3 + (b'"args"' in line)
         return len(line) < _SHALLOW or line.count(b"[") + line.count(b"{") <= limits.MAX_NESTING
-    return bool(event.content) and (type(event) is not Message or event.role.islower())  # type: ignore[union-attr]
+    return type(event) is not Message or (event.role.islower() and (event.role in _ROLES or bool(event.content)))
 
 
 class _Draft:

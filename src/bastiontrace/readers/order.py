@@ -43,7 +43,8 @@ def flag_hollow(trace: Trace) -> Trace:
     return trace
 
 
-def _sources(event: Event) -> tuple[int, ...]:
+def sources(event: Event) -> tuple[int, ...]:
+    """The seqs that the event is recorded to come from."""
     edges = getattr(event, field) if (field := _EDGES.get(type(event))) else None
     return () if edges is None else (edges,) if type(edges) is int else edges
 
@@ -52,7 +53,7 @@ def _in_order(events: Sequence[Event]) -> bool:
     seen: set[int] = set()
     last = -1
     for event in events:
-        if event.seq <= last or not seen.issuperset(_sources(event)):
+        if event.seq <= last or not seen.issuperset(sources(event)):
             return False
         seen.add(last := event.seq)
     return True
@@ -68,9 +69,9 @@ def _reorder(trace: Trace, numbered: Sequence[bool]) -> None:
     for index in order:
         event = trace.events[index]
         changes: dict[str, Any] = {"seq": max(event.seq, events[-1].seq + 1 if events else 0)}
-        if sources := _sources(event):
-            kept = tuple(now[source] for source in sources if source in now)
-            dropped += len(sources) - len(kept)
+        if edges := sources(event):
+            kept = tuple(now[source] for source in edges if source in now)
+            dropped += len(edges) - len(kept)
             field = _EDGES[type(event)]
             changes[field] = kept if field != "source_seq" else kept[0] if kept else None
         if numbered[index]:

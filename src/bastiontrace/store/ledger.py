@@ -68,25 +68,29 @@ class Ledger:
             if self.is_empty:
                 yield from (Unit(unit.source, unit.weight, mark) for unit, mark in zip(block, marks, strict=True))
                 continue
-            known = _present([mark.key for mark in marks], self._stored_keys)
-            aliases = _present([mark.alias for mark in marks], self._stored_aliases)
             others = _present([key for mark in marks for key in mark.replaces], self._stored_keys)
             stamps = _look_up(self._stamps, states)
             skipped, changed = 0, []
             for unit, mark, stamp in zip(block, marks, stamps, strict=True):
-                replaces = (*leftovers, *(other for other in mark.replaces if other in others))
+                replaces = (*leftovers, *filter(others.__contains__, mark.replaces)) if mark.replaces else leftovers
                 leftovers = ()
                 if stamp == mark.stamp and not replaces and mark.key != _NO_SUCH_FILE:
                     self.unchanged += 1 if isinstance(unit.source, Trace) else len(unit.source)
                     skipped += unit.weight
                     continue
-                if mark.key != _NO_SUCH_FILE and (mark.key in known or mark.alias in aliases):
-                    self.reread[mark.key] = mark.version
-                mark = msgspec.structs.replace(mark, replaces=replaces)
-                changed.append(Unit(unit.source, unit.weight, mark))
-            self._compare_with_format_1(changed)
+                changed.append(Unit(unit.source, unit.weight, msgspec.structs.replace(mark, replaces=replaces)))
+            if changed:
+                self._note_reread([unit.mark for unit in changed if unit.mark])
+                self._compare_with_format_1(changed)
             on_skip(skipped)
             yield from changed
+
+    def _note_reread(self, marks: list[Mark]) -> None:
+        known = _present([mark.key for mark in marks], self._stored_keys)
+        aliases = _present([mark.alias for mark in marks], self._stored_aliases)
+        for mark in marks:
+            if mark.key != _NO_SUCH_FILE and (mark.key in known or mark.alias in aliases):
+                self.reread[mark.key] = mark.version
 
     def _compare_with_format_1(self, units: list[Unit]) -> None:
         files = {unit.mark.key: unit.source for unit in units if unit.mark and unit.mark.key in self.reread}
@@ -125,6 +129,8 @@ def among(values: pl.Series, sorted_keys: pl.Series) -> pl.Series:
 
 
 def _present(keys: list[int], sorted_keys: pl.Series) -> set[int]:
+    if not keys:
+        return set()
     wanted = pl.Series(keys, dtype=pl.Int64)
     return set(wanted.filter(among(wanted, sorted_keys)).to_list())
 

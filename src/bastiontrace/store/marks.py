@@ -39,7 +39,7 @@ _NO_DIGEST = 2**16  # in place of the first request's two bytes
 
 
 def hash_text(text: str) -> int:
-    return int.from_bytes(blake2b(text.encode(errors="surrogatepass"), digest_size=8).digest()) >> 1
+    return int.from_bytes(blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()) >> 1
 
 
 def recipe_hash(version: str, fingerprint: str, settings: Settings) -> int:
@@ -52,7 +52,7 @@ def digest_of(trace: Trace) -> bytes:
     from bastiontrace.detect.events import text_of
 
     codes = [
-        crc32((event.tool + text_of(event) if type(event) is ToolCall else text_of(event)).encode(errors="replace"))
+        crc32((event.tool + text_of(event) if type(event) is ToolCall else event.content).encode("utf-8", "replace"))  # type: ignore[union-attr]
         & 0xFFFF
         for event in trace.events
     ]
