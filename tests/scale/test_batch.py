@@ -194,3 +194,16 @@ def test_a_parquet_file_is_replaced_whole_and_keeps_its_permissions(logs, tmp_pa
     shutil.rmtree(logs)
     batch(write_logs(logs, 1, start=9), out=out)
     assert (ids(out), out.stat().st_mode & 0o777) == (["t9"], 0o600)
+
+
+def test_one_file_of_a_few_chunks_worth_is_shared(tmp_path):
+    from bastiontrace.inputs import find_files
+    from bastiontrace.readers.chunks import pack, sliced, unit_of
+
+    log = tmp_path / "all.jsonl"
+    log.write_text("".join(story("CLEAN", trace_id=f"t{number}") for number in range(200)))
+    size = log.stat().st_size
+    units = [unit_of((file,)) for file in find_files([str(log)])]
+    weights = [sum(unit.weight for unit in chunk) for chunk in pack(sliced(units, size), size, 2)]
+    assert len(weights) >= 4 and max(weights) < size / 2
+    assert batch(log, chunk_bytes=size).equals(batch(log))

@@ -74,10 +74,10 @@ def unit_of(source: Source) -> Unit:
 def sliced(units: Iterable[Unit], size: int) -> Iterator[Unit]:
     """The units, with each large native file cut up. The stamps of a file's slices add up to its own."""
     for unit in units:
-        if unit.weight <= 2 * size or isinstance(unit.source, Trace) or len(unit.source) > 1:
+        if unit.weight <= size // 2 or isinstance(unit.source, Trace) or len(unit.source) > 1:
             yield unit
             continue
-        parts, mark = slices(unit.source[0], max(size // 3, 1)), unit.mark
+        parts, mark = slices(unit.source[0], max(size // _SMALLEST_SHARE, 1)), unit.mark
         previous = unit_of((next(parts),))
         for part in parts:
             yield replace(previous, mark=mark and replace(mark, stamp=1, more=True))
@@ -100,11 +100,12 @@ def pack(units: Iterable[Unit], size: int, workers: int = 1) -> Iterator[Chunk]:
         weight -= taken
         return chunk
 
-    shares = 2 * workers - 1
+    shares, smallest = 2 * workers - 1, size // _SMALLEST_SHARE
     for unit in units:
         waiting.append(unit)
         weight += unit.weight
         while weight > size * shares:
             yield take(size)
+    smallest = min(smallest, weight // workers)  # A small job is still shared.
     while waiting:
-        yield take(max(weight // shares, size // _SMALLEST_SHARE))
+        yield take(weight if weight < smallest * 3 // 2 else max(weight // shares, smallest))

@@ -31,7 +31,6 @@ Inputs = StrPath | Trace | Iterable[StrPath | Trace]
 Engine = Literal["local", "ray"]
 Progress = Callable[[int, int | None], None]  # bytes done, and in all if that is known
 
-_IN_PROCESS_BYTES = 16 * 2**20  # below this, starting workers takes longer than they save
 _MANY_INPUTS = 10_000  # so many that workers had better start before the inputs are even looked at
 _COUNTED_AHEAD = 200_000  # files held in memory to give a progress bar its end
 
@@ -116,14 +115,14 @@ def _run(
         all_to_do = not (target and layout.may_hold_work(target))
         if means.engine == "local" and len(given) > _MANY_INPUTS:
             processes.warm_up(all_to_do)
-        large, units = _look_ahead(map(unit_of, _sources(given, paths, target)))
+        large, units = _look_ahead(map(unit_of, _sources(given, paths, target)), processes.least_work())
         if means.engine == "local" and large:
             processes.warm_up(all_to_do)
         try:
             settings = _checked_settings(options).for_folders(folders_of(paths))
             destination = stack.enter_context(open_destination(target, paths, settings, keep))
             advance, units = _metered(units, progress)
-            large, units = _look_ahead(destination.to_do(units, advance))
+            large, units = _look_ahead(destination.to_do(units, advance), processes.least_work())
             runner: runners.Runner = processes if large else runners.InProcess()
             if means.engine == "ray":
                 from bastiontrace.run.runners import cluster
@@ -179,15 +178,15 @@ def _checked_settings(options: Options) -> Settings:
     return settings
 
 
-def _look_ahead(units: Iterator[Unit]) -> tuple[bool, Iterator[Unit]]:
+def _look_ahead(units: Iterator[Unit], enough: int) -> tuple[bool, Iterator[Unit]]:
     """Whether there is enough work for a pool, and the units again."""
     first, weight = [], 0
     for unit in units:
         first.append(unit)
         weight += unit.weight
-        if weight > _IN_PROCESS_BYTES:
+        if weight > enough:
             break
-    return weight > _IN_PROCESS_BYTES, chain(first, units)
+    return weight > enough, chain(first, units)
 
 
 def _metered(units: Iterator[Unit], progress: Progress | None) -> tuple[Callable[[int], None], Iterator[Unit]]:

@@ -24,6 +24,7 @@ from bastiontrace.run.pipeline import Job
 from bastiontrace.run.runners import WorkerDied, launching, wire
 
 _MOST_FORKED = 16  # a container may have far fewer cores than it sees
+_WORTH_A_FORK, _WORTH_A_SPAWN = 2 * 2**20, 16 * 2**20
 _HELD_BYTES = 16 * 2**20
 _PIPE_BYTES = 2**18  # Linux allows a user 64 MiB of pipes in all
 
@@ -44,6 +45,10 @@ class Processes:
         import polars as pl
 
         return self._wanted or pl.thread_pool_size()  # which knows a container's share of the cores
+
+    def least_work(self) -> int:
+        """The bytes of input below which starting workers takes longer than they save."""
+        return _WORTH_A_FORK if self._started or launching.can_fork() else _WORTH_A_SPAWN
 
     def warm_up(self, sure: bool) -> None:
         """Get workers ready, before Polars runs a query and a store is opened. If not `sure` of work, spend little."""
