@@ -3,6 +3,7 @@
     python benchmarks/readers.py CORPUS [--megabytes 200] [--only NAME]...
 
 CORPUS is the unpacked corpus. Its AgentDojo runs are written out again as each producer would log them.
+Every format holds the same traces, so its time compares with the native format's.
 """
 
 import argparse
@@ -24,7 +25,10 @@ from bastiontrace.inputs import find_files
 
 sys.path[0] = str(Path(__file__).parent.parent / "tests")  # or this script would hide the tests' `readers`
 PRODUCERS = runpy.run_path(str(Path(__file__).parent.parent / "tests" / "readers" / "producers.py"))
-FILES = [name for name in PRODUCERS["PRODUCERS"] if name.count(".") == 1] + ["otel_genai.jaeger.json"]
+BULK = runpy.run_path(str(Path(__file__).parent.parent / "tests" / "readers" / "bulk_producers.py"))
+FILES = [name for name in PRODUCERS["PRODUCERS"] if name.count(".") == 1]
+FILES += ["otel_genai.jaeger.json", "openhands.sdk.jsonl", "mcp.jsonl", *BULK["TABLES"]]
+NATIVE = "native.jsonl"
 
 
 def cpu_seconds():
@@ -49,21 +53,28 @@ def batch(folder, out):
 def reading_alone(folder):
     """CPU seconds to turn the files into traces, in this process."""
     files = list(find_files([str(folder)]))
-    started = time.process_time()
-    for family in readers.file_groups(files):
-        list(readers.read(family))
-    return time.process_time() - started
+    timings = []
+    for _ in range(3):
+        started = time.process_time()
+        for family in readers.file_groups(files):
+            list(readers.read(family))
+        timings.append(time.process_time() - started)
+    return min(timings)
 
 
-def report(name, folder, out):
-    size = sum(path.stat().st_size for path in folder.rglob("*.json*")) / 1e6
+def report(name, folder, out, native=None):
+    """Print a row, and return its wall, CPU and reading seconds. `native` has those of the same traces."""
+    size = sum(path.stat().st_size for path in folder.rglob("*") if path.is_file()) / 1e6
     wall, cpu = batch(folder, out)
-    alone = size / reading_alone(folder)
+    alone = reading_alone(folder)
+    _, native_cpu, native_alone = native or (wall, cpu, alone)
     traces = pl.read_parquet(out, columns=["verdict"]).height
     print(
-        f"| {name} | {traces:,} | {size:.0f} | {wall:.2f} | {cpu:.2f} | {size / wall:.0f} | {alone:.0f} |", flush=True
+        f"| {name} | {traces:,} | {size:.0f} | {wall:.2f} | {cpu:.2f} | {cpu / native_cpu:.2f} "
+        f"| {alone / traces * 1e6:.0f} | {alone / native_alone:.1f} |",
+        flush=True,
     )
-    return wall
+    return wall, cpu, alone
 
 
 def runs(folder):
@@ -75,11 +86,21 @@ def runs(folder):
         yield PRODUCERS["Run"](path.stem, said.get("user", ""), calls, said.get("assistant", ""))
 
 
-def write(name, corpus_runs, folder, size):
-    for number, run in enumerate(itertools.cycle(corpus_runs)):
-        size -= (folder / f"{number}-{name}").write_bytes(PRODUCERS["produce"](name, run))
-        if size <= 0:
+def filling(corpus_runs, size):
+    """As many runs as take `size` bytes in the native format."""
+    for run in itertools.cycle(corpus_runs):
+        yield run
+        if (size := size - len(PRODUCERS["produce"](NATIVE, run))) <= 0:
             return
+
+
+def write(name, chosen, folder):
+    if table := BULK["TABLES"].get(name):
+        (folder / name).write_bytes(table(chosen))
+        return
+    for number, run in enumerate(chosen):
+        data = BULK["mcp"](run) if name == "mcp.jsonl" else PRODUCERS["produce"](name, run)
+        (folder / f"{number}-{name}").write_bytes(data)
 
 
 def agreement(corpus, native, raw):
@@ -93,27 +114,29 @@ def agreement(corpus, native, raw):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path)
-    parser.add_argument("--megabytes", type=int, default=200, help="the size of each format's input")
+    parser.add_argument("--megabytes", type=int, default=200, help="the size of the traces in the native format")
     parser.add_argument("--only", action="append", help="a format to run; `raw` is the AgentDojo logs as published")
     options = parser.parse_args()
     gc.disable()  # as in the workers
     corpus, only = options.corpus, options.only
-    print("| input | traces | MB | seconds | CPU seconds | MB/s | reading alone, MB/s a core |")
-    print("|---|--:|--:|--:|--:|--:|--:|")
+    print("| input | traces | MB | seconds | CPU seconds | CPU, native = 1 | reading, us a trace | native = 1 |")
+    print("|---|--:|--:|--:|--:|--:|--:|--:|")
     names = [name for name in FILES if not only or name.partition(".")[0] in only]
-    corpus_runs = list(runs(corpus / "traces" / "agentdojo")) if names else []
-    for name in names:
+    chosen = list(filling(runs(corpus / "traces" / "agentdojo"), options.megabytes * 10**6)) if names else []
+    baseline = None
+    for name in dict.fromkeys([NATIVE, *names] if names else []):
         with tempfile.TemporaryDirectory() as scratch:
             (folder := Path(scratch, "logs")).mkdir()
-            write(name, corpus_runs, folder, options.megabytes * 10**6)
-            report(name, folder, Path(scratch, "findings.parquet"))
+            write(name, chosen, folder)
+            times = report(name, folder, Path(scratch, "findings.parquet"), baseline)
+            baseline = baseline or times
     if not only or "raw" in only:
         with tempfile.TemporaryDirectory() as scratch:
             native, raw = Path(scratch, "native.parquet"), Path(scratch, "raw.parquet")
             native_time = report("AgentDojo, native copy", corpus / "traces" / "agentdojo", native)
-            raw_time = report("AgentDojo, as published", corpus / "raw" / "agentdojo", raw)
+            raw_time = report("AgentDojo, as published", corpus / "raw" / "agentdojo", raw, native_time)
             same, total = agreement(corpus, native, raw)
-        print(f"\nThe published logs take {raw_time / native_time:.2f} times as long as their native copy.")
+        print(f"\nThe published logs take {raw_time[0] / native_time[0]:.2f} times as long as their native copy.")
         print(f"{same:,} of {total:,} get the same verdict ({same / total:.2%}).")
 
 

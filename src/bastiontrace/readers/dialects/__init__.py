@@ -111,6 +111,8 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
     if calls := calls or message.get("invalid_tool_calls"):
         # LangChain and Vercel list a call again beside the part for it.
         listed = [step for call in objects_in(parsed(calls)) for step in parts.exchange(mapping(call))]
+        if not steps:
+            return listed
         again = {(step.kind, step.id) for step in listed}
         return [step for step in steps if (step.kind, step.id) not in again] + listed
     if message.keys() <= _KNOWN_KEYS or any(step.kind == "call" for step in steps):

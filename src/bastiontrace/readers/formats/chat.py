@@ -118,9 +118,9 @@ def _dialect(record: dict[str, Any], messages: list[Any]) -> str:
             continue
         if "role" not in message and langchain.unwrapped(message):
             return "langchain_messages"
-        if responses.is_item(text_of(message.get("type"))):
+        if "type" in message and responses.is_item(text_of(message["type"])):
             return "openai_responses"
-        for block in objects_in(message.get("content")):
+        for block in objects_in(content) if type(content := message.get("content")) in (list, dict) else ():
             kind = text_of(block.get("type")) if type(block) is dict else ""
             if kind.endswith(("tool_use", "tool_result", "thinking")):
                 return "anthropic_messages"

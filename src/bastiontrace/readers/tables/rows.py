@@ -15,6 +15,7 @@ from bastiontrace.model.trace import Trace
 from bastiontrace.readers import formats, jsontext, tables, unknown
 from bastiontrace.readers.damage import at, blame, default_id, unread
 from bastiontrace.readers.dialects import is_message, messages_in
+from bastiontrace.readers.formats import chat
 from bastiontrace.readers.log import MISSHAPEN, Log, Record, misshapen
 from bastiontrace.readers.tables import sources
 
@@ -23,6 +24,7 @@ _LONGEST_LABEL = 200
 _REPLIES = ("response", "completion")
 _REQUEST = ("system", "tools", "functions", "tool_definitions", "available_tools", "documents", *_REPLIES)
 _IDS = ("trace_id", "id", "conversation_id", "session_id", "thread_id", "instance_id", "uuid")
+_WHOLE = ("trace", "session", "events", "history", "trajectory")
 _FINDINGS = {"trace_id", "verdict", "landing_tool"}
 _EVENT_COLUMNS = ({"role", "content"}, {"trace_id", "span_id"}, {"context.span_id"}, {"tool_calls"}, {"tool_call_id"})
 _NAME_IT = "name the one that holds the messages with --input-format table:COLUMN"
@@ -51,7 +53,9 @@ def _traces(rows: Iterator[Record], path: str, named: bool, wanted: str) -> Iter
         if named:
             raise BastionError("the table holds findings, not logs; give it to stats, query or report")
         return
-    found = [name for name in names if any(_holds_messages(_value(row.get(name))) for row in cells)]
+    # Beside a whole trace, such as MLflow's, a column of messages holds only its request.
+    found = [name for name in names if name.lower() in _WHOLE and any(_is_trace(row.get(name)) for row in cells)]
+    found = found or [name for name in names if any(_holds_messages(_value(row.get(name))) for row in cells)]
     found = [name for name in found if name not in _REPLIES] or found
     found = found or [name for name in names if name.lower() in tables.USUAL_COLUMNS and _may_be_logs(name, cells)]
     if (wanted in names) if wanted else len(found) == 1:
@@ -79,6 +83,16 @@ def _looks_like_a_log(names: list[str], rows: Iterator[Record]) -> bool:
 def _may_be_logs(name: str, rows: list[dict[str, Any]]) -> bool:
     """A `messages` column may as well be a count."""
     return any(type(_value(row.get(name))) in (list, dict) for row in rows)
+
+
+def _is_trace(cell: Any) -> bool:
+    """Whether a cell is in some format other than a list of messages."""
+    name = type(value := _value(cell)) in (list, dict) and formats.recognise(_as_log(value, LogFile("")))
+    return bool(name) and formats.MODULES[str(name)] != "formats.chat"
+
+
+def _as_log(value: Any, file: LogFile) -> Log:
+    return Log(file, jsontext.dumps(value).encode())
 
 
 def _holds_messages(value: Any) -> bool:
@@ -112,7 +126,9 @@ def _value(cell: Any) -> Any:
 def _without_nulls(value: Any) -> Any:
     """A struct has every key that any row has."""
     if type(value) is dict:
-        return {key: _without_nulls(item) for key, item in value.items() if item is not None}
+        return {
+            key: item if type(item) is str else _without_nulls(item) for key, item in value.items() if item is not None
+        }
     return list(map(_without_nulls, value)) if type(value) is list else value
 
 
@@ -157,12 +173,15 @@ def _cell(cells: dict[str, Any], column: str, path: str, line: int) -> list[Trac
             f"the {column!r} cell is {'not a whole JSON list or object' if value else 'empty'}; mend or drop the row"
         )
         return [unread(path, line, [at(path, line, cause)], tables.FORMAT)]
-    log = Log(file, jsontext.dumps(value).encode())
+    request = {key: part for key in _REQUEST if key in cells and key != column and (part := _value(cells[key]))}
+    if type(value) is list and is_message(value[0]) and "type" not in value[0]:
+        # Most tables hold bare messages, which need not be encoded again to be recognised.
+        return [chat.conversation(request | {"messages": value}, path, line, {})]
+    log = _as_log(value, file)
     if not (name := formats.recognise(log)):
         return [unread(path, line, [at(path, line, f"the {column!r} cell is in no known format; {_NAME_IT}")])]
-    request = {key: part for key in _REQUEST if key != column and (part := _value(cells.get(key)))}
     if request and formats.MODULES[name] == "formats.chat":
-        log = Log(file, jsontext.dumps(request | (value if type(value) is dict else {"messages": value})).encode())
+        log = _as_log(request | (value if type(value) is dict else {"messages": value}), file)
     traces = [blame(trace, log.problems) for trace in formats.load(name).read(log)]
     for trace in traces:
         trace.format = trace.format or name
