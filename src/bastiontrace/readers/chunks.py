@@ -17,7 +17,21 @@ if TYPE_CHECKING:
     import polars as pl
 
 CHUNK_BYTES = 24 * 2**20
-_COMPRESSED = (".gz", ".zst", ".zstd", ".bz2", ".xz", ".lzma", ".zip", ".tgz", ".tbz2", ".txz", ".tzst", ".eval")
+_COMPRESSED = (
+    ".gz",
+    ".zst",
+    ".zstd",
+    ".bz2",
+    ".xz",
+    ".lzma",
+    ".zip",
+    ".tgz",
+    ".tbz2",
+    ".txz",
+    ".tzst",
+    ".eval",
+    ".parquet",
+)
 _COMPRESSION_RATIO = 8
 _FILE_OVERHEAD = 512  # so that a chunk of tiny files has a bound too
 _SMALLEST_SHARE = 6  # below this fraction of a chunk, the engine's fixed cost outweighs a better balance

@@ -15,12 +15,13 @@ from bastiontrace.model.logfile import LogFile
 from bastiontrace.model.trace import Trace
 from bastiontrace.readers import jsontext
 from bastiontrace.readers.compression import UnpackError, unpacked
-from bastiontrace.readers.damage import TRY_AGAIN, at, blame, default_id, unread
+from bastiontrace.readers.damage import ENDING, TRY_AGAIN, at, blame, default_id, unread
 from bastiontrace.readers.prefixes import blank_banners, is_prefixed, without_prefix
 
 # What picking apart a record of the wrong shape raises.
 MISSHAPEN = (AttributeError, LookupError, TypeError, ValueError, ArithmeticError, RecursionError)
 OVERLONG = b"\0overlong\n"  # stands in for a line past the limit
+CSV_NAME = re.compile(rf"\.[ct]sv{ENDING}", re.IGNORECASE)
 _LOOKAHEAD = 50
 _BLOCK = 2**20
 _MAGIC = 512
@@ -94,7 +95,7 @@ class Log:
                 break
         blank_banners(self.head)
         self.is_document = self._spans_lines()
-        if not self.is_document and any(map(is_prefixed, self.head)):
+        if not self.is_document and any(map(is_prefixed, self.head)) and not CSV_NAME.search(self.path):
             self.is_prefixed, self.head, lines = True, [*map(without_prefix, self.head)], map(without_prefix, lines)
         self.lines = chain(self.head, lines)
 

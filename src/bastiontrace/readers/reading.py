@@ -43,6 +43,11 @@ class _Reading(NamedTuple):
 def _read(group: FileGroup, how: _Reading) -> Iterator[Trace]:
     file = group[0]
     try:
+        if type(file.opener) is tables.Slice:
+            from bastiontrace.readers.tables import slices
+
+            yield from slices.read(file, file.opener, how.input_format)
+            return
         data = _small_file(file)
         if data and how.input_format in (None, "native") and len(group) == file.first_line == 1:  # noqa: SIM102
             if data.startswith(b'{"') and (trace := native.read_flawless(file.path, data)):

@@ -1,4 +1,4 @@
-"""Cutting one large native file between traces, so that every core can work on it."""
+"""Cutting one large native file or table between traces, so that every core can work on it."""
 
 from __future__ import annotations
 
@@ -11,13 +11,18 @@ from msgspec.structs import replace
 
 from bastiontrace.inputs.remote import is_url
 from bastiontrace.model.logfile import LogFile
-from bastiontrace.readers import native
+from bastiontrace.readers import native, tables
 
 _BLOCK = 2**20
 
 
 def slices(file: LogFile, size: int) -> Iterator[LogFile]:
     """Parts of about `size` bytes, each beginning with a header; or the file itself if it cannot be cut."""
+    if tables.may_be_cut(file.path) and not is_url(file.path):
+        from bastiontrace.readers.tables.slices import cut
+
+        yield from cut(file, size)
+        return
     start, first_line = 0, 1
     # Finding the cuts in an object would download it twice.
     for stop, next_line in () if is_url(file.path) else _cuts(file, size):

@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import ast
 import contextlib
+import json
 import warnings
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import chain, islice
 from typing import Any
 
@@ -53,14 +55,10 @@ def _traces(rows: Iterator[Record], path: str, named: bool, wanted: str) -> Iter
         if named:
             raise BastionError("the table holds findings, not logs; give it to stats, query or report")
         return
-    # Beside a whole trace, such as MLflow's, a column of messages holds only its request.
-    found = [name for name in names if name.lower() in _WHOLE and any(_is_trace(row.get(name)) for row in cells)]
-    found = found or [name for name in names if any(_holds_messages(_value(row.get(name))) for row in cells)]
-    found = [name for name in found if name not in _REPLIES] or found
-    found = found or [name for name in names if name.lower() in tables.USUAL_COLUMNS and _may_be_logs(name, cells)]
+    found = _columns(names, cells)
     if (wanted in names) if wanted else len(found) == 1:
         for row in chain(sample, rows):
-            yield from _row(row, wanted or found[0], path)
+            yield from read_row(row, wanted or found[0], path)
     elif len(found) > 1 and not wanted:
         raise BastionError(f"the columns {', '.join(found):.200} all hold messages; {_NAME_IT}")
     elif sample and not cells:
@@ -70,6 +68,28 @@ def _traces(rows: Iterator[Record], path: str, named: bool, wanted: str) -> Iter
             raise BastionError("the table has no rows; check the export")
         lacking = f"column {wanted!r}" if wanted else "column of messages"
         raise BastionError(f"the table has no {lacking}: saw {', '.join(names):.200}; {_NAME_IT}")
+
+
+def sole_column(rows: Iterator[Record]) -> str | None:
+    """The column of traces, if the first rows leave no doubt of it."""
+    cells = [row.value for row in islice(rows, _SAMPLE) if row.value]
+    names = list(dict.fromkeys(chain.from_iterable(cells)))
+    found = [] if _FINDINGS.issubset(names) else _columns(names, cells)
+    return found[0] if len(found) == 1 else None
+
+
+def _columns(names: list[str], cells: list[dict[str, Any]]) -> list[str]:
+    # Beside a whole trace, such as MLflow's, a column of messages holds only its request.
+    found = [name for name in names if _plain(name) in _WHOLE and any(_is_trace(row.get(name)) for row in cells)]
+    found = found or [name for name in names if any(_holds_messages(_value(row.get(name))) for row in cells)]
+    found = [name for name in found if _plain(name) not in _REPLIES] or found
+    return found or [name for name in names if _plain(name) in tables.USUAL_COLUMNS and _may_be_logs(name, cells)]
+
+
+@lru_cache(maxsize=1024)
+def _plain(name: str) -> str:
+    """`Session Id` and `SESSION_ID` are both `session_id`."""
+    return "_".join(name.lower().replace("-", " ").split())
 
 
 def _looks_like_a_log(names: list[str], rows: Iterator[Record]) -> bool:
@@ -108,11 +128,9 @@ def _value(cell: Any) -> Any:
     if type(cell) is str:
         if not cell.lstrip().startswith(("[", "{")):
             return cell
-        try:
-            cell = jsontext.decode(cell.encode())
-        except jsontext.UNDECODABLE:
+        if type(cell := jsontext.parsed(cell.strip())) is str:
             with contextlib.suppress(SyntaxError, MemoryError, *MISSHAPEN), warnings.catch_warnings(action="ignore"):
-                cell = ast.literal_eval(cell.strip())
+                cell = jsontext.parsed(json.dumps(ast.literal_eval(cell), default=str))
     else:
         cell = _without_nulls(cell)
     if type(cell) is list and cell and all(type(item) is str and item.startswith("{") for item in cell):
@@ -129,10 +147,13 @@ def _without_nulls(value: Any) -> Any:
         return {
             key: item if type(item) is str else _without_nulls(item) for key, item in value.items() if item is not None
         }
-    return list(map(_without_nulls, value)) if type(value) is list else value
+    if type(value) is list:
+        return list(map(_without_nulls, value))
+    # Times, decimals and bytes become what JSON can hold.
+    return value if type(value) in (str, int, bool) else jsontext.decode(jsontext.dumps(value))
 
 
-def _row(row: Record, column: str, path: str) -> Iterator[Trace]:
+def read_row(row: Record, column: str, path: str) -> Iterator[Trace]:
     line, cells, problem = row
     problems = [at(path, line, problem)] if problem else []
     if cells is None:
@@ -145,9 +166,10 @@ def _row(row: Record, column: str, path: str) -> Iterator[Trace]:
     labels = {
         name: text
         for name, cell in cells.items()
-        if name and name != column and name not in _REQUEST and (text := _label(cell))
+        if name and name != column and _plain(name) not in _REQUEST and (text := _label(cell))
     }
-    key = next((name for name in _IDS if name in labels), None)
+    plain = {_plain(name): name for name in labels}
+    key = next((plain[name] for name in _IDS if name in plain), None)
     for trace in traces:
         if key and len(traces) == 1:
             trace.trace_id = labels.pop(key)
@@ -173,7 +195,8 @@ def _cell(cells: dict[str, Any], column: str, path: str, line: int) -> list[Trac
             f"the {column!r} cell is {'not a whole JSON list or object' if value else 'empty'}; mend or drop the row"
         )
         return [unread(path, line, [at(path, line, cause)], tables.FORMAT)]
-    request = {key: part for key in _REQUEST if key in cells and key != column and (part := _value(cells[key]))}
+    beside = [name for name in cells if name != column and _plain(name) in _REQUEST]
+    request = {_plain(name): part for name in beside if (part := _value(cells[name]))}
     if type(value) is list and is_message(value[0]) and "type" not in value[0]:
         # Most tables hold bare messages, which need not be encoded again to be recognised.
         return [chat.conversation(request | {"messages": value}, path, line, {})]

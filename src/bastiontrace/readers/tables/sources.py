@@ -2,55 +2,37 @@
 
 from __future__ import annotations
 
-import csv
+import sys
 import tempfile
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack
-from itertools import chain
+from itertools import accumulate, chain, pairwise
 from typing import Any
 
 from bastiontrace.config import limits
 from bastiontrace.readers.compression import UnpackError
-from bastiontrace.readers.log import OVERLONG, Log, Record, too_large
+from bastiontrace.readers.log import Log, Record, too_large
+from bastiontrace.readers.tables import csv_text
 
 _BATCH = 64
 _BUFFER = 2**20
 
 
 def csv_rows(log: Log) -> Iterator[Record]:
-    csv.field_size_limit(max(csv.field_size_limit(), min(limits.MAX_TRACE_BYTES, 2**31 - 1)))
-    lines = map(_decoded, log.lines)
     line = 1
-    try:
-        header = next(lines).removeprefix("\ufeff")
-        reader = csv.reader(chain([header], lines), delimiter=max(",;\t|", key=header.count), strict=True)
-        names: list[str] = []
-        for name in map(str.strip, next(reader)):
-            names.append(f"{name}_{len(names) + 1}" if name in names else name)
-        line = reader.line_num + 1
-        for cells in reader:
-            if cells:
-                fits = len(cells) == len(names)
-                problem = None if fits else f"the row has {len(cells)} cells and the header {len(names)}; mend it"
-                yield Record(line, dict(zip(names, cells, strict=False)), problem)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        yield Record(line, None, f"the CSV cannot be read from here on ({error}); mend it, or export it as Parquet")
+    for row in csv_text.rows(csv_text.split(log.lines)):
+        line = row.line
+        yield row
     if log.fault:
         yield Record(line, None, log.fault)
 
 
-def _decoded(line: bytes) -> str:
-    if line is OVERLONG:
-        raise csv.Error(too_large("a line"))
-    return line.decode(errors="replace")
-
-
-def parquet_rows(log: Log) -> Iterator[Record]:
+def parquet_rows(log: Log, start: int = 0, stop: int | None = None) -> Iterator[Record]:
+    """The rows from the index `start` up to `stop`."""
     import pyarrow as pa
     from pyarrow import parquet
 
-    done = 0
+    done = start
     with ExitStack() as stack:
         try:
             stream: Any = log.stream
@@ -61,7 +43,7 @@ def parquet_rows(log: Log) -> Iterator[Record]:
                         raise UnpackError(too_large("the packed Parquet file"))
                     stream.write(block)
             file = parquet.ParquetFile(stream, buffer_size=_BUFFER, pre_buffer=False)
-            for row in _arrow_rows(file.iter_batches(_BATCH, use_threads=False)):
+            for row in _arrow_rows(_batches(file, start, stop), start):
                 done = row.line
                 yield row
         except (pa.ArrowException, OSError, UnpackError, ValueError, OverflowError) as error:
@@ -69,11 +51,29 @@ def parquet_rows(log: Log) -> Iterator[Record]:
             yield Record(done + 1, None, cause)
 
 
+def row_groups(file: Any) -> Iterator[tuple[int, int]]:
+    """The index of each group's first row, and that of the next group's."""
+    counts = (file.metadata.row_group(index).num_rows for index in range(file.num_row_groups))
+    return pairwise(accumulate(counts, initial=0))
+
+
+def _batches(file: Any, start: int, stop: int | None) -> Iterator[Any]:
+    end = sys.maxsize if stop is None else stop
+    for index, (position, following) in enumerate(row_groups(file)):
+        for batch in file.iter_batches(_BATCH, [index], use_threads=False) if following > start else ():
+            if position >= end:
+                return
+            skipped = max(start - position, 0)
+            if skipped < len(batch):
+                yield batch.slice(skipped, min(len(batch), end - position) - skipped)
+            position += len(batch)
+
+
 def memory_rows(table: Any) -> Iterator[Record]:
     parts = (table.slice(start, _BATCH) for start in range(0, len(table), _BATCH))
     return _arrow_rows(part.to_arrow() if hasattr(part, "to_arrow") else part for part in parts)
 
 
-def _arrow_rows(batches: Iterable[Any]) -> Iterator[Record]:
+def _arrow_rows(batches: Iterable[Any], start: int = 0) -> Iterator[Record]:
     rows = chain.from_iterable(batch.to_pylist(maps_as_pydicts="lossy") for batch in batches)
-    return (Record(number, row) for number, row in enumerate(rows, 1))
+    return (Record(number, row) for number, row in enumerate(rows, start + 1))
