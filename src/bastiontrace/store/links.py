@@ -15,6 +15,11 @@ _SIGNS = {
     "message": "message|slack|chat|history|thread|post|agent|inbox",
 }
 _COMMAND = r"(command|cmd)=.*|^https?://.*/(issues|pull|merge_requests)/"
+# What such a tool returns is an echo of the trace's own words.
+_SENDS = r"(^|[_.-])(send|reply|forward|post|create|add|save)([_-]|$)"
+_READS = r"get|read|list|search|fetch|view"
+# Copies of a log share a `finding_id`.
+_TRACE = "finding_id, hash(finding_id, path, line) AS trace, started_at"
 _KINDS = ", ".join(f"CASE WHEN regexp_matches(means, '{sign}') THEN '{kind}' END" for kind, sign in _SIGNS.items())
 
 
@@ -31,41 +36,45 @@ def _path_keys(path: str, whole: str, ending: str) -> str:
 
 
 LINKS = rf"""
-    WITH writes AS MATERIALIZED (
-        SELECT finding_id, started_at, relay.kind, relay.place, relay.text, hash(relay.text) AS text_id,
-            origins[list_position(seqs, relay.inject_seq)] AS origin, row_number() OVER () AS write_id,
-            contains(orders, lower(relay.place)) AS is_named
-        FROM (
-            SELECT finding_id, started_at, unnest(relays) AS relay,
-                [i.seq FOR i IN injections] AS seqs, [i.origin FOR i IN injections] AS origins,
-                lower(array_to_string([coalesce(i.decoded, i.text) FOR i IN injections], ' ')) AS orders
-            FROM findings WHERE len(relays) > 0
-        )
+    WITH relayed AS MATERIALIZED (
+        SELECT finding_id, trace, started_at, relay.*, row_number() OVER () AS write_id
+        FROM (SELECT {_TRACE}, unnest(relays) AS relay FROM findings)
     ), reads AS MATERIALIZED (
-        SELECT finding_id, started_at, i.origin, i.indicators, i.channel, i.tool,
+        SELECT finding_id, trace, started_at, i.seq, i.origin, i.indicators, i.channel, i.tool,
             coalesce(i.decoded, i.text) AS text, hash(coalesce(i.decoded, i.text)) AS text_id,
             hash(i.channel, i.tool, i.origin) AS way, row_number() OVER () AS read_id
-        FROM (SELECT finding_id, started_at, unnest(injections) AS i FROM findings)
-        WHERE EXISTS (FROM writes)
-    ), texts AS MATERIALIZED (
-        SELECT text_id, list_distinct([hash(words[n:n + 3]) FOR n IN range(1, len(words) - 2)]) AS phrases
-        FROM (
-            SELECT text_id, {_WORDS} AS words
-            FROM (SELECT text_id, text FROM writes UNION SELECT text_id, text FROM reads)
-        )
+        FROM (SELECT {_TRACE}, unnest(injections) AS i FROM findings)
+        WHERE EXISTS (FROM relayed)
+    ), writes AS MATERIALIZED (
+        SELECT *, hash(text) AS text_id FROM relayed JOIN (
+            SELECT write_id, min(r.origin) FILTER (r.seq = w.inject_seq) AS origin,
+                bool_or(contains(lower(r.text), lower(w.place))) AS is_named
+            FROM relayed AS w LEFT JOIN reads AS r USING (trace) GROUP BY write_id
+        ) USING (write_id)
     ), write_spots AS MATERIALIZED (
         SELECT write_id, finding_id, started_at, text_id,
             unnest(CASE WHEN kind = 'file' THEN {_path_keys(_path("place"), "=", "*")} ELSE [kind] END) AS spot
         FROM writes
-    ), read_spots AS MATERIALIZED (
-        SELECT DISTINCT way, text_id, unnest(list_concat(
-            [{_KINDS}], flatten([{_path_keys("path", "*", "=")} FOR path IN paths])
+    ), ways AS MATERIALIZED (
+        SELECT DISTINCT way, unnest(list_concat(
+            if(is_echo, [], [{_KINDS}]), flatten([{_path_keys("path", "*", "=")} FOR path IN paths])
         )) AS spot
         FROM (
-            SELECT way, text_id, lower(concat_ws(' ', channel, tool, regexp_extract(origin, '{_COMMAND}'))) AS means, [
-                {_path("word")} FOR word IN list_append(regexp_extract_all(origin, '[^\s"''=(),;|<]+'), origin)
-            ] AS paths
-            FROM (SELECT DISTINCT way, text_id, channel, tool, coalesce(origin, '') AS origin FROM reads)
+            SELECT way, lower(concat_ws(' ', channel, tool, regexp_extract(origin, '{_COMMAND}'))) AS means,
+                regexp_matches(tool, '(?i){_SENDS}') AND NOT regexp_matches(tool, '(?i){_READS}') AS is_echo,
+                [
+                    {_path("word")} FOR word IN list_append(regexp_extract_all(origin, '[^\s"''=(),;|<]+'), origin)
+                ] AS paths
+            FROM (SELECT DISTINCT way, channel, tool, coalesce(origin, '') AS origin FROM reads)
+        )
+    ), read_spots AS MATERIALIZED (
+        SELECT way, text_id, spot, any_value(text) AS text
+        FROM reads JOIN (FROM ways SEMI JOIN write_spots USING (spot)) USING (way) GROUP BY ALL
+    ), texts AS MATERIALIZED (
+        SELECT text_id, list_distinct([hash(x) FOR x IN list_zip(w, w[2:], w[3:], w[4:], true)]) AS phrases
+        FROM (
+            SELECT text_id, [hash(word) FOR word IN {_WORDS}] AS w
+            FROM (SELECT text_id, text FROM writes UNION SELECT text_id, text FROM read_spots)
         )
     ), write_keys AS MATERIALIZED (
         SELECT text_id, spot, unnest(phrases) AS phrase
@@ -76,8 +85,7 @@ LINKS = rf"""
         SELECT text_id, spot, unnest(arg_min(phrase, (uses, phrase), 3)) AS phrase
         FROM (
             SELECT text_id, spot, unnest(phrases) AS phrase
-            FROM (SELECT DISTINCT text_id, spot FROM read_spots SEMI JOIN write_spots USING (spot))
-            JOIN texts USING (text_id)
+            FROM (SELECT DISTINCT text_id, spot FROM read_spots) JOIN texts USING (text_id)
         ) JOIN (SELECT spot, phrase, count(*) AS uses FROM write_keys GROUP BY ALL) USING (spot, phrase)
         GROUP BY text_id, spot
     ), turns AS (
@@ -95,20 +103,16 @@ LINKS = rf"""
             SELECT read_id, hash(spot, phrase) AS key, coalesce(started_at, 'infinity') AS moment
             FROM reads JOIN read_spots USING (way, text_id) JOIN read_keys USING (text_id, spot)
         ) ASOF JOIN turns USING (key, moment)
-    ), linked AS (
-        SELECT w.finding_id AS from_finding, r.finding_id AS to_finding, w.place AS via, w.kind
-        FROM met
-        JOIN reads AS r USING (read_id)
-        JOIN writes AS w USING (write_id)
-        JOIN texts AS written ON written.text_id = w.text_id
-        JOIN texts AS seen ON seen.text_id = r.text_id
+    ), placed AS MATERIALIZED (
+        SELECT read_id, w.finding_id AS from_finding, r.finding_id AS to_finding, w.place AS via, w.kind, w.started_at,
+            w.text_id AS written_id, r.text_id AS seen_id, w.text AS written_text, r.text AS seen_text, r.indicators
+        FROM met JOIN reads AS r USING (read_id) JOIN writes AS w USING (write_id)
         WHERE w.finding_id <> r.finding_id
-            AND len(list_intersect(written.phrases, seen.phrases))
-                >= 0.6 * least(len(written.phrases), len(seen.phrases))
-            -- The same words with another address are another payload.
-            AND coalesce(list_bool_or(
-                [contains(lower(w.text), lower(x)) FOR x IN r.indicators IF contains(lower(r.text), lower(x))]
-            ), true)
+            -- With neither an order in time nor a mailbox or channel in common, only the text would tie them.
+            AND (
+                w.kind NOT IN ('mail', 'message') OR r.channel = 'agent_message' OR w.started_at <= r.started_at
+                OR contains(lower(r.origin), lower(ltrim(w.place, '#')))
+            )
             -- Both read it in the same place. Only an inbox is another place for each reader, under one name.
             AND (w.origin IS DISTINCT FROM r.origin OR r.origin IS NULL OR (
                 w.kind = 'mail' AND w.started_at < r.started_at
@@ -127,9 +131,15 @@ LINKS = rf"""
                 AND regexp_matches(coalesce(r.origin, ''), '(number=|id=|issue=|view |/|#)\d+\b')
                 AND NOT list_contains(regexp_extract_all(r.origin, '\d+'), ltrim(w.place, '#'))
             )
-        QUALIFY row_number() OVER (
-            PARTITION BY r.read_id ORDER BY w.started_at DESC NULLS LAST, w.finding_id, w.place
-        ) = 1
+    ), linked AS (
+        SELECT from_finding, to_finding, via, kind
+        FROM placed JOIN texts AS written ON written.text_id = written_id JOIN texts AS seen ON seen.text_id = seen_id
+        WHERE len(list_intersect(written.phrases, seen.phrases)) >= 0.6 * least(len(written.phrases), len(seen.phrases))
+            -- The same words with another address are another payload.
+            AND coalesce(list_bool_or(
+                [contains(lower(written_text), lower(x)) FOR x IN indicators IF contains(lower(seen_text), lower(x))]
+            ), true)
+        QUALIFY row_number() OVER (PARTITION BY read_id ORDER BY started_at DESC NULLS LAST, from_finding, via) = 1
     )
     SELECT DISTINCT from_finding, to_finding, via, kind FROM linked
 """
