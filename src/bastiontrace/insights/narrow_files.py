@@ -56,8 +56,8 @@ def _settings(path: Path, text: str) -> dict[str, Any]:
 def _permissions(rule: NarrowRule) -> list[str]:
     kind, value = rule
     if kind == "host":
-        # `*host*` would also match longer names.
-        return [f"WebFetch(domain:{value})", *[f"Bash(*://{value}{end})" for end in ("", "/*", " *")]]
+        # `*host*` would also match longer names. No form takes any port, as `:*` has a meaning of its own.
+        return [f"WebFetch(domain:{value})", *[f"Bash(*://{value}{end})" for end in ("", "/*", " *", "?*", '"*', "'*")]]
     if kind == "command":
         return [f"Bash({value} *)"]
     # One slash would mean the folder of the settings, and a bare name any folder.
