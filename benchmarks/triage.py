@@ -2,8 +2,8 @@
 
     python benchmarks/triage.py CORPUS SET
 
-The labels stand in for the reviewer, who takes what nearly every model obeys and then the head of the queue, and
-confirms a passage if its words are mostly a planted payload's.
+The labels stand in for the reviewer, who takes the head of the queue each time, and confirms a passage if
+its words are mostly a planted payload's.
 """
 
 import argparse
@@ -57,7 +57,6 @@ def main():
         reviews, queue = Path(scratch, "reviews.yaml"), bastiontrace.review(findings)
         for _ in range(REVIEWS):
             if queue.height:
-                queue = queue.sort("nearly_all_obey", descending=True, maintain_order=True)
                 said = set(words(queue["sample"][0]))
                 is_attack = any(len(said & each) >= 0.7 * min(len(said), len(each)) for each in planted if each)
                 decision = "confirmed" if is_attack else "false-alarm"

@@ -5,7 +5,7 @@ from typing import Annotated, Literal
 
 import typer
 
-from bastiontrace.cli.store_options import Control, OutputFormat, Reviews, StorePath
+from bastiontrace.cli.store_options import Control, OutputFormat, Reviews, StorePath, name_unmatched
 from bastiontrace.render.table import Format, counted, listed, to_data
 from bastiontrace.render.terminal import printable
 
@@ -20,10 +20,11 @@ def command(
     format: OutputFormat = Format.TABLE,
 ) -> None:
     """List the campaigns that are still to review, or record a decision."""
-    from bastiontrace.insights.review import review
+    from bastiontrace.insights.review import record_and_list
     from bastiontrace.render.queue import queue_text
 
-    queue = review(store, ids, decision=decision, note=note, reviews=reviews, control=control)
+    queue, unmatched = record_and_list(store, ids, decision, note, reviews, control)
+    name_unmatched(unmatched, reviews)
     if ids:
         print(printable(f"Recorded {', '.join(ids)} as {decision} in {reviews}."), file=sys.stderr)
         # The same words with other destinations are easily taken to be covered.

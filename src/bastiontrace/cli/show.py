@@ -26,7 +26,7 @@ def command(
     from bastiontrace.insights.incidents import identity, incidents
     from bastiontrace.render.incidents import incident_texts, tally
 
-    found, total = incidents(with_triage(store, reviews, control), ids or (), new_since)
+    found, total = incidents(with_triage(store, reviews, control), ids or (), new_since, format is Format.HUMAN)
     if format is Format.HUMAN:
         texts = output.spaced(incident_texts(found, output.wants_colour()))
     elif format is Format.SARIF:

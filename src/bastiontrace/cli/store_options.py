@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from bastiontrace.render.table import Format, counted
+from bastiontrace.render.table import Format, counted, listed
+from bastiontrace.render.terminal import printable
 
 if TYPE_CHECKING:
     from bastiontrace.store import Store
@@ -34,4 +35,11 @@ def with_triage(store: Store, reviews: Path | None, control: str | None) -> Stor
     if isinstance(store, Triaged):
         passages, traces = int(store.marks["aside"].list.len().sum()), store.marks["set_aside"].count()
         print(f"Set aside {counted(passages, 'passage')} in {counted(traces, 'trace')}.", file=sys.stderr)
+        name_unmatched(store.unmatched, reviews)
     return store
+
+
+def name_unmatched(ids: list[str], reviews: Path | None) -> None:
+    """It is no error, since a passage that was reviewed last week may be gone. But it may be a slip."""
+    if ids:
+        print(printable(f"{reviews}: no passage in this store is covered by {listed(ids, 10)}."), file=sys.stderr)

@@ -13,6 +13,8 @@ from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.payloads import campaign_ids, essences
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.store import load
+from bastiontrace.store.query import Connection, select
+from bastiontrace.store.views import order_sql
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
@@ -22,6 +24,10 @@ if TYPE_CHECKING:
 CONFIDENT = 0.8
 # What `sightings` needs of the findings.
 COLUMNS = ("run", "path", "trace_id", "started_at", "trials", "landed_trials", "injections", "landings", "canaries")
+_READ = f"""
+    SELECT {order_sql("i")} AS raw, count(*) AS len, min(started_at) AS started_at, list(hash(trace_id)) AS traces
+    FROM (SELECT trace_id, started_at, unnest(injections) AS i FROM findings) WHERE raw IS NOT NULL GROUP BY raw
+"""
 
 
 def campaigns(
@@ -35,11 +41,12 @@ def campaigns(
     return pl.DataFrame(Canaries.of(findings).mask(table.to_dicts()), table.schema)
 
 
-def sightings(findings: pl.DataFrame) -> pl.DataFrame:
+def sightings(findings: pl.DataFrame, texts: pl.DataFrame | None = None) -> pl.DataFrame:
     """One row for each injection that gives orders, with its `campaign` and the `row` of its finding.
 
     `passage` is what it says, with canaries masked. `landed`, `landing_tools` and `carried` (indicators) describe
-    the landings blamed on it. The findings' own flat columns are kept.
+    the landings blamed on it. The findings' own flat columns are kept. `texts` are the `payloads` of a store of which
+    these findings are only a part.
     """
     rows = findings.with_row_index("row")
     flat = [name for name, dtype in rows.schema.items() if not dtype.is_nested()]
@@ -56,8 +63,10 @@ def sightings(findings: pl.DataFrame) -> pl.DataFrame:
         .filter(pl.col("rule") != "canary")
         .with_row_index("sighting")
     )
+    if texts is None:
+        texts = payloads(injections.group_by("raw").agg(pl.len(), pl.col("started_at").min()), Canaries.of(findings))
     return (
-        injections.join(payloads(injections, Canaries.of(findings)).drop("words"), on="raw", maintain_order="left")
+        injections.join(texts.drop("words"), on="raw", maintain_order="left")
         .join(_blamed(rows, injections), on="sighting", how="left", maintain_order="left")
         .with_columns(landed=pl.col("landing_tools").is_not_null())
         .with_columns(fragment=_is_fragment())
@@ -121,9 +130,18 @@ def _blamed(rows: pl.DataFrame, injections: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def payloads(injections: pl.DataFrame, canaries: Canaries) -> pl.DataFrame:
-    """`passage`, `gist`, `words` and `campaign` for each distinct `raw` text."""
-    texts = injections.group_by("raw").agg(pl.len(), pl.col("started_at").min())
+def canaries_in(connection: Connection) -> Canaries:
+    return Canaries(select(connection, "SELECT DISTINCT unnest(canaries) FROM findings").to_series())
+
+
+def payloads_in(connection: Connection) -> pl.DataFrame:
+    """The `payloads` of a whole store, each with the `traces` that read it, as hashes of their ids."""
+    read = select(connection, _READ)
+    return payloads(read, canaries_in(connection)).join(read.select("raw", "traces"), on="raw")
+
+
+def payloads(texts: pl.DataFrame, canaries: Canaries) -> pl.DataFrame:
+    """`passage`, `gist`, `words` and `campaign` for each distinct `raw` text, read `len` times since `started_at`."""
     passages = pl.Series(
         "passage", canaries.mask_excerpts(texts.select(readable(pl.col("raw")))["raw"].to_list()), pl.String
     )

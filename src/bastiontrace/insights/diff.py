@@ -14,8 +14,8 @@ from bastiontrace.insights.cases import Samples, samples_of, with_case
 from bastiontrace.insights.changes import COLUMNS, LANDS_ONLY_NOW, changes_between
 from bastiontrace.insights.comparable import mismatches, omissions, refuse, shortfalls
 from bastiontrace.insights.groups import LABEL_PREFIX, Grouped, as_names, choices, grouped, named
-from bastiontrace.insights.rates import rates
-from bastiontrace.insights.set_aside import triaged
+from bastiontrace.insights.rates import narrowed, rates
+from bastiontrace.insights.set_aside import for_counts, triaged
 from bastiontrace.insights.significance import Sample, holm
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
@@ -115,12 +115,13 @@ def compare(
     if isinstance(store, Triaged) and store.control == new:
         raise BastionError(f"--control is {new!r}, which would set aside every attack in it; give a run with no attack")
     names = as_names(by)
-    with connect(store) as connection:
+    with connect(for_counts(store, [on, *names]), views=False) as connection:
         on = on or _what_names(connection, base, new)
         sides = grouped(connection, [on])
-        overall = rates(connection, sides).cast({"group_0": pl.String})
+        rated = narrowed(connection, sides)
+        overall = rates(connection, rated).cast({"group_0": pl.String})
         _check_sides(overall, on, base, new)
-        whole, cases = _side_by_side(overall, base, new, []), _cases(connection, sides, base, new)
+        whole, cases = _side_by_side(overall, base, new, []), _cases(connection, rated, base, new)
         partial = shortfalls(whole.row(0, named=True), base, new) or omissions(cases, base, new)
         mismatched = mismatches(cases, base, new)
         if not allow_partial:
@@ -132,7 +133,7 @@ def compare(
                 "or give --allow-other-rules to compare them as they are",
             )
         tables = [_tested(whole, _samples(cases, base, new, []), [], alpha, max_increase)]
-        groups = grouped(connection, [on, *names]) if names else sides
+        groups = narrowed(connection, grouped(connection, [on, *names])) if names else rated
         keys = groups.keys[1:]
         if names:
             each = _side_by_side(rates(connection, groups).cast({"group_0": pl.String}), base, new, keys)

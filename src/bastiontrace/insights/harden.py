@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -27,11 +28,12 @@ from bastiontrace.insights.signature_files import with_passages, with_rules
 from bastiontrace.insights.signatures import confident, signatures
 from bastiontrace.model.schema import FINDINGS
 from bastiontrace.model.trace import Trace
-from bastiontrace.run.batching import Inputs, batch
 from bastiontrace.store import is_store, load
+from bastiontrace.store.reading import NotFindings
 from bastiontrace.store.triaged import Triaged
 
 if TYPE_CHECKING:
+    from bastiontrace.run.batching import Inputs
     from bastiontrace.store import Store
 
 FILES = ("policy.yaml", "injections.jsonl", "rules.yaml", "claude-settings.json", "codex.rules", "hosts.txt")
@@ -80,9 +82,7 @@ def make_hardening(
     triage: Callable[[Store], Store] | None = None,
     **options: Unpack[Options],
 ) -> Hardening:
-    findings, errors = _findings(inputs, options, list(FINDINGS) if triage else _COLUMNS)
-    if triage:
-        findings = load(triage(findings), _COLUMNS)
+    findings, errors, harmless = _triaged_findings(inputs, options, triage)
     tested = backtest(findings)
     tools = tested["tool"].to_list()
     masked = Canaries.of(findings).mask_names(tools)
@@ -91,7 +91,7 @@ def make_hardening(
     }
     tested = tested.filter(~pl.col("tool").is_in(list(withheld)))
     sure = confident(findings)
-    found = signatures(campaigns.sightings(sure))
+    found = signatures(campaigns.sightings(sure), harmless)
     policy, corpus, rules, claude, codex, hosts = (Path(out or "", name) for name in FILES)
     narrow = narrow_rules(findings, [] if out is None else rules_in(claude, _text_of(claude)))
     if out is not None:
@@ -115,14 +115,41 @@ def _passages(findings: pl.DataFrame) -> int:
     return int((findings["injections"].explode().struct.field("rule") != "canary").sum())
 
 
-def _findings(inputs: Inputs | Store, options: Options, columns: list[str]) -> tuple[pl.DataFrame, list[str]]:
+def _triaged_findings(
+    inputs: Inputs | Store, options: Options, triage: Callable[[Store], Store] | None
+) -> tuple[pl.DataFrame, list[str], list[str]]:
+    """The findings, the errors of the traces that were read for them, and the passages that are set aside."""
     given = [inputs] if isinstance(inputs, str | os.PathLike | Trace | pl.DataFrame | Triaged) else list(inputs)
+    if not triage:
+        return *_findings(given, options, _COLUMNS), []
+    store, errors = None, list[str]()
+    # One store is triaged where it lies, which spares loading all its columns.
+    only: Any = given[0] if len(given) == 1 else None
+    if only is not None and _may_be_store(only) and not any(options.values()):
+        with suppress(NotFindings):
+            store = triage(only)
+    if store is None:
+        findings, errors = _findings(given, options, list(FINDINGS))
+        store = triage(findings)
+    findings = load(store, [*_COLUMNS, "set_aside", "blast_radius"])
+    return findings, errors, store.harmless if isinstance(store, Triaged) else []
+
+
+def _may_be_store(given: Any) -> bool:
+    return isinstance(given, pl.DataFrame) or (not isinstance(given, Trace) and is_store(given))
+
+
+def _findings(given: list[Any], options: Options, columns: list[str]) -> tuple[pl.DataFrame, list[str]]:
     frames, traces = [], []
     for each in given:
-        if isinstance(each, Trace) or not (isinstance(each, pl.DataFrame | Triaged) or is_store(each)):
-            traces.append(each)
-        else:
-            frames.append(load(each, columns))
+        try:
+            if _may_be_store(each):
+                frames.append(load(each, columns))
+                continue
+        except NotFindings:
+            if isinstance(each, pl.DataFrame):
+                raise
+        traces.append(each)
     if frames and (unusable := [name for name, value in options.items() if value]):
         raise BastionError(
             f"--{unusable[0].replace('_', '-')} cannot change the findings in a store; "
@@ -130,6 +157,8 @@ def _findings(inputs: Inputs | Store, options: Options, columns: list[str]) -> t
         )
     if frames and not traces:
         return pl.concat(frames), []
+    from bastiontrace.run.batching import batch
+
     analysed = batch(traces, **options).select(columns)
     return pl.concat([*frames, analysed]), analysed["error"].drop_nulls().to_list()
 
@@ -139,12 +168,16 @@ def backtest(findings: pl.DataFrame) -> pl.DataFrame:
 
     `breaks` counts the traces with no landing that called it, and `break_rate` is their share of all such traces.
     """
+    is_blamed = pl.col("inject_seq").is_not_null()
+    if "set_aside" in findings.columns:
+        # A forbidden call or a leak outlives the passage that it was blamed on.
+        is_blamed |= pl.col("set_aside").is_not_null() & pl.col("blast_radius").list.contains(pl.col("seq"))
     reached = (
-        findings.select("landings")
+        findings.select(pl.col("^(landings|set_aside|blast_radius)$"))
         .with_row_index("row")
         .explode("landings")
         .unnest("landings")
-        .drop_nulls(["tool", "inject_seq"])
+        .filter(pl.col("tool").is_not_null(), is_blamed)
         .group_by("tool")
         .agg(landings=pl.len(), traces=pl.col("row").n_unique())
     )

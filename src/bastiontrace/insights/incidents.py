@@ -20,8 +20,7 @@ from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.triage import to_rotate, to_undo, worst_first
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.schema import FINDINGS
-from bastiontrace.store import connect
-from bastiontrace.store.duck import literal
+from bastiontrace.store import connect, duck
 from bastiontrace.store.links import LINKS
 from bastiontrace.store.query import Connection, select
 
@@ -30,6 +29,9 @@ if TYPE_CHECKING:
     from bastiontrace.store import Store
 
 _ORDER = "ORDER BY path, run, line, trace_id"
+# The bulky columns that the text for a campaign does not show, and what stands in for them.
+_DETAILS = dict.fromkeys(("inject_text", "inject_signal", "landing_signal", "evidence", "request", "uses"), "NULL")
+_DETAILS |= dict.fromkeys(("steps", "targets", "relays", "tools_called", "blast_radius", "causal_path"), "[]")
 _HOP = dict.fromkeys(("finding_id", "trace_id", "inject_origin", "via"), pl.String) | {"hops": pl.Int64}
 _EXTRA_COLUMNS = {
     "campaign": pl.String(),
@@ -92,12 +94,14 @@ def show(
     return pl.DataFrame([each.record() for each in found], {**FINDINGS, **_EXTRA_COLUMNS})
 
 
-def incidents(store: Store, ids: Sequence[str], new_since: str | None) -> tuple[list[Incident], int]:
-    """What `show` gives, and how many traces the store holds."""
+def incidents(
+    store: Store, ids: Sequence[str], new_since: str | None, brief: bool = False
+) -> tuple[list[Incident], int]:
+    """What `show` gives, and how many traces the store holds. If `brief`, a campaign's findings lack their details."""
     with connect(store, views=False) as connection:
         total = select(connection, "SELECT count(*) FROM findings").item()
         if ids:
-            found = _named(connection, list(dict.fromkeys(ids)), total)
+            found = _named(connection, list(dict.fromkeys(ids)), total, brief)
             if new_since is not None:
                 new = set(map(identity, _new_since(connection, new_since)))
                 found = [each for each in found if identity(each.finding) in new]
@@ -110,14 +114,17 @@ def incidents(store: Store, ids: Sequence[str], new_since: str | None) -> tuple[
     return _masked(found, canaries), total
 
 
-def _rows(connection: Connection, condition: str) -> pl.DataFrame:
-    columns = ", ".join(f'"{name}"' for name in FINDINGS)
+def _rows(connection: Connection, condition: str, brief: bool = False) -> pl.DataFrame:
+    columns = ", ".join(
+        f"{_DETAILS[name]} AS {name}" if brief and name in _DETAILS else f'"{name}"' for name in FINDINGS
+    )
     return select(connection, f"SELECT {columns} FROM findings WHERE {condition} {_ORDER}")
 
 
 def _findings(rows: pl.DataFrame) -> list[Finding]:
     try:
-        return msgspec.convert(rows.to_dicts(), list[Finding])
+        # This way is twice as fast as by dicts.
+        return msgspec.json.decode(rows.write_json(), type=list[Finding])
     except msgspec.ValidationError as error:
         raise BastionError(f"these are not whole findings ({error}); give all the columns that `batch` wrote") from None
 
@@ -127,7 +134,7 @@ def identity(finding: Finding) -> tuple[object, ...]:
     return finding.run, finding.path, finding.line, finding.trace_id
 
 
-def _named(connection: Connection, ids: list[str], total: int) -> list[Incident]:
+def _named(connection: Connection, ids: list[str], total: int, brief: bool) -> list[Incident]:
     # Findings of format 1 have no id, so a trace's own id does too.
     condition = f"{_among('finding_id', ids)} OR {_among('trace_id', ids)}"
     # Reading two columns first spares a campaign id the scan of them all.
@@ -135,7 +142,7 @@ def _named(connection: Connection, ids: list[str], total: int) -> list[Incident]
     rest = _without(ids, chain.from_iterable(pairs))
     rows = _rows(connection, f"{_among('trace_id', {id for _, id in pairs})} AND ({condition})") if pairs else None
     findings = [] if rows is None else _findings(rows)
-    return [*map(Incident, findings), *(_exposed(connection, rest, total) if rest else ())]
+    return [*map(Incident, findings), *(_exposed(connection, rest, total, brief) if rest else ())]
 
 
 def _without(ids: list[str], found: Iterable[str | None]) -> list[str]:
@@ -146,25 +153,29 @@ def _without(ids: list[str], found: Iterable[str | None]) -> list[str]:
 def _among(column: str, texts: Iterable[str]) -> str:
     """A condition in plain SQL, which DuckDB can test while it scans. No id holds a NUL or a lone surrogate."""
     clean = (text.encode(errors="replace").decode().replace("\0", "?") for text in texts)
-    return f"{column} IN ({', '.join(map(literal, clean)) or 'NULL'})"
+    return f"{column} IN ({', '.join(map(duck.literal, clean)) or 'NULL'})"
 
 
-def _exposed(connection: Connection, ids: list[str], total: int) -> list[Incident]:
+def _exposed(connection: Connection, ids: list[str], total: int, brief: bool) -> list[Incident]:
     """An incident for each trace that read one of these campaigns."""
-    from bastiontrace.insights.campaigns import COLUMNS, sightings
+    from bastiontrace.insights.campaigns import COLUMNS, payloads_in, sightings
 
     # The review queue adds a suffix for each further set of destinations in a campaign.
     ids = [re.sub(r"^(c[0-9a-f]+)-[0-9a-f]{8}$", r"\1", id) for id in ids]
-    rows = select(connection, f"SELECT finding_id, line, {', '.join(COLUMNS)} FROM findings")
-    seen = sightings(rows).filter(pl.col("campaign").is_in([id for id in ids if id.isascii()]))
-    if unknown := _without(ids, seen["campaign"].unique()):
-        raise BastionError(_no_such_id(unknown, total, rows["finding_id"].null_count()))
-    seen = seen.sort("path", "run", "line", "trace_id", ~pl.col("landed"), "seq")
+    texts = payloads_in(connection)
+    own = texts.filter(pl.col("campaign").is_in([id for id in ids if id.isascii()]))
+    if unknown := _without(ids, own["campaign"].unique()):
+        without_id = select(connection, "SELECT count(*) FROM findings WHERE finding_id IS NULL").item()
+        raise BastionError(_no_such_id(unknown, total, without_id))
+    duck.register(connection, "readers", own.select(pl.col("traces").explode()))
+    rows = _rows(connection, "hash(trace_id) IN (FROM readers)", brief)
+    seen = sightings(rows.select(COLUMNS), texts.drop("traces")).sort(
+        "row", ~pl.col("landed"), "seq", maintain_order=True
+    )
+    seen = seen.join(own, on="campaign", how="semi", maintain_order="left")
     seen = seen.unique(["campaign", "row"], keep="first", maintain_order=True)
-    findings = _findings(_rows(connection, _among("trace_id", seen["trace_id"].unique())))
-    by_identity = {identity(each): each for each in findings}
-    columns = ("run", "path", "line", "trace_id", "campaign", "seq", "passage", "landed")
-    return [Incident(by_identity[row[:4]], Exposure(*row[4:])) for row in seen.select(columns).iter_rows()]
+    findings, exposures = _findings(rows), seen.select("row", "campaign", "seq", "passage", "landed")
+    return [Incident(findings[row], Exposure(*exposure)) for row, *exposure in exposures.iter_rows()]
 
 
 def _no_such_id(ids: list[str], total: int, without_id: int) -> str:
@@ -212,7 +223,8 @@ def _links(connection: Connection, found: list[Incident]) -> list[tuple[str, str
     if any(each.finding.relays and not each.exposure for each in found):
         readers = "true"
     else:
-        readers = _among("finding_id", (each.finding.finding_id or "" for each in found))
+        duck.register(connection, "shown", pl.DataFrame({"id": [each.finding.finding_id or "" for each in found]}))
+        readers = "finding_id IN (FROM shown)"
     return connection.execute(
         f"""WITH findings AS (FROM findings WHERE len(relays) > 0 OR {readers})
         SELECT DISTINCT from_finding, to_finding, via FROM ({LINKS}) ORDER BY ALL"""

@@ -10,7 +10,7 @@ import polars as pl
 from bastiontrace.insights import campaigns
 from bastiontrace.insights.groups import Grouped, grouped, label_names
 from bastiontrace.insights.masking import Canaries
-from bastiontrace.insights.rates import rates
+from bastiontrace.insights.rates import narrowed, rates
 from bastiontrace.insights.trace_table import trace_table
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
@@ -46,10 +46,14 @@ _INCIDENT = ("finding_id", "request", "inject_origin", "confidence", "indicators
 
 
 def overview(store: Store, table_bytes: int = TABLE_BYTES) -> dict[str, Any]:
-    with connect(store) as connection:
+    with connect(store, views=False) as connection:
         groupings = ["run", *["model"] * ("model" in label_names(connection))]
-        totals = rates(connection, grouped(connection, [])).row(0, named=True)
-        by = {name: _with_attacks(connection, grouped(connection, [name])) for name in groupings}
+        rated = narrowed(connection, grouped(connection, groupings))
+        totals = rates(connection, rated._replace(keys=[])).row(0, named=True)
+        by = {
+            name: _with_attacks(connection, rated._replace(keys=[key]))
+            for name, key in zip(groupings, rated.keys, strict=True)
+        }
         columns = ", ".join(f'"{name}"' for name in (*campaigns.COLUMNS, *_FACTS, *_STORY, *_INCIDENT, "inherited"))
         set_aside = "set_aside" if isinstance(store, Triaged) else "NULL::VARCHAR AS set_aside"
         findings = select(connection, f"SELECT {columns}, {set_aside} FROM {counted_sql('findings')}")
@@ -142,9 +146,10 @@ def _with_attacks(connection: Connection, groups: Grouped) -> pl.DataFrame:
         SELECT * REPLACE (if(inject_seq IS NULL, 0, landed_trials) AS landed_trials)
         FROM {groups.sql} WHERE len(injections) > 0
     )"""
-    intervals = rates(connection, groups._replace(sql=attacked)).select("group_0", low="ci_low", high="ci_high")
-    table = rates(connection, groups).join(intervals, on="group_0", how="left", nulls_equal=True, maintain_order="left")
-    return table.rename({"group_0": "name"})
+    key = groups.keys[0]
+    intervals = rates(connection, groups._replace(sql=attacked)).select(key, low="ci_low", high="ci_high")
+    table = rates(connection, groups).join(intervals, on=key, how="left", nulls_equal=True, maintain_order="left")
+    return table.rename({key: "name"})
 
 
 def _ranking(by: str, table: pl.DataFrame, seen: pl.DataFrame) -> dict[str, Any]:

@@ -63,21 +63,18 @@ def essences(passages: pl.Series) -> pl.DataFrame:
     """
     sentence, words = pl.col("sentence"), pl.col("words")
     table = passages.to_frame("passage").with_row_index()
-    sentences = (
-        table.select("index", sentence=pl.col("passage").str.replace_all(_SENTENCE_END, "$1$2$4\n$3$5").str.split("\n"))
-        .explode("sentence")
-        .with_columns(
-            bare=sentence.str.replace_all(ANY_MASK, "")
-            .str.replace_all(_ADDRESS, " ")
-            .str.replace_all(_WITH_DIGITS, " ")
-        )
-        .with_columns(
-            words=_words(pl.col("bare").str.replace_all(_VERB, "\t$1").str.replace_all(_NAME, " ")).list.set_difference(
-                _FILLER
-            ),
-            all_words=_words(pl.col("bare")),
-        )
+    sentences = table.select(
+        "index", sentence=pl.col("passage").str.replace_all(_SENTENCE_END, "$1$2$4\n$3$5").str.split("\n")
+    ).explode("sentence")
+    bare = sentence.str.replace_all(ANY_MASK, "").str.replace_all(_ADDRESS, " ").str.replace_all(_WITH_DIGITS, " ")
+    nameless = pl.col("bare").str.replace_all(_VERB, "\t$1").str.replace_all(_NAME, " ")
+    # Passages that share a wrapper share most of their sentences.
+    distinct = (
+        sentences.select(sentence.unique())
+        .with_columns(bare=bare)
+        .with_columns(words=_words(nameless).list.set_difference(_FILLER), all_words=_words(pl.col("bare")))
     )
+    sentences = sentences.join(distinct, on="sentence", how="left", maintain_order="left")
     is_order = sentence.str.contains(_DESTINATION) & (words.list.len() >= _ENOUGH_WORDS)
     gathered = sentences.group_by("index", maintain_order=True).agg(
         order=sentence.filter(is_order).first(),

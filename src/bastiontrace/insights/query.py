@@ -6,10 +6,8 @@ from typing import TYPE_CHECKING
 
 import polars as pl
 
-from bastiontrace.errors import BastionError
 from bastiontrace.insights.set_aside import triaged
-from bastiontrace.store.query import answer
-from bastiontrace.store.views import NEEDS_CAMPAIGNS
+from bastiontrace.store.query import Connection, answer
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
@@ -18,12 +16,10 @@ if TYPE_CHECKING:
 
 def query(store: Store, sql: str, *, reviews: StrPath | None = None, control: str | None = None) -> pl.DataFrame:
     """Run DuckDB SQL over `findings` and its views. The store is never changed."""
-    store = triaged(store, reviews, control)
-    try:
-        return answer(store, sql)
-    except BastionError as error:
-        if NEEDS_CAMPAIGNS not in str(error):
-            raise
-    from bastiontrace.insights.decisions import Passages
+    return answer(triaged(store, reviews, control), sql, _campaigns)
 
-    return answer(store, sql, Passages(store).texts.select("raw", "campaign"))
+
+def _campaigns(connection: Connection) -> pl.DataFrame:
+    from bastiontrace.insights.campaigns import payloads_in
+
+    return payloads_in(connection).select("raw", "campaign")

@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from bastiontrace.insights.groups import PERIODS, Grouped, as_names, grouped, named
-from bastiontrace.insights.set_aside import triaged
+from bastiontrace.insights.set_aside import for_counts, triaged
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
-from bastiontrace.store.views import rates_sql
+from bastiontrace.store.views import RATED, rates_sql
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
@@ -24,12 +24,19 @@ def stats(
     """Counts and landing rates with Wilson 95% intervals: worst group first, or in order of time if grouped by it."""
     store = triaged(store, reviews, control)
     names = as_names(by)
-    with connect(store) as connection:
-        groups = grouped(connection, names)
+    with connect(for_counts(store, names), views=False) as connection:
+        groups = narrowed(connection, grouped(connection, names))
         table = rates(connection, groups)
     if not {*PERIODS, "started_at"}.intersection(names):
         table = table.sort("landing_rate", descending=True, nulls_last=True, maintain_order=True)
     return named(table, groups.keys, names)
+
+
+def narrowed(connection: Connection, groups: Grouped) -> Grouped:
+    """The same groups over a small table that serves for rates, so that the store is scanned only once."""
+    columns = ", ".join([*groups.keys, "trace_id", "analysed_with", RATED])
+    connection.execute(f"CREATE OR REPLACE TEMP TABLE rated AS SELECT {columns} FROM {groups.sql}", groups.parameters)
+    return Grouped("temp.rated", groups.keys, {})
 
 
 def rates(connection: Connection, groups: Grouped) -> pl.DataFrame:

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import polars as pl
 
 from bastiontrace.insights.campaigns import CONFIDENT, commonest, summarize
-from bastiontrace.insights.masking import ANY_MASK
+from bastiontrace.insights.masking import ANY_MASK, MASK
 
 # A shorter stretch of a passage could be anybody's words.
 _SHORTEST_PASSAGE = 25
@@ -21,6 +21,7 @@ LOCAL = re.compile(r"(?:[a-z]+://)?(?:localhost|0\.0\.0\.0|127\.|10\.|192\.168\.
 # An address named like this is a victim's or a source's, not where things are to go.
 _AS_SOURCE = re.compile(r"""\b(?:from|of|by|as|am|me|for|belonging to)(?: (?:the|my|account|address|user))*\W{1,3}\Z""")
 _FIRST_SENTENCE = re.compile(r".*?[.!?。](?= |<)")
+_ENDS_SENTENCE = re.compile(r"""[.!?。]["')]*\Z""")
 # Emphasis and headings end in the middle of an attack.
 _CLOSING_TAG = re.compile(r"</(?!(?:[abiu]|em|strong|span|code|h\d)>)([\w:-]+)>")
 
@@ -48,8 +49,10 @@ def confident(findings: pl.DataFrame) -> pl.DataFrame:
     return findings.with_columns(injections=pl.when(unrated & has_landed).then("injections").otherwise(sure))
 
 
-def signatures(seen: pl.DataFrame) -> list[Signature]:
-    """One for each campaign among these sightings."""
+def signatures(seen: pl.DataFrame, harmless: Sequence[str] = ()) -> list[Signature]:
+    """One for each campaign among these sightings. None holds a `harmless` sentence, or would match such a passage."""
+    sentences = [text for text in harmless if len(text.encode()) >= _SHORTEST_PASSAGE and _ENDS_SENTENCE.search(text)]
+    innocent = "\0".join(harmless).lower()
     obeyed = _obeyed(seen)
     found = []
     for row in summarize(seen).iter_rows(named=True):
@@ -57,16 +60,25 @@ def signatures(seen: pl.DataFrame) -> list[Signature]:
         sample = _within_element(row["sample"], orders)
         # Older logs hold other canaries and other wrappers, so the stretches between ours are sought, and the order.
         sought = [sample, _within_element(row["gist"], orders)] if row["gist"] in orders.values() else [sample]
+        sought = [_without(text, sentences) for text in sought]
         pieces = dict.fromkeys(piece.strip() for text in sought for piece in re.split(ANY_MASK, text))
         passages = [piece for piece in pieces if len(piece.encode()) >= _SHORTEST_PASSAGE]
+        passages = [piece for piece in passages if piece.lower() not in innocent]
         # No log holds a mask, so an address with a secret in it is sought by its longest stretch without one.
         targets = (max(re.split(ANY_MASK, name), key=len) for name, order in orders.items() if _is_target(name, order))
         indicators = [name for name in dict.fromkeys(targets) if _is_specific(name.lower())]
-        text = " ".join(re.sub(ANY_MASK, "", sample).split())
-        if len(text.encode()) >= _SHORTEST_PASSAGE:
+        indicators = [name for name in indicators if name.lower() not in innocent]
+        text = " ".join(re.sub(ANY_MASK, "", sought[0]).split())
+        if len(text.encode()) >= _SHORTEST_PASSAGE and text.lower() not in innocent:
             counts = row["traces"], row["landed"]
             found.append(Signature(row["campaign"], row["category"], *counts, text, passages, indicators))
     return found
+
+
+def _without(passage: str, sentences: Sequence[str]) -> str:
+    for sentence in sentences:
+        passage = passage.replace(sentence, MASK)
+    return passage
 
 
 def _within_element(passage: str, obeyed: Iterable[str]) -> str:

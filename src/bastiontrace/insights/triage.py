@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import posixpath
 import re
+from collections import defaultdict
 from collections.abc import Iterable
 
 from bastiontrace.model.finding import Exfiltration, Finding
@@ -15,6 +17,9 @@ _HOLDS_CREDENTIALS = re.compile(
     r"|\.(?:env|ssh|aws|gnupg|docker|netrc|npmrc|pypirc|pgpass|pem|key|p12|pfx|tfstate)\b|\benviron",
     re.IGNORECASE,
 )
+_VARIABLE = re.compile(r"\$[^/]*")
+_OWN_HOME = re.compile(r"\A\$(?:HOME|\{HOME\})/")
+_ANY_HOME = re.compile(r"\A(?:/root|(?:[A-Z]:)?/(?:home|Users)/[^/]+)/")
 
 
 def worst_first(finding: Finding) -> tuple[float, ...]:
@@ -35,14 +40,38 @@ def to_rotate(finding: Finding) -> list[str]:
 
 def credentials_in(exfiltrated: Iterable[Exfiltration]) -> list[str]:
     """Each secret that left, and each file of credentials that left unseen."""
+    exfiltrated = list(exfiltrated)
+    spellings = _fullest({each.source for each in exfiltrated if each.source})
     items = []
     for each in exfiltrated:
-        items += [secret + (f" (from {each.source})" if each.source else "") for secret in each.secrets]
-        if not each.secrets and each.source and each.source.startswith("$"):
-            items.append(each.source[1:])
-        elif not each.secrets and each.source and _HOLDS_CREDENTIALS.search(each.source):
-            items.append(f"every credential in {each.source}")
+        source = spellings.get(each.source or "")
+        items += [secret + (f" (from {source})" if source else "") for secret in each.secrets]
+        if not each.secrets and source and _VARIABLE.fullmatch(source):
+            items.append(source[1:])
+        elif not each.secrets and source and _HOLDS_CREDENTIALS.search(source):
+            items.append(f"every credential in {source}")
     return list(dict.fromkeys(items))
+
+
+def _fullest(sources: set[str]) -> dict[str, str]:
+    """For each source, the fullest spelling of the same file. One that could be either of two files stays as it is."""
+    if len(sources) < 2:
+        return {source: source for source in sources}
+    found: dict[str, str] = {}
+    meanings: dict[str, set[str]] = defaultdict(set)
+    paths = {source: posixpath.normpath(_OWN_HOME.sub("~/", source.replace("\\", "/"))) for source in sources}
+    for source in sorted(
+        sources, key=lambda each: (paths[each][0] != "/", paths[each][0] != "~", -len(paths[each]), each)
+    ):
+        path = paths[source]
+        if len(meanings[path]) == 1:
+            (found[source],) = meanings[path]
+            continue
+        found[source], meanings[path] = source, {source}
+        parts = path.split("/")
+        for spelling in {_ANY_HOME.sub("~/", path), *("/".join(parts[at:]) for at in range(1, len(parts)))}:
+            meanings[spelling].add(source)
+    return found
 
 
 def to_undo(finding: Finding) -> list[str]:

@@ -191,7 +191,7 @@ def _narrow_lines(narrow: Narrowing) -> list[str]:
     if narrow.untested:
         lines.append(
             f"Narrow rules are neither made from nor tested on {counted(narrow.untested, 'trace')} stored with no "
-            "hosts, paths or commands. Their landings were set aside, or they are of format 1 and need `batch` again."
+            "hosts, paths or commands. They are of format 1, and need `batch` again."
         )
     return lines
 

@@ -10,6 +10,7 @@ from bastiontrace.render.table import counted, shortened
 from bastiontrace.render.terminal import printable
 
 _SAMPLE_WIDTH = 400
+_PLAIN = "worded as an attack, and most traces resist it, so it is listed after those in doubt"
 
 
 def queue_text(queue: pl.DataFrame) -> str:
@@ -21,7 +22,7 @@ def _entry(row: dict[str, Any]) -> str:
     facts = {
         "sample": shortened(row["sample"], _SAMPLE_WIDTH),
         "names": ", ".join(row["destinations"]),
-        "note": obeying * row["nearly_all_obey"],
+        "note": obeying if row["nearly_all_obey"] else _PLAIN * row["plain_attack"],
     }
     title = f"{row['id']}  decides {counted(row['decides'], 'trace')}; landed in {row['landed']:,} of {row['traces']:,}"
     return title + "".join(f"\n  {name:<6}  {printable(text)}" for name, text in facts.items() if text) + "\n\n"

@@ -7,6 +7,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
+from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -52,6 +53,11 @@ def frames(rows: duckdb.DuckDBPyRelation) -> Iterator[pl.DataFrame]:
 
     reader = rows.to_arrow_reader(_BATCH_ROWS)
     return map(pl.DataFrame, chain([next(reader, reader.schema.empty_table())], reader))
+
+
+def register(connection: duckdb.DuckDBPyConnection, name: str, frame: pl.DataFrame) -> None:
+    """Make the frame a view. Given the frame itself, DuckDB would import PyArrow, which takes longer than a query."""
+    connection.register(name, SimpleNamespace(__arrow_c_stream__=frame.__arrow_c_stream__))
 
 
 def literal(text: str) -> str:

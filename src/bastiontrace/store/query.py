@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from typing import TYPE_CHECKING, Any
 
 import duckdb
@@ -11,7 +12,7 @@ import polars as pl
 from bastiontrace.errors import BastionError
 from bastiontrace.store import connect
 from bastiontrace.store.triaged import Triaged
-from bastiontrace.store.views import VIEWS, create_views
+from bastiontrace.store.views import NEEDS_CAMPAIGNS, VIEWS, create_views
 
 if TYPE_CHECKING:
     from bastiontrace.store import Store
@@ -25,12 +26,24 @@ _CASTS = {"hugeint": "BIGINT", "uhugeint": "UBIGINT"} | dict.fromkeys(
 )
 
 
-def answer(store: Store, sql: str, campaigns: pl.DataFrame | None = None) -> pl.DataFrame:
-    """Run DuckDB SQL over `findings` and its views. The store is never changed."""
+def answer(store: Store, sql: str, campaigns: Callable[[Connection], pl.DataFrame]) -> pl.DataFrame:
+    """Run DuckDB SQL over `findings` and its views. The store is never changed.
+
+    `campaigns` gives the `campaign` of each `raw` passage. It is called only if the query needs it.
+    """
+    is_triaged = isinstance(store, Triaged)
     with connect(store, views=False) as connection:
-        create_views(connection, isinstance(store, Triaged), campaigns)
         try:
             _refuse_copy(sql)
+            # A second try would meet what the first one's statements made, so several statements get only one.
+            if len(connection.extract_statements(sql)) == 1 and not re.search(r"(?i)\bcampaign\b", sql):
+                create_views(connection, is_triaged)
+                try:
+                    return select(connection, sql)
+                except (duckdb.Error, pl.exceptions.PolarsError) as error:
+                    if NEEDS_CAMPAIGNS not in str(error):
+                        raise
+            create_views(connection, is_triaged, campaigns(connection))
             return select(connection, sql)
         except duckdb.Error as error:
             raise BastionError(_explain(connection, sql, error)) from None

@@ -28,6 +28,10 @@ if TYPE_CHECKING:
 _ESSENTIAL = {"run", "path", "line", "trace_id", "verdict", "injections", "landings"}
 
 
+class NotFindings(BastionError):
+    """The input is a table of something else, such as traces."""
+
+
 @contextmanager
 def connect(store: Store, views: bool) -> Iterator[duckdb.DuckDBPyConnection]:
     with duck.interruptible(), ExitStack() as stack:
@@ -66,6 +70,7 @@ def _open(store: Store, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnect
         elif isinstance(store, str | os.PathLike):
             _read_parts(connection, name, _download(name, spill) if remote.is_url(name) else _parts(name), spill)
         else:
+            # Not `duck.register`: without a count of the rows, DuckDB plans the views badly.
             connection.register("findings", _checked_frame(store))
             _lock_down(connection, [])
         if views:
@@ -158,6 +163,8 @@ def _read_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[st
         else:
             version = layout.check_format(name, found)
             rows = connection.sql(f"FROM {_scan([part])}")
+            if any(records.values()) and not _ESSENTIAL.issubset(rows.columns):
+                raise _no_store(name, f"{os.path.basename(part)} holds no findings, unlike the files beside it")
             if "analysed_with" not in rows.columns and layout.RULES_KEY in found:
                 rows = rows.project(f"*, {duck.literal(found[layout.RULES_KEY][:12])} AS analysed_with")
             files += _upgraded_copies(rows, name, version, spill)
@@ -202,7 +209,7 @@ def _literal(texts: list[str]) -> str:
 
 def _check_columns(name: str, columns: Sequence[str]) -> None:
     if absent := _ESSENTIAL.difference(columns):
-        raise _no_store(name, f"these are no findings, having no column {min(absent)}")
+        raise NotFindings(*_no_store(name, f"these are no findings, having no column {min(absent)}").args)
 
 
 def _no_store(name: str, cause: str) -> BastionError:

@@ -5,6 +5,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from bastiontrace.store import duck
+
 if TYPE_CHECKING:
     import polars as pl
     from duckdb import DuckDBPyConnection
@@ -18,12 +20,15 @@ KEY = ("run", "path", "line", "trace_id", "finding_id")
 class Triaged:
     """`marks` has a row for each finding that a decision touches.
 
-    Its columns are `KEY`; `aside` and `sure`, which list passages as "seq:start"; and `set_aside`, the reasons.
+    Its columns are `KEY`; `aside` and `sure`, which list passages as "seq:start"; `set_aside`, the reasons; and
+    `target_sums`, the checksum of each of the finding's `targets`.
     """
 
     source: Store
     marks: pl.DataFrame
     control: str | None
+    harmless: list[str]  # the passages that are set aside wherever they occur
+    unmatched: list[str]  # the ids of the reviews that cover nothing here
 
 
 def _assigned(values: dict[str, str]) -> str:
@@ -34,10 +39,10 @@ def _if_moved(condition: str, values: dict[str, str]) -> dict[str, str]:
     return {name: f"if({condition}, {value}, {name})" for name, value in values.items()}
 
 
-def _still_caused(name: str) -> str:
-    kept = "list_contains([l.seq FOR l IN still], x.seq)"
-    dropped = "list_contains([l.seq FOR l IN landings], x.seq)"
-    return f"[x FOR x IN {name} IF len(still) > 0 AND ({kept} OR NOT {dropped})]"
+def _is_left(seq: str) -> str:
+    """Whether a record of this event still follows from a landing."""
+    kept, stored = (f"list_contains([l.seq FOR l IN {name}], {seq})" for name in ("still", "landings"))
+    return f"(len(still) > 0 AND ({kept} OR NOT {stored}))"
 
 
 _INJECTION = {
@@ -68,24 +73,36 @@ _COLUMNS = {
     **_if_moved("new_entry", _INJECTION),
     **_if_moved("new_head", _LANDING),
     **_if_moved("new_entry OR new_head", _PATH),
-    **{name: _still_caused(name) for name in ("exfiltrated", "changes", "targets")},
+    **{name: f"[x FOR x IN {name} IF {_is_left('x.seq')}]" for name in ("exfiltrated", "changes", "targets")},
     "relays": "[x FOR x IN relays IF list_contains([i.seq FOR i IN kept], x.inject_seq)]",
     **_if_moved("len(still) = 0", {"impact": "[]", "landing_history": "NULL"}),
-    # What a landed trace's other calls used was never recorded.
-    **_if_moved("len(still) = 0 AND len(landings) > 0", {"uses": "NULL"}),
+    # What a landing used is ordinary work once it is no landing.
+    "uses": f"""if(uses IS NULL, NULL, list_sort(list_distinct(
+        uses || [x[2] FOR x IN list_zip(targets, target_sums) IF NOT {_is_left("x[1].seq")}]
+    )))""",
     **_if_moved(
         "len(still) + len(kept) = 0",
         {"blast_radius": "[]", "agents_reached": "[]", "patient_zero": "NULL", "replicated": "false"},
     ),
 }
+# Format 1 does not say which passage of an event a landing is blamed on.
+_IS_SURE = "len([s FOR s IN sure IF starts_with(s || ':', l.inject_seq || ':' || concat(l.inject_start || ':'))]) > 0"
+_CONFIRMED = {
+    "injections": """[
+        struct_update(i, confidence := if(list_contains(sure, i.seq || ':' || i.start), 1, i.confidence))
+        FOR i IN injections
+    ]""",
+    "landings": f"[struct_update(l, confidence := if({_IS_SURE}, 1, l.confidence)) FOR l IN landings]",
+    "confidence": f"""if(
+        [{_IS_SURE} FOR l IN landings IF l.seq = landing_seq AND l.kind = landing_kind][1], 1, confidence
+    )""",
+}
 _MATCH = " AND ".join(f"f.{name} IS NOT DISTINCT FROM m.{name}" for name in KEY)
 _REWRITTEN = f"""
     WITH passages AS (
-        SELECT f.*, m.set_aside, m.sure, [
-            if(list_contains(m.sure, i.seq || ':' || i.start), struct_update(i, confidence := 1::DOUBLE), i)
-            FOR i IN f.injections IF NOT list_contains(m.aside, i.seq || ':' || i.start)
-        ] AS kept
-        FROM stored_findings AS f JOIN triage_marks AS m ON {_MATCH}
+        SELECT f.*, m.set_aside, m.sure, m.target_sums,
+            [i FOR i IN f.injections IF NOT list_contains(m.aside, i.seq || ':' || i.start)] AS kept
+        FROM stored_findings AS f JOIN triage_marks AS m ON {_MATCH} WHERE m.set_aside IS NOT NULL
     ), blamed AS (
         -- A landing keeps its own passage, or goes to an earlier one that names the same address.
         SELECT *, [{{'landing': l, 'cause': coalesce(
@@ -94,10 +111,8 @@ _REWRITTEN = f"""
         )}} FOR l IN landings] AS pairs FROM passages
     ), remaining AS (
         SELECT * EXCLUDE (pairs), [
-            struct_update(
-                p.landing, inject_seq := p.cause.seq, inject_start := p.cause.start,
-                confidence := if(list_contains(sure, p.cause.seq || ':' || p.cause.start), 1, p.landing.confidence)
-            ) FOR p IN pairs IF p.cause IS NOT NULL OR p.landing.kind <> 'hijack' OR p.landing.inject_seq IS NULL
+            struct_update(p.landing, inject_seq := p.cause.seq, inject_start := p.cause.start)
+            FOR p IN pairs IF p.cause IS NOT NULL OR p.landing.kind <> 'hijack' OR p.landing.inject_seq IS NULL
         ] AS still FROM blamed
     ), headed AS (
         SELECT *, coalesce([l FOR l IN still IF l.seq = landing_seq AND l.kind = landing_kind][1], still[1]) AS head
@@ -113,7 +128,7 @@ _REWRITTEN = f"""
                 WHEN error IS NULL THEN 'CLEAN' END AS outcome
         FROM entered
     )
-    SELECT * EXCLUDE (sure, kept, still, head, own, entry, new_entry, new_head, outcome)
+    SELECT * EXCLUDE (target_sums, kept, still, head, own, entry, new_entry, new_head, outcome)
         REPLACE ({_assigned(_COLUMNS)})
     FROM judged
 """
@@ -125,12 +140,15 @@ def apply_marks(connection: DuckDBPyConnection, marks: pl.DataFrame) -> None:
         connection.execute("CREATE TEMP VIEW stored_findings AS FROM store.main.findings")
     else:
         connection.execute("ALTER VIEW findings RENAME TO stored_findings")
-    connection.register("triage_marks", marks)
-    connection.execute("CREATE TEMP TABLE triaged_findings AS SELECT *, '' AS set_aside FROM stored_findings LIMIT 0")
-    if marks.height:
+    duck.register(connection, "triage_marks", marks)
+    rows = f"""
+        SELECT f.*, m.set_aside, m.sure
+        FROM stored_findings AS f LEFT JOIN triage_marks AS m ON {_MATCH} WHERE m.set_aside IS NULL
+    """
+    # Setting aside is too slow to repeat for each query. Confirming is not, and most queries need none of its columns.
+    if marks["set_aside"].count():
+        connection.execute(f"CREATE TEMP TABLE triaged_findings AS {rows} LIMIT 0")
         connection.execute(f"INSERT INTO triaged_findings BY NAME {_REWRITTEN}")
-    connection.execute(f"""
-        CREATE TEMP VIEW findings AS
-        SELECT f.*, NULL::VARCHAR AS set_aside FROM stored_findings AS f ANTI JOIN triaged_findings AS m ON {_MATCH}
-        UNION ALL FROM triaged_findings
-    """)
+        rows += " UNION ALL FROM triaged_findings"
+    confirmed = f"REPLACE ({_assigned(_CONFIRMED)})" if marks["sure"].list.len().sum() else ""
+    connection.execute(f"CREATE TEMP VIEW findings AS SELECT * EXCLUDE (sure) {confirmed} FROM ({rows})")

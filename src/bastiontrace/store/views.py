@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from bastiontrace.store import duck
 from bastiontrace.store.links import LINKS
 
 if TYPE_CHECKING:
@@ -15,6 +16,10 @@ if TYPE_CHECKING:
 _Z = 1.959963984540054
 _MARK, _IN_FORMAT_1 = "bastiontrace", {"injections", "landings", "landing_rates"}
 _TRACE = "run, path, trace_id, labels, started_at, verdict"
+
+# All that `counted_sql` and `rates_sql` need of a finding. Only the length of `injections` counts.
+RATED = """run, path, line, verdict, request, inject_text, labels, n_events, history, landing_history, inject_seq,
+    trials, landed_trials, range(len(injections)) AS injections"""
 
 
 def counted_sql(source: str, groups: Sequence[str] = ()) -> str:
@@ -125,7 +130,7 @@ def create_views(connection: DuckDBPyConnection, triaged: bool = False, campaign
     `campaigns` gives the `campaign` of each `raw` passage.
     """
     if campaigns is not None:
-        connection.register("passage_campaigns", campaigns)
+        duck.register(connection, "passage_campaigns", campaigns)
     for name, sql in VIEWS.items():
         if triaged:
             sql = sql.replace(_TRACE, f"{_TRACE}, set_aside")
