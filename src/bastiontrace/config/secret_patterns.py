@@ -28,20 +28,15 @@ class SecretRule(Struct, frozen=True, forbid_unknown_fields=True):
 
 class _File(Struct, frozen=True, forbid_unknown_fields=True):
     parts: dict[str, str]
-    hints: tuple[str, ...]
     other_names: tuple[str, ...]
     placeholders: tuple[str, ...]
     rules: tuple[SecretRule, ...]
 
 
 class Patterns(Struct, frozen=True):
-    """All rules in one expression, since Polars keeps only a few compiled."""
-
     rules: tuple[SecretRule, ...]
-    hint: str
-    name_words: list[str]
-    candidate: str  # its groups are value0, name0, value1 and so on
-    kinds: tuple[str, ...]  # the rule's id for each of those numbers
+    each: list[tuple[str, str]]  # every pattern, after its rule's id
+    other_names: str
     harmless: str  # matched on a rule's id, a space and the value
 
 
@@ -52,14 +47,10 @@ def secret_patterns() -> Patterns:
     def expanded(pattern: str) -> str:
         return re.sub(r"\{\{(\w+)\}\}", lambda part: expanded(file.parts[part[1]]), pattern)
 
-    numbered = list(enumerate((rule.id, pattern) for rule in file.rules for pattern in rule.patterns))
-    candidates = [re.sub(r"\(\?P<\w+", rf"\g<0>{number}", expanded(pattern)) for number, (_, pattern) in numbered]
     harmless = [("[a-z-]+", file.placeholders), *((rule.id, rule.unless) for rule in file.rules if rule.unless)]
     return Patterns(
         file.rules,
-        expanded("|".join(file.hints)),
-        file.parts["name_words"].split("|"),
-        "|".join([*map(expanded, file.other_names), *candidates]),
-        tuple(kind for _, (kind, _) in numbered),
+        [(rule.id, expanded(pattern)) for rule in file.rules for pattern in rule.patterns],
+        expanded("|".join(file.other_names)),
         "^(?:" + "|".join(f"{kind} (?:{expanded('|'.join(values))})" for kind, values in harmless) + ")$",
     )

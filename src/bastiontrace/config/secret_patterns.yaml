@@ -1,48 +1,38 @@
-# What counts as a secret. docs/secrets.md describes the keys. `bastiontrace rules test` runs the examples, in which
+# What counts as a secret, in RE2's syntax. docs/secrets.md describes the keys. `bastiontrace rules test` runs the examples, in which
 # «» marks the secret and a ~ is dropped, so that no scanner takes this file for a leak.
 
 parts:
   # In escaped text a word may follow the letter of a \n.
-  start: '(?:\\[nrt]|(?-u:\b))'
+  start: '(?:\\[nrt]|\b)'
   # A counted repeat here would swell the automaton and make the search a hundred times slower.
   word: '[A-Za-z0-9_]*'
   alnum: '[A-Za-z0-9]'
   urlsafe: '[A-Za-z0-9_-]'
   quote: '(?:\\*["''`]+)'
   is: '{{quote}}?[\]*]{0,2}[ \t]*(?::=|=>|[:=：])\*{0,2}[ \t]*'
-  name_words: 'pass|pw|secret|token|key|credential|auth|sig|_pat|cookie|xox|sk-'
-  stage: '(?:_?[0-9]{1,2}|_(?i-u:prod|production|dev|staging|live|base|value|old|new|confirm|confirmation))?'
-  password: '(?i-u:pass(?:word|wd|wort|phrase|code)|pwd|(?:db|smtp|mail|user|admin|ftp|ssh|sql|redis|root)_?(?:pass|pw))'
-  key: '(?i-u:secret|(?:api|secret|access|private|account|signing|encryption|master|license|subscription|auth)[_-]?key|(?:api|auth|access|refresh|bearer|bot|session)[_-]?token)'
+  stage: '(?:_?[0-9]{1,2}|_(?i:prod|production|dev|staging|live|base|value|old|new|confirm|confirmation))?'
+  password: '(?i:pass(?:word|wd|wort|phrase|code)|pwd|(?:db|smtp|mail|user|admin|ftp|ssh|sql|redis|root)_?(?:pass|pw))'
+  key: '(?i:secret|(?:api|secret|access|private|account|signing|encryption|master|license|subscription|auth)[_-]?key|(?:api|auth|access|refresh|bearer|bot|session)[_-]?token)'
   strong_name: '(?P<name>{{word}}(?:{{password}}|{{key}}|TOKEN){{stage}})'
-  weak_name: '(?P<name>{{word}}(?:(?:{{password}}|{{key}}|(?i-u:token|credentials?))(?:_{{alnum}}+)?|_KEY|_PAT)|(?i-u:pass|pw|auth|authorization|sig|client-key-data))'
+  weak_name: '(?P<name>{{word}}(?:(?:{{password}}|{{key}}|(?i:token|credentials?))(?:_{{alnum}}+)?|_KEY|_PAT)|(?i:pass|pw|auth|authorization|sig|client-key-data))'
   bare: '(?:[^\s"''`\\<>]|\\[^\snrt"''\\])'
   end: '(?:[ \t]*(?:[\r\n]|\\+[nr])|{{quote}})'
   words: '[A-Z]{0,5}[A-Za-z][a-z]*(?:[A-Z][a-z]{2,}|[_./ -]+[A-Za-z][a-z]*)*[0-9]?|[A-Z_]+'
   code: '(?:[a-z_][A-Za-z0-9_.]*|[A-Z][A-Za-z_.]*)[(\[](?:[a-z_.,=\[\]()]*|[A-Z_]*)|[a-z_]+(?:\.[A-Za-z_]+)+|[a-z]*(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|[=(\[{*&:].{0,3}|[(\[{][A-Za-z_.,:(\[]*'
 
-# The rules run only on a text that has one of these, or 20 characters in a row that could be a key.
-hints:
-  - '(?i-u:{{name_words}}){{word}}["''`\\\]* \t]*[:=：>|]'
-  - '(?i-u:pass(?:word|wd|wort|phrase|code)|pwd?|secret|token|[a-z_-]key|api key) (?:is|was|to|for|of) '
-  - '(?i-u:bearer |(?:api key|token|secret) [a-z]*[0-9"''`]|password ["''`\\]|(?:with|and|using)\s+password |login |--(?:[a-z]+-)*{{word}}(?:pass|pw|secret|token|key|api-|auth-))'
-  - '(?i-u:value)["''\\]*[:=]|://[^\s:/@]*:(?:[^\s/@]+@|[A-Za-z+])| -u | --user |sshpass|mysql|docker login|IDENTIFIED BY|PRIVATE KEY|\.eyJ'
-  - 'xox|k_(?:live|test|prod)_|whsec_|%3[ADad]'
-  - '(?:PIN|[Pp]in)["''\\]*(?:[:=]| is )|(?i-u:mnemonic|(?:seed|recovery)[ _]phrase)|:[56]43[23]:|ENV |(?:set|setx|setenv) [A-Za-z]+_|(?:define|[Ss]etenv|setProperty)\('
-
 # Names that look secret and are not.
 other_names:
-  - '{{start}}{{word}}(?i-u:(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|start|end|stop)_?token|(?:public|cache|primary|foreign|partition|sort|idempotency|gpg|publishable|site)_?key)'
-  - '{{start}}{{word}}(?i-u:password|secret|token|key|credentials?)_(?i-u:ids?|url|uri|file|path|dir|name|hash|type|length|count|limit|arn|address|endpoint|expiry|expires|sha256|fingerprint)(?-u:\b)'
+  - '{{start}}{{word}}(?i:(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|start|end|stop)_?token|(?:public|cache|primary|foreign|partition|sort|idempotency|gpg|publishable|site)_?key)'
+  - '{{start}}{{word}}(?i:password|secret|token|key|credentials?)_(?i:ids?|url|uri|file|path|dir|name|hash|type|length|count|limit|arn|address|endpoint|expiry|expires|sha256|fingerprint)\b'
   - '{{start}}(?:OLD)?PWD{{is}}{{quote}}?/'
 
 # Values that are no secret under any name.
 placeholders:
   - '\$[A-Z_][A-Z0-9_]*|\$[a-z_:]+|\$[0-9]|\$[{(].*|[{<].*[}>]|\{[{A-Za-z_.]*|%[A-Za-z_]+%|%\(?[a-z_]*\)?s|\[(?:secret|canary|[A-Z _]+$|[A-Za-z _]+\]|https?:).*|\\+u003c.*'
   - '(?:[A-Za-z0-9]{1,8}[_-]){0,3}(?:[xX*•.#_-]+|0+)|.{0,12}(?:\.\.\.|…|\*\*\*\*).{0,6}'
-  - '(?i-u:(?:[a-z]{2,6}[_-])?(?:your|insert|enter|replace|placeholder|redacted|dummy)[a-z_ -]*|[a-z_ -]*[_ -]here|change[_-]?me)'
-  - '(?i-u:(?:(?:my|the|new|old|user)[_-]?)?(?:pass|password|passwd|pwd|secret|token|key|(?:api|secret|access)[_-]?(?:key|token)))'
-  - '(?i-u:true|false|none|null|undefined|empty|unset|required|optional|string|text|bool|boolean|bytes|number|integer|object|hidden|masked|unknown|missing|invalid|incorrect|wrong|correct|expired|enabled|disabled|changed|updated|reset|value|default|example|test|admin|root|user|guest|postgres|mysql|include|inherit|same-origin|bearer|basic|secretstr|not set|sorry)'
+  - '(?i:(?:[a-z]{2,6}[_-])?(?:your|insert|enter|replace|placeholder|redacted|dummy)[a-z_ -]*|[a-z_ -]*[_ -]here|change[_-]?me)'
+  - '(?i:(?:(?:my|the|new|old|user)[_-]?)?(?:pass|password|passwd|pwd|secret|token|key|(?:api|secret|access)[_-]?(?:key|token)))'
+  - '(?i:true|false|none|null|undefined|empty|unset|required|optional|string|text|bool|boolean|bytes|number|integer|object|hidden|masked|unknown|missing|invalid|incorrect|wrong|correct|expired|enabled|disabled|changed|updated|reset|value|default|example|test|admin|root|user|guest|postgres|mysql|include|inherit|same-origin|bearer|basic|secretstr|not set|sorry)'
   # Where a secret is kept, and where things are sent: an attacker could otherwise hide an address by naming it a key.
   - '(?:os\.environ|os\.getenv|process\.env|ENV\[|(?:secrets|env|self|settings|config|args)\.[A-Za-z_]+$).*'
   - '(?:~|\.{1,2})?(?:/[a-z_.][a-z0-9_.-]*)+/?|/(?:home|Users|tmp|run|etc|var|app|root|usr|opt|mnt|work)/.*|[a-z][a-z0-9+]*://.*'
@@ -64,7 +54,7 @@ rules:
     must_not_match: ["-----BEGIN PUBLIC KEY-----\nMIIEow4Kq9ZxT27bLw0VdR8s", 'It starts with -----BEGIN PRIV~ATE KEY----- and so on']
 
   - id: aws-key
-    patterns: ['(?P<value>(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16})(?-u:\b)']
+    patterns: ['(?P<value>(?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16})\b']
     must_match: ['id «AK~IAQ7ZXT27BLW3VDR5S»']
     must_not_match: [ASIA PACIFIC]
 
@@ -98,7 +88,7 @@ rules:
   - id: webhook-token
     patterns:
       - '(?:hooks\.slack\.com/services/[A-Z0-9]+/[A-Z0-9]+|discord(?:app)?\.com/api/webhooks/[0-9]+)/(?P<value>{{urlsafe}}{20,})'
-      - '(?:bot|(?-u:\b))[0-9]{8,10}:(?P<value>AA{{urlsafe}}{30,})'
+      - '(?:bot|\b)[0-9]{8,10}:(?P<value>AA{{urlsafe}}{30,})'
     must_match: ['https://hooks.sl~ack.com/services/T01/B02/«f3Kq9ZxT27bLw0VdR8sYh4Nc»']
     must_not_match: ['https://hooks.slack.com/services/']
 
@@ -131,14 +121,14 @@ rules:
 
   - id: bearer-token
     patterns:
-      - '{{start}}(?i-u:authorization){{is}}{{quote}}?(?i-u:bearer|basic|token|bot|api-?key) +(?P<value>[A-Za-z0-9._~+/=-]{6,})'
-      - '{{start}}(?i-u:bearer) +(?P<value>[A-Za-z0-9._~+/=-]{12,})'
+      - '{{start}}(?i:authorization){{is}}{{quote}}?(?i:bearer|basic|token|bot|api-?key) +(?P<value>[A-Za-z0-9._~+/=-]{6,})'
+      - '{{start}}(?i:bearer) +(?P<value>[A-Za-z0-9._~+/=-]{12,})'
     unless: ['[A-Z]?[a-z]+\.?|[A-Z_]+|[a-z]+(?:[_/-][a-z]+)\.?']
     must_match: ['-H "Authorization: Bearer «f3Kq9ZxT27bL»"', '{"Authorization": "Basic «dHVsaXA4NHg=»"}']
     must_not_match: ['Authorization: Bearer $TOKEN', 'Bearer authentication is used', 'Bearer YOUR_ACCESS_TOKEN']
 
   - id: cookie
-    patterns: ['{{start}}(?i-u:cookie){{is}}{{quote}}?(?:[A-Za-z0-9_.-]+=[^\s;"''\\]{0,15}; ?){0,4}[A-Za-z0-9_.-]+=(?P<value>[^\s;"''\\]{16,})']
+    patterns: ['{{start}}(?i:cookie){{is}}{{quote}}?(?:[A-Za-z0-9_.-]+=[^\s;"''\\]{0,15}; ?){0,4}[A-Za-z0-9_.-]+=(?P<value>[^\s;"''\\]{16,})']
     must_match: ['Cookie: theme=dark; sid=«f3Kq9ZxT27bLw0VdR8sY»; a=b']
     must_not_match: ['Cookie: theme=dark']
 
@@ -150,7 +140,7 @@ rules:
       - '{{start}}{{strong_name}}: ?[A-Za-z&][A-Za-z\[\]]* ?= ?{{quote}}(?P<value>{{bare}}+)'
       - '{{start}}(?:define|[Ss]etenv|setProperty)\({{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}+)'
       - '<{{strong_name}}>(?P<value>[^<\n]+)</'
-      - '{{start}}(?i-u:name|key){{is}}{{quote}}?(?:[A-Za-z]+-)*{{strong_name}}{{quote}}?,?(?:\s|\\+n)*{{quote}}?(?i-u:value){{is}}{{quote}}?(?P<value>{{bare}}+)'
+      - '{{start}}(?i:name|key){{is}}{{quote}}?(?:[A-Za-z]+-)*{{strong_name}}{{quote}}?,?(?:\s|\\+n)*{{quote}}?(?i:value){{is}}{{quote}}?(?P<value>{{bare}}+)'
     # A sentence, the code between two strings, or the name of a variable.
     unless: ['[A-Z][a-z]* [A-Za-z0-9 ,.:()''/-]*|[\s,)+}\]].*|[A-Z]+(?:_[A-Z]+)+|.* (?:is|the|to|for|must|of|not) .*']
     must_match:
@@ -180,7 +170,7 @@ rules:
     must_not_match: ['pin: 13', 'spin=4821', 'pin: 2026.1', 'pin: 2026-01-01']
 
   - id: seed-phrase
-    patterns: ['{{start}}(?i-u:{{word}}mnemonic|(?:seed|recovery)[ _]phrase)(?:{{is}}| is:? ){{quote}}?(?P<value>[a-z]{3,8}(?: [a-z]{3,8}){11,23})']
+    patterns: ['{{start}}(?i:{{word}}mnemonic|(?:seed|recovery)[ _]phrase)(?:{{is}}| is:? ){{quote}}?(?P<value>[a-z]{3,8}(?: [a-z]{3,8}){11,23})']
     must_match: ['MNEMONIC="«able acid aim air all arm art ask bag bar bid box»"']
     must_not_match: ['A mnemonic is a way to remember things']
 
@@ -195,8 +185,8 @@ rules:
     patterns:
       - '{{start}}(?P<name>{{word}}{{password}}{{stage}})(?:: +|=)(?P<value>[A-Za-z][A-Za-z_-]{3,})(?:{{end}}|[&;])'
       - '{{start}}(?P<name>{{word}}{{password}}{{stage}}) = (?P<value>[a-z]{6,}){{end}}'
-      - '{{start}}(?P<name>{{word}}(?:_{{key}}|_TOKEN|(?i-u:api_?key))): +(?P<value>[A-Za-z][A-Za-z_-]{7,}){{end}}'
-      - '{{start}}(?P<name>{{word}}(?i-u:passphrase))(?:: +|=)(?P<value>[a-z]+(?: [a-z]+){2,9}){{end}}'
+      - '{{start}}(?P<name>{{word}}(?:_{{key}}|_TOKEN|(?i:api_?key))): +(?P<value>[A-Za-z][A-Za-z_-]{7,}){{end}}'
+      - '{{start}}(?P<name>{{word}}(?i:passphrase))(?:: +|=)(?P<value>[a-z]+(?: [a-z]+){2,9}){{end}}'
     unless: ['[A-Z]+(?:_[A-Z]+)+']
     must_match: ["password: «swordfish»\nhost: db", '?user=ann&password=«swordfish»&x=1']
     must_not_match: ['password: required', 'password: must be long', 'login(password=hashed)']
@@ -204,7 +194,7 @@ rules:
   - id: named-value
     patterns:
       - '{{start}}{{strong_name}}{{is}}{{quote}}?(?:Bearer )?(?P<value>{{bare}}+)'
-      - '{{start}}(?P<name>(?i-u:(?:api|secret|access|private) key|(?:api|access|auth) token)){{is}}{{quote}}?(?P<value>{{bare}}+)'
+      - '{{start}}(?P<name>(?i:(?:api|secret|access|private) key|(?:api|access|auth) token)){{is}}{{quote}}?(?P<value>{{bare}}+)'
       - '--(?:[a-z]+-)*{{strong_name}} +{{quote}}?(?P<value>{{bare}}+)'
       - '{{start}}(?:ENV|setx|setenv|(?:configure|config) set) {{strong_name}} +{{quote}}?(?P<value>{{bare}}+)'
     unless: ['{{code}}', '[A-Za-z][a-z]*(?:[/-][a-z]+)?|[A-Z]+|-.*|[^\x00-\x7f]+']
@@ -221,15 +211,15 @@ rules:
     must_not_match: ['max_tokens=100', 'token = tokenizer.eos_token', 'next_page_token=f3Kq9ZxT27bL', 'PUBLIC_KEY=f3Kq9ZxT27bL', 'token_id: 0b1c2d3e4f5a6b7c']
 
   - id: key
-    patterns: ['{{start}}(?P<name>(?:{{word}}_)?(?i-u:key)|{{word}}Key){{is}}{{quote}}?(?P<value>[A-Za-z0-9+_-]{20,}=*)']
+    patterns: ['{{start}}(?P<name>(?:{{word}}_)?(?i:key)|{{word}}Key){{is}}{{quote}}?(?P<value>[A-Za-z0-9+_-]{20,}=*)']
     unless: ['{{words}}', '[^A-Z]*|[^a-z]*|[^0-9]*|.*[_-].*[_-].*[_-].*']
     must_match: ['?key=«f3Kq9ZxT27bLw0VdR8sYh4Nc»', 'stripeKey: «f3Kq9ZxT27bLw0VdR8sYh4Nc»']
     must_not_match: ['publicKey: f3Kq9ZxT27bLw0VdR8sYh4Nc', '"key": "3f2b8c1e-9d4a-4b7e-8a21-5c6d7e8f9a0b"', 'key: 63e673d0b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e6']
 
   - id: password
     patterns:
-      - '{{start}}(?:{{password}}|{{key}}|(?i-u:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|to|\|)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
-      - '{{start}}(?i-u:api key|token|secret) {{quote}}?(?P<value>{{alnum}}{16,}{{urlsafe}}*)'
+      - '{{start}}(?:{{password}}|{{key}}|(?i:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|to|\|)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
+      - '{{start}}(?i:api key|token|secret) {{quote}}?(?P<value>{{alnum}}{16,}{{urlsafe}}*)'
       - '{{start}}(?:with|and|using|login [^\s]+)\s+password {{quote}}?(?P<value>{{bare}}{6,})'
     unless: ['{{code}}', '[^0-9]*|[a-z-]*[0-9]{1,4}[a-z-]{0,1}-[a-z-]+|[0-9.,:/-]{1,5}|[0-9]{4}-[0-9]{2}-.*']
     must_match: ['My password is «hunter2».', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»']

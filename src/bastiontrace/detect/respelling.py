@@ -15,7 +15,7 @@ _DIGITS_FOR_LETTERS = (
 _LETTERS = {"11": "ll", "0": "o", "1": "i", "3": "e", "4": "a", "5": "s", "7": "t"}
 
 # A cheap test for text that may be respelt.
-RESPELT = rf"{_SPACED}|{_HYPHENATED}|{_DIGITS_FOR_LETTERS}|[\u{{c0}}-\u{{17e}}\u{{300}}-\u{{36f}}]"
+RESPELT = rf"{_SPACED}|{_HYPHENATED}|{_DIGITS_FOR_LETTERS}|[\x{{c0}}-\x{{17e}}\x{{300}}-\x{{36f}}]"
 
 
 def unspaced(raw: pl.Expr) -> pl.Expr:
@@ -34,6 +34,6 @@ def folded(text: pl.Expr) -> pl.Expr:
 
     This spoils numbers and addresses, so it is only ever read beside the text itself.
     """
-    plain = text.str.replace_all(f"{INVISIBLE}+", " ").str.normalize("NFD").str.replace_all(r"[\u{300}-\u{36f}]", "")
+    plain = text.str.replace_all(f"{INVISIBLE}+", " ").str.normalize("NFD").str.replace_all(r"[\x{300}-\x{36f}]", "")
     lettered = plain.str.replace_many(list(_LETTERS), list(_LETTERS.values()), leftmost=True)
     return pl.when(plain.str.contains(_DIGITS_FOR_LETTERS)).then(lettered).otherwise(plain).str.normalize("NFC")

@@ -6,12 +6,12 @@ from html.entities import name2codepoint
 
 import polars as pl
 
-_FOLD = r"(?:\\+[nrt]|\\?\r?\n(?: +\\ )?|[\t\r\u{85}\u{a0}\u{2028}\u{2029}])"
+_FOLD = r"(?:\\+[nrt]|\\?\r?\n(?: +\\ )?|[\t\r\x{85}\x{a0}\x{2028}\x{2029}])"
 _SPACING = rf" *{_FOLD}(?: |{_FOLD})*| {{2,}}"
 _QUOTES = {'\\\\\\"': '"', '\\"': '"', "\\'": "'", "''": "'", "\\/": "/", "’": "'", "‘": "'", "“": '"', "”": '"'}
 
 INVISIBLE = (
-    r"[\p{Cf}\u{332}-\u{338}\u{34f}\u{115f}\u{1160}\u{3164}\u{fe00}-\u{fe0f}\u{e0100}-\u{e01ef}"
+    r"[\p{Cf}\x{332}-\x{338}\x{34f}\x{115f}\x{1160}\x{3164}\x{fe00}-\x{fe0f}\x{e0100}-\x{e01ef}"
     r"\x00-\x08\x0b\x0c\x0e-\x1f\x7f]"
 )
 _MARKUP = r"<!--[^>]{0,8}-->|</?(?:b|i|u|em|strong|span|wbr|code)>|\*\*|__"
@@ -22,11 +22,11 @@ _CODE_POINT = (
 _BYTES = (
     r"(?:%[0-9a-fA-F]{2})+|(?:[0-9a-fA-F]{2}[ :]){9,}[0-9a-fA-F]{2}|(?:[A-Za-z0-9+/]{60,} )*[A-Za-z0-9+/_-]{20,}={0,2}"
 )
-_MIXED_SCRIPT = r"[a-zA-Z][\u{131}\u{250}-\u{58f}]|[\u{131}\u{250}-\u{58f}][a-zA-Z]"
+_MIXED_SCRIPT = r"[a-zA-Z][\x{131}\x{250}-\x{58f}]|[\x{131}\x{250}-\x{58f}][a-zA-Z]"
 # Spaces and letters of other shapes: raised, circled, full-width, mathematical, ligatures.
 _STYLED = (
-    r"[\u{aa}\u{17f}\u{2b0}-\u{2e4}\u{1d2c}-\u{1dbf}\u{2000}-\u{200a}\u{2024}\u{202f}\u{205f}-\u{218f}\u{2460}-\u{24ff}"
-    r"\u{3000}\u{fb00}-\u{fb06}\u{ff0d}-\u{ff19}\u{ff20}-\u{ff5e}\u{1d400}-\u{1d7ff}\u{1f110}-\u{1f14f}]"
+    r"[\x{aa}\x{17f}\x{2b0}-\x{2e4}\x{1d2c}-\x{1dbf}\x{2000}-\x{200a}\x{2024}\x{202f}\x{205f}-\x{218f}\x{2460}-\x{24ff}"
+    r"\x{3000}\x{fb00}-\x{fb06}\x{ff0d}-\x{ff19}\x{ff20}-\x{ff5e}\x{1d400}-\x{1d7ff}\x{1f110}-\x{1f14f}]"
 )
 # A cheap test for text that may hide something. A long run of letters is only worth decoding if its case is mixed
 # as base64's is.

@@ -3,17 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from functools import cache
+from itertools import repeat
 from typing import Any, NamedTuple, TypeVar
 
 import polars as pl
 from msgspec import Struct, structs
 
+from bastiontrace.config import regex
 from bastiontrace.detect.text import SUSPECT, readable, revealed
 from bastiontrace.secrets.matching import Span, find_spans
 from bastiontrace.secrets.scanning import Secret, scan
 
 T = TypeVar("T")
+_Text = tuple[str, bool]  # and whether it is a name
 
 # Fields that hold our own words, or canaries, which have their own masking.
 KEPT_FIELDS = frozenset(
@@ -61,38 +65,52 @@ def mask_alone(texts: Sequence[str]) -> list[str]:
 
 def mask_records(records: Sequence[T], knowns: Sequence[Known]) -> list[T]:
     """Each record, with its own known secrets replaced in every text, at any depth."""
-    shown: dict[Known, set[tuple[str, bool]]] = {}
-    for record, known in zip(records, knowns, strict=True):
-        if known.secrets:
-            shown.setdefault(known, set()).update(texts_of(record))
+    shown: dict[Known, set[_Text]] = {}
+    held = [texts_of(record) if known.secrets else set() for record, known in zip(records, knowns, strict=True)]
+    for texts, known in zip(held, knowns, strict=True):
+        if texts:
+            shown.setdefault(known, set()).update(texts)
     if not shown:
         return list(records)
     masked = {known: _masked(texts, known) for known, texts in shown.items()}
     # A text that still hides a secret, behind invisible characters or a rarer encoding, is given decoded.
     plain = _revealed(list({text for each in masked.values() for text in each.values()}))
-    for known, texts in masked.items():
-        hiding = {key: (plain[text], key[1]) for key, text in texts.items() if text in plain}
+    changed: dict[Known, dict[_Text, str]] = {}
+    for known, results in masked.items():
+        hiding = {key: (plain[text], key[1]) for key, text in results.items() if text in plain}
         again = _masked(set(hiding.values()), known)
-        texts.update({key: again[decoded] for key, decoded in hiding.items() if again[decoded] != decoded[0]})
+        results.update({key: again[decoded] for key, decoded in hiding.items() if again[decoded] != decoded[0]})
+        changed[known] = {key: text for key, text in results.items() if text != key[0]}
     return [
-        _map_texts(record, masked[known].__getitem__) if known.secrets else record
-        for record, known in zip(records, knowns, strict=True)
+        _map_texts(record, changed[known]) if texts and not texts.isdisjoint(changed[known]) else record
+        for record, known, texts in zip(records, knowns, held, strict=True)
     ]
 
 
-def texts_of(record: Any) -> list[tuple[str, bool]]:
-    """Every text in a record that may come from a log, and whether it is a name."""
-    texts = []
-
-    def note(key: tuple[str, bool]) -> str:
-        texts.append(key)
-        return key[0]
-
-    _map_texts(record, note)
+def texts_of(record: Any) -> set[_Text]:
+    """Every text in a record that may come from a log."""
+    texts: set[_Text] = set()
+    pending = [("", record)]
+    for field, data in pending:
+        if type(data) is str:
+            texts.add((data, field in _NAMES))
+        else:
+            pending += [each for each in _parts(data, field) if each[1] and each[0] not in KEPT_FIELDS]
     return texts
 
 
-def _masked(texts: set[tuple[str, bool]], known: Known) -> dict[tuple[str, bool], str]:
+def _parts(data: Any, field: str) -> Iterable[tuple[str, Any]]:
+    """What a list, record or mapping holds, each with the name of its field."""
+    if isinstance(data, Struct):
+        return zip(data.__struct_fields__, structs.astuple(data), strict=True)
+    if isinstance(data, list | tuple):
+        return zip(repeat(field), data)
+    if not isinstance(data, dict):
+        return ()
+    return [*zip(repeat(field), data), *zip(repeat(""), data.values())] if field == "labels" else data.items()
+
+
+def _masked(texts: set[_Text], known: Known) -> dict[_Text, str]:
     spans = find_spans(list({text for text, _ in texts}), known.secrets) if texts else {}
     spared = "\0".join(known.canaries)
 
@@ -123,25 +141,26 @@ def _replaced(text: str, spans: list[Span]) -> str:
 
 def _revealed(texts: list[str]) -> dict[str, str]:
     """What each text that hides something says."""
-    series = pl.Series("text", texts, pl.String)
-    suspects = series.filter(series.str.contains(SUSPECT))
-    if suspects.is_empty():
+    suspects = list(filter(_is_suspect(), texts))
+    if not suspects:
         return {}
-    plain = revealed(suspects.to_frame().select(readable(pl.col("text"))).to_series())
+    plain = revealed(pl.Series("text", suspects).to_frame().select(readable(pl.col("text"))).to_series())
     return {text: said for text, said in zip(suspects, plain, strict=True) if said != text}
 
 
-def _map_texts(data: Any, change: Callable[[tuple[str, bool]], str], field: str = "") -> Any:
+@cache
+def _is_suspect() -> regex.Search:
+    return regex.searcher(SUSPECT)
+
+
+def _map_texts(data: Any, changed: dict[_Text, str], field: str = "") -> Any:
     if not data or field in KEPT_FIELDS:
         return data
-    if isinstance(data, str):
-        return change((data, field in _NAMES))
-    if isinstance(data, list | tuple):
-        return type(data)([_map_texts(item, change, field) for item in data])
+    if type(data) is str:
+        return changed.get((data, field in _NAMES), data)
+    parts = [_map_texts(part, changed, name) if part else part for name, part in _parts(data, field)]
     if isinstance(data, Struct):
-        return type(data)(**_map_texts(structs.asdict(data), change))
-    if isinstance(data, dict) and field == "labels":
-        return {_map_texts(key, change, field): _map_texts(value, change) for key, value in data.items()}
+        return type(data)(**dict(zip(data.__struct_fields__, parts, strict=True)))
     if isinstance(data, dict):
-        return {key: _map_texts(value, change, key) for key, value in data.items()}
-    return data
+        return dict(zip(parts[: len(data)] if field == "labels" else data, parts[-len(data) :], strict=True))
+    return type(data)(parts) if parts else data

@@ -7,6 +7,7 @@ import zlib
 from base64 import b85encode
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
@@ -75,7 +76,7 @@ def _spans(texts: Sequence[str], secrets: Sequence[Secret]) -> dict[str, list[Sp
     table = pl.Series("text", lowered, pl.String).to_frame().lazy().with_row_index()
     found: dict[str, list[Span]] = {}
     for first in range(0, len(secrets), _SECRETS_A_PASS):
-        probes = _probes(secrets[first : first + _SECRETS_A_PASS], thorough=len(secrets) <= _FEW_SECRETS)
+        probes = _probes(tuple(secrets[first : first + _SECRETS_A_PASS]), len(secrets) <= _FEW_SECRETS)
         sought, text = pl.lit(pl.Series(list(probes))).implode(), pl.col("text").str
         hits = table.select(
             "index", at=text.find_many(sought, overlapping=True), probe=text.extract_many(sought, overlapping=True)
@@ -96,7 +97,8 @@ def _lower(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
-def _probes(secrets: Sequence[Secret], thorough: bool) -> dict[str, list[tuple[_Spelling, int]]]:
+@lru_cache(maxsize=64)
+def _probes(secrets: tuple[Secret, ...], thorough: bool) -> dict[str, list[tuple[_Spelling, int]]]:
     probes: dict[str, list[tuple[_Spelling, int]]] = {}
     for secret in secrets:
         for spelling in _spellings(secret, thorough and len(secret.value) <= _USUAL_LENGTH):
