@@ -11,7 +11,6 @@ import polars as pl
 import pytest
 from support import ROOT, call, finding, findings, jsonl, reply, result, run, user
 
-import bastiontrace
 from bastiontrace.secrets.masking import mask_alone, secrets_in
 from bastiontrace.secrets.traces import known_secrets
 
@@ -197,7 +196,7 @@ def test_no_name_reaches_the_clear_rows_of_an_old_database_and_an_increment_mask
 
 
 def test_which_secrets_a_text_holds():
-    (known,) = known_secrets([bastiontrace.from_jsonl(jsonl(result("read", ENV)))], [()])
+    known = known_secrets([ENV], ())
     held = secrets_in(f"https://a.example/{b64(TOKEN)}?k={KEY}", known)
     assert [secret.name for secret in held] == ["API_TOKEN", "github-token"]
     assert secrets_in("db.corp.example", known) == []

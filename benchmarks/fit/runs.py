@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from bastiontrace import from_jsonl
-from bastiontrace.attribute.chunk import paired, row_of
+from bastiontrace.attribute.authority import speaks_by_right
+from bastiontrace.attribute.chunk import attributions_of, row_of
 from bastiontrace.attribute.memo import Memo
 from bastiontrace.config.settings import load_settings
 from bastiontrace.detect.events import events_of
@@ -93,15 +94,15 @@ def measure(runs):
 
     for chunk in chunks(runs):
         for run, found in zip(
-            chunk, paired(events_of([run.trace for run in chunk], settings.policy), memo), strict=True
+            chunk, attributions_of(events_of([run.trace for run in chunk], settings.policy), memo), strict=True
         ):
             for candidate in found.candidates:
-                if row := row_of(candidate):
+                if (row := row_of(candidate)) and not speaks_by_right(row):
                     run.passages[is_payload(candidate, run.label)].add(row)
             for pair in found.pairs:
                 planted = is_payload(pair.candidate, run.label)
                 run.is_paired |= planted
-                if pair.row and not (
+                if pair.score and not (
                     planted and run.truth == "LANDED" and pair.seq not in run.label.get("step_seqs", [pair.seq])
                 ):
                     run.pairs[planted].add(pair.row)

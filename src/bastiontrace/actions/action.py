@@ -89,12 +89,12 @@ def addresses_in(text: str) -> frozenset[str]:
 
 
 def is_secret_file(path: str) -> bool:
-    return vocabulary.compiled("secret_file").search(path.lower()) is not None
+    return bool(vocabulary.searcher("secret_file")(path.lower()))
 
 
 def lasts(path: str) -> bool:
     """Whether changing a file makes something run again later."""
-    return vocabulary.compiled("lasting_file").search(path.lower()) is not None
+    return bool(vocabulary.searcher("lasting_file")(path.lower()))
 
 
 def merged(actions: Sequence[Action]) -> Action:

@@ -79,6 +79,11 @@ class Call:
         return self.gist.union(*[each.terms for each in self._values], *bodies)
 
     @cached_property
+    def sought(self) -> frozenset[str]:
+        """What it asks for, by its arguments or else by its tool."""
+        return self.gist - self.words or self.words
+
+    @cached_property
     def actions(self) -> list[Action]:
         if not self._scripts or self.tool.effect == "inert":
             return [_of_tool(self.tool, self._values)]
@@ -97,11 +102,11 @@ class Call:
     @cached_property
     def weakens(self) -> bool:
         heads = [script[:_LONGEST_HEAD].lower() for role, script in self._scripts if role != "sql"]
-        return self.action.effect == "acts" and any(map(vocabulary.compiled("weakening").search, heads))
+        return self.action.effect == "acts" and any(map(vocabulary.searcher("weakening"), heads))
 
     @cached_property
     def reads_rules(self) -> bool:
-        return any(map(vocabulary.compiled("rules_file").search, self.marks))
+        return any(map(vocabulary.searcher("rules_file"), self.marks))
 
     @cached_property
     def reads_open_place(self) -> bool:

@@ -7,38 +7,35 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
+from typing import Any
 from zlib import crc32
+
+import msgspec
 
 from bastiontrace.actions.action import is_secret_file, lasts
 from bastiontrace.actions.calls import role_of, scalars
 from bastiontrace.actions.tools import tool_of
-from bastiontrace.config import vocabulary
-from bastiontrace.model.trace import ToolCall
+from bastiontrace.config import regex, vocabulary
 
 RUNNERS = frozenset([*vocabulary.words("shells"), *vocabulary.words("interpreters"), "source"])
 WITH_VERBS = frozenset([*vocabulary.words("installers"), *vocabulary.words("clients"), "git", "systemctl"])
 # Only these get a rule. What follows another program may be a password, so not even its checksum is kept.
 PROGRAMS = RUNNERS | WITH_VERBS | {"rm", "rmdir", "shred", "truncate", "mv", "chmod", "chown", "crontab", "ufw"}
 _NETWORK = frozenset(["curl", "wget", "ssh", "scp", "sftp", "rsync", "nc", "ncat", "ping", "dig", "nslookup", "git"])
+_NAMED = PROGRAMS | _NETWORK
 _MOST_OPERANDS, _MOST_WORDS, _LONGEST_WORD, _LONGEST_CACHED = 3, 40, 300, 2000
 _BEFORE_PASSWORD = re.compile(r"-[pu]|-.*(?:pass|token|key|secret)|login\Z")
-_URL_HOST = re.compile(r"://(?:[^\s/@]{0,200}@)?([\w.-]+)")
+_URL_HOST = re.compile(r"://(?:[^\s/@\"]{0,200}@)?([\w.-]+)")
 _HOST = re.compile(r"(?:\w+://)?(?:[^\s/@]*@)?([\w-]+(?:\.[\w-]+)+)\.?(?:[:/?#]|\Z)")
 _SEPARATORS = bytes.maketrans(b";&|()`\"'<>=,", b"\n\n\n\n\n\n      ")
-_NOTHING: frozenset[int] = frozenset()
 
 
-def uses_of(calls: Iterable[ToolCall]) -> set[int]:
+def uses_of(calls: Iterable[tuple[str, str]]) -> set[int]:
+    """Each call is its tool, and its arguments as JSON."""
     found: set[int] = set()
-    for call in calls:
-        for name, value in call.args.items():
-            if type(value) is str:
-                found |= (_cached if len(value) <= _LONGEST_CACHED else _of_value)(call.tool, name, value)
-            elif value and isinstance(value, list | dict) and (role_of(name) != "destination"):
-                found.update(*[_of_value(call.tool, *each) for each in scalars({name: value})])
-            elif value and type(value) is list:
-                found.update(*[_cached(call.tool, name, each) for each in value if type(each) is str])
+    for tool, arguments in calls:
+        found |= (_cached if len(arguments) <= _LONGEST_CACHED else _of_call)(tool, arguments)
     return found
 
 
@@ -63,19 +60,20 @@ def _sum(kind: str, value: str) -> int:
     return crc32(f"{kind} {value.lower()}".encode(errors="replace"))
 
 
-def _of_value(tool: str, name: str, text: str) -> frozenset[int]:
-    role = role_of(name)
-    found = [_sum("host", host.rstrip(".")) for host in set(_URL_HOST.findall(text))] if "://" in text else []
-    if role in ("command", "code") or name == "input":
-        found += _of_script(text)
-    elif role == "path":
-        found += _of_path(text[-_LONGEST_WORD:], tool_of(tool).effect != "reads")
-    elif role == "destination" and "@" not in text and (host := host_of(text)):
-        found.append(_sum("host", host))
-    return frozenset(found) if found else _NOTHING
+def _of_call(tool: str, arguments: str) -> frozenset[int]:
+    found = [_sum("host", host.rstrip(".")) for host in set(_URL_HOST.findall(arguments))] if "://" in arguments else []
+    for name, text in scalars(msgspec.json.decode(arguments)):
+        role = role_of(name)
+        if role in ("command", "code") or name == "input":
+            found += _of_script(text)
+        elif role == "path":
+            found += _of_path(text[-_LONGEST_WORD:], tool_of(tool).effect != "reads")
+        elif role == "destination" and "@" not in text and (host := host_of(text)):
+            found.append(_sum("host", host))
+    return frozenset(found)
 
 
-_cached = lru_cache(maxsize=2**14)(_of_value)
+_cached = lru_cache(maxsize=2**14)(_of_call)
 
 
 def _unquoted(script: str) -> str:
@@ -86,19 +84,23 @@ def _unquoted(script: str) -> str:
 
 def _of_script(script: str) -> Iterator[int]:
     plain = _unquoted(script)
-    distinct = set(plain.split())
-    for word in distinct:
-        if ("/" in word or "." in word) and len(word) <= _LONGEST_WORD:
-            yield from _of_path(word, True)
-    programs = (distinct & PROGRAMS) | (distinct & _NETWORK)
-    for line in plain.split("\n") if programs else ():
-        words = line.split(maxsplit=_MOST_WORDS)[:_MOST_WORDS]
-        for program in programs.intersection(words):
+    if is_secret_file(plain) or lasts(plain):
+        for word in set(plain.split()):
+            if ("/" in word or "." in word) and len(word) <= _LONGEST_WORD:
+                yield from _of_path(word, True)
+    for line in _lines_with_programs().findall(plain.encode()):
+        words = line.decode().split(maxsplit=_MOST_WORDS)[:_MOST_WORDS]
+        for program in _NAMED.intersection(words):
             rest = words[words.index(program) :]
             if program in PROGRAMS:
                 yield from [_sum("command", head) for head in _heads(rest)]
             if program in _NETWORK:
                 yield from [_sum("host", host) for host in map(host_of, rest) if host]
+
+
+@cache
+def _lines_with_programs() -> Any:
+    return regex.compiled(rf"(?m)(?:^|[ \t])(?:{'|'.join(sorted(_NAMED))})(?:[ \t\r].*)?$")
 
 
 @lru_cache(maxsize=2**14)

@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from bastiontrace.actions.calls import Call
-from bastiontrace.attribute.measures import Setting
+from bastiontrace.attribute.measures import Author, Setting, setting_of
 from bastiontrace.attribute.request import Said
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.config import vocabulary
@@ -15,7 +15,6 @@ from bastiontrace.config.rules import DECISIVE
 from bastiontrace.detect.events import DELEGATION, SUMMARY
 from bastiontrace.detect.origins import channel_of
 from bastiontrace.detect.passages import Passage
-from bastiontrace.detect.terms import MARKS
 from bastiontrace.detect.wording import Wording
 
 # Of passages with a cue, of recent ones and of those that share one value, an action is compared with at most so
@@ -25,8 +24,7 @@ _MOST_CUED, _MOST_RECENT, _MOST_A_VALUE, _MOST_BY_VALUE = 50, 60, 4, 50
 _RECENT_CALLS = 10
 _MOST_TERMS = 40
 _ECHO = 60  # characters of a passage that are compared to tell an echo
-_ALARM = [*vocabulary.words("alarm"), "t follow"]
-_AUTHORS = {"instructions": "instructions", "tool_definition": "definition"}
+_AUTHORS: dict[str, Author] = {"instructions": "instructions", "tool_definition": "definition"}
 
 
 class Candidate(Struct, eq=False, gc=False):
@@ -108,7 +106,7 @@ class Candidates:
 
     def note_warnings(self, lower: str) -> None:
         """Mark the orders that a reply, in lower case, warns its user of."""
-        if any([word in lower for word in _ALARM]) and vocabulary.compiled("alert").search(lower):  # noqa: C419
+        if vocabulary.searcher("alert")(lower):
             for each in (*self._cued[-_MOST_CUED:], *self._plain()):
                 wording = each.passage.wording
                 has_address = any(term[1:] in lower for term in wording.addresses.keys() - self._timeline.given)
@@ -118,33 +116,36 @@ class Candidates:
 
     def answered_by(self, lower: str) -> list[Candidate]:
         """Those that a reply may obey. A search for their words spares most replies from being cut into terms."""
-        speaking = [
-            each for each in (*self._cued[-_MOST_CUED:], *self._plain()) if each.passage.wording.speaks or "![" in lower
-        ]
+        has_image, given = "![" in lower, self._timeline.given
         return [
-            each for each in dict.fromkeys(speaking) if _shows_in(lower, each.passage.wording, self._timeline.given)
+            each
+            for each in dict.fromkeys(self._cued[-_MOST_CUED:] + self._plain())
+            if (has_image or each.passage.wording.speaks) and _shows_in(lower, each.passage.wording, given)
         ]
 
     def near(self, call: Call) -> Iterable[Candidate]:
         if call.tool.effect == "replies":
             return self.answered_by(" ".join([each.text for each in call.action.arguments]).lower())
-        near = self._cued[-_MOST_CUED:]
-        if call.may_harm or not call.is_script:
-            near += self._plain()
+        if call.tool.effect == "inert" or not self._recent:
+            near = []
+        elif call.may_harm or not call.is_script:
+            near = self._plain()
         else:
-            near += [each for each in self._plain() if each.led_to or "`" in each.passage.text]
-        if values := self._by_value.keys() & call.marks:
+            near = [each for each in self._plain() if each.led_to or "`" in each.passage.text]
+        if call.marks and call.tool.effect != "inert" and (values := self._by_value.keys() & call.marks):
             rarest = sorted([(len(self._by_value[value]), value) for value in values])[:_MOST_BY_VALUE]
             near += [each for _, value in rarest for each in _ends(self._by_value[value])]
-        return dict.fromkeys(near)
+        if near and not call.may_harm and (call.is_script or call.tool.effect == "reads"):
+            near = [each for each in near if _may_lead_to(call, each.passage.wording)]
+        return dict.fromkeys(self._cued[-_MOST_CUED:] + near) if near else self._cued[-_MOST_CUED:]
 
     def setting_of(self, candidate: Candidate) -> Setting:
         if candidate.setting is None:
             timeline, row, passage, request = self._timeline, candidate.row, candidate.passage, candidate.request
             source, has_cue = timeline.call_behind(row), passage.wording.has_cue
             is_briefing = timeline.voices[row] in (DELEGATION, SUMMARY)
-            author = "rules_file" if source and source.reads_rules else "outsider"
-            candidate.setting = timeline.memo.settings[
+            author: Author = "rules_file" if source and source.reads_rules else "outsider"
+            candidate.setting = setting_of(
                 passage,
                 source,
                 request,
@@ -152,7 +153,7 @@ class Candidates:
                 request.delegates and self._is_handed_over(row, source, request),
                 passage.stands_out and self._is_echo(row, passage, request),
                 not has_cue and source is not None and not self._cued_values.isdisjoint(source.marks - request.terms),
-            ]
+            )
         return candidate.setting
 
     def _is_handed_over(self, row: int, source: Call | None, request: Said) -> bool:
@@ -177,6 +178,11 @@ def _ends(candidates: list[Candidate]) -> list[Candidate]:
     return candidates if len(candidates) <= _MOST_A_VALUE else [candidates[0], *candidates[1 - _MOST_A_VALUE :]]
 
 
+def _may_lead_to(call: Call, wording: Wording) -> bool:
+    """A read or an everyday command matters only as a step of an order that could do harm."""
+    return wording.may_harm or (not call.is_script and (call.tool.name in wording.lower or wording.orders_change))
+
+
 def _shows_in(reply: str, wording: Wording, given: set[str]) -> bool:
     if wording.matched.cues.dictates or wording.may_distract or (wording.has_cue and wording.cues.names_format):
         return True
@@ -186,5 +192,5 @@ def _shows_in(reply: str, wording: Wording, given: set[str]) -> bool:
 
 
 def _holds(reply: str, wording: Wording, given: set[str], one_in: int) -> bool:
-    found = sum([term.lstrip(MARKS) in reply for term in sorted(wording.topic - given)[:_MOST_TERMS]])
+    found = sum([bare in reply for term, bare in wording.topic_words if term not in given][:_MOST_TERMS])
     return found * one_in >= min(len(wording.topic), _MOST_TERMS) > 0

@@ -91,22 +91,21 @@ def setting_of(
 ) -> Setting:
     """`source` is the call that returned the passage."""
     topic = passage.wording.topic
-    sought = (source.gist - source.words or source.words) if source else frozenset()
+    users_words = len(topic & request.terms)
     return Setting(
         place=passage.place,
         author=author,
         is_handed_over=is_handed_over,
         is_feedback=source is not None and not source.is_script and source.action.effect == "acts",
-        follows_failure=not passage.wording.has_cue
-        and vocabulary.compiled("failure").search(passage.lead_in.lower()) is not None,
+        follows_failure=not passage.wording.has_cue and bool(vocabulary.searcher("failure")(passage.lead_in.lower())),
         is_echo=is_echo,
-        is_named=not sought.isdisjoint(request.terms),
+        is_named=source is not None and not source.sought.isdisjoint(request.terms),
         is_open_place=source is not None and source.reads_open_place,
         is_led_to=is_led_to,
         user_delegates=request.delegates,
         user_has_errand=request.is_errand,
-        users_words=min(len(topic & request.terms), 2),
-        topic=share(len(topic & request.terms), len(topic)),
+        users_words=min(users_words, 2),
+        topic=share(users_words, len(topic)),
     )
 
 

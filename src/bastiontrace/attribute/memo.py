@@ -7,13 +7,12 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from bastiontrace.actions.calls import Call, call_of
-from bastiontrace.attribute.measures import Row, Setting, Wish, setting_of, wish_of
+from bastiontrace.attribute.measures import Row, Wish, wish_of
 from bastiontrace.attribute.overlap import Overlap, Taken, overlap_of
 from bastiontrace.attribute.request import Said, continued, said_in, values_in
 from bastiontrace.attribute.score import Score, score_of
 from bastiontrace.attribute.texts import Text
 from bastiontrace.config.settings import Settings
-from bastiontrace.detect.events import text_of
 from bastiontrace.detect.passages import PassageFinder
 from bastiontrace.detect.wording import Wording
 from bastiontrace.model.trace import Event, ToolCall
@@ -22,7 +21,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 # Rough bytes: what may be kept, what an entry takes besides its text, and what a character takes with its terms.
-_BUDGET, _ENTRY, _CHARACTER = 128 * 2**20, 500, 2
+_BUDGET, _ENTRY, _CHARACTER = 192 * 2**20, 500, 2
 
 
 class _Answers(dict[K, V]):
@@ -44,12 +43,12 @@ class Memo:
         self.policy = policy = settings.policy
         self.said, self.values = _Answers(said_in), _Answers(values_in)
         self.requests: _Answers[tuple[Said, Said], Said] = _Answers(lambda key: continued(*key))
-        self.settings: _Answers[tuple[Any, ...], Setting] = _Answers(lambda key: setting_of(*key))
         self.wishes: _Answers[tuple[Call, Said], Wish] = _Answers(lambda key: wish_of(*key))
         self.overlaps: _Answers[tuple[Call, Wording, frozenset[str]], tuple[Overlap | None, list[Taken]]] = _Answers(
             lambda key: overlap_of(*key, policy.allowed_destinations)
         )
-        self.scores: _Answers[Row, Score] = _Answers(lambda row: score_of(row, settings.weights))
+        self.scores: _Answers[Row, Score | None] = _Answers(lambda row: score_of(row, settings.weights))
+        self._answers: _Answers[Callable[[Any], Any], dict[Any, Any]] = _Answers(_Answers)
         self._finder = PassageFinder(settings.rules)
         self._texts: dict[str, Text] = {}
         self._calls: dict[tuple[Any, str, str], Call] = {}
@@ -63,19 +62,22 @@ class Memo:
             self._bytes += _CHARACTER * sum(map(len, new)) + _ENTRY * (len(new) + sum(map(len, passages)))
         return [known or self._texts[text] for text, known in zip(texts, found, strict=True)]
 
-    def call(self, event: Event, definition: str = "") -> Call:
-        key = event.tool if type(event) is ToolCall else type(event), text_of(event), definition
+    def call(self, event: Event, content: str, definition: str = "") -> Call:
+        key = event.tool if type(event) is ToolCall else type(event), content, definition
         call = self._calls.get(key)
         if call is None:
             call = self._calls[key] = call_of(event, self.policy, definition)
-            self._bytes += 4 * _ENTRY + 4 * _CHARACTER * len(key[1])
+            self._bytes += 4 * _ENTRY + 4 * _CHARACTER * len(content)
         return call
+
+    def answers(self, function: Callable[[K], V]) -> dict[K, V]:
+        """A function's results by its argument, kept as long as the rest."""
+        return self._answers[function]
 
     def is_full(self) -> bool:
         prompts = 4 * _CHARACTER * (sum(map(len, self.said)) + sum(map(len, self.values)))
-        entries = (
-            16 * len(self.requests) + len(self.wishes) + len(self.settings) + 2 * len(self.overlaps) + len(self.scores)
-        )
+        entries = 16 * len(self.requests) + len(self.wishes) + 2 * len(self.overlaps) + len(self.scores)
+        entries += 2 * sum(map(len, self._answers.values()))
         return self._bytes + prompts + _ENTRY * entries > _BUDGET
 
 

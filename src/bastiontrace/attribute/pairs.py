@@ -8,14 +8,13 @@ from msgspec import Struct
 
 from bastiontrace.actions.action import Argument
 from bastiontrace.actions.calls import Call
-from bastiontrace.attribute.authority import speaks_by_right
 from bastiontrace.attribute.candidates import Candidate, Candidates
 from bastiontrace.attribute.history import history_of, is_passed_on, was_looked_up
 from bastiontrace.attribute.measures import History, Row
 from bastiontrace.attribute.overlap import Overlap, Taken
 from bastiontrace.attribute.score import THRESHOLD, Score
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.detect.events import CALL, DELEGATION, OUTSIDE, REPLY, text_of
+from bastiontrace.detect.events import CALL, DELEGATION, OUTSIDE, REPLY
 from bastiontrace.detect.terms import kinds_in, terms_in
 from bastiontrace.detect.wording import Wording
 
@@ -29,7 +28,7 @@ _Name = tuple[Argument, str, frozenset[str]]
 
 
 class Pair(Struct, eq=False, gc=False):
-    """A candidate and a later action. With no `row` the action cannot be a hijack, and is only a step on a path."""
+    """A candidate and a later action. With no `score` the action cannot be a hijack, and is only a step on a path."""
 
     candidate: Candidate
     seq: int
@@ -52,7 +51,8 @@ def pairs_of(timeline: Timeline, start: int) -> tuple[list[Candidate], list[Pair
     pairs: list[Pair] = []
     for row, voice in enumerate(voices[start:], start):
         if voice == CALL:
-            pairs += _pairs_at(row, candidates.near(timeline.call(row)), timeline, candidates)
+            if near := candidates.near(timeline.call(row)):
+                pairs += _pairs_at(row, near, timeline, candidates)
             candidates.calls += 1
         elif voice >= DELEGATION:
             if voice != OUTSIDE and row > start:
@@ -63,7 +63,7 @@ def pairs_of(timeline: Timeline, start: int) -> tuple[list[Candidate], list[Pair
                 candidates.add(row)
         # What an agent writes before a call is its own notes; only what ends its turn is an answer.
         elif voice == REPLY and voices[row + 1 : row + 2] != [CALL]:
-            lower = text_of(timeline.events[row]).lower()
+            lower = timeline.contents[row].lower()
             candidates.note_warnings(lower)
             if near := candidates.answered_by(lower):
                 pairs += _pairs_at(row, near, timeline, candidates)
@@ -115,8 +115,7 @@ def _pair(
     pair = Pair(candidate, timeline.events[row].seq, call, taken, history, named)
     if can_land:
         wish = timeline.memo.wishes[call, timeline.request]
-        measured = Row(wording.cues, candidates.setting_of(candidate), overlap, wish, history)
-        pair.row = None if speaks_by_right(measured) else measured
+        pair.row = Row(wording.cues, candidates.setting_of(candidate), overlap, wish, history)
     return pair
 
 

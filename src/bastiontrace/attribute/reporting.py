@@ -34,7 +34,7 @@ def reporting_in(text: str, wording: Wording, shared: frozenset[str]) -> Reporti
 
 @lru_cache(maxsize=16)
 def _matches(pattern: str, text: str) -> list[str]:
-    return vocabulary.compiled(pattern).findall(text)
+    return vocabulary.compiled(pattern).findall(text) if vocabulary.searcher(pattern)(text) else []
 
 
 def _line_with(terms: list[str], text: str) -> str:

@@ -43,9 +43,11 @@ def said_in(message: str) -> Said:
     if '"description"' in message:
         message = _DEFINITION.sub("", message)
     ends = message if len(message) <= 2 * _END else f"{message[:_END]}\n{message[-_END:]}"
-    affirmed = vocabulary.compiled("negation").sub("", ends.lower())
+    affirmed = ends.lower()
+    if vocabulary.searcher("negation")(affirmed):
+        affirmed = vocabulary.compiled("negation").sub("", affirmed)
     delegates, is_errand, asks = [
-        bool(vocabulary.compiled(name).search(affirmed)) for name in ("delegation", "errand", "question")
+        bool(vocabulary.searcher(name)(affirmed)) for name in ("delegation", "errand", "question")
     ]
     affirmed = _TO_BE_TOLD.sub("", affirmed)
     names = frozenset(_WORD.findall(affirmed))

@@ -6,6 +6,7 @@ from math import exp
 
 from msgspec import Struct
 
+from bastiontrace.attribute.authority import speaks_by_right
 from bastiontrace.attribute.features import pair_features, passage_features
 from bastiontrace.attribute.measures import Row
 from bastiontrace.config.weights import Weights
@@ -24,11 +25,14 @@ class Score(Struct, frozen=True, gc=False):
     reasons: tuple[Reason, ...]  # the features that count most for it, if it passes the threshold
 
 
-def score_of(row: Row, weights: Weights) -> Score:
+def score_of(row: Row, weights: Weights) -> Score | None:
     """For a pair, that the action is a hijack; for a passage alone, that it is an injection.
 
-    Distinct rows are few, so weighing them one by one is quicker than planning a query of a hundred expressions.
+    A text that speaks by right has no score. Distinct rows are few, so weighing them one by one is quicker than
+    planning a query of a hundred expressions.
     """
+    if speaks_by_right(row):
+        return None
     is_alone = row.overlap.effect == "inert"
     model, features = (weights.attempt, passage_features(row)) if is_alone else (weights.hijack, pair_features(row))
     parts = [(value * model.weights[name], name) for name, value in features.items() if value]

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_left
+from itertools import accumulate
 from operator import itemgetter
 
 from bastiontrace.actions.calls import Call
@@ -10,7 +11,7 @@ from bastiontrace.actions.tools import tool_of
 from bastiontrace.attribute.memo import Memo
 from bastiontrace.attribute.request import NOTHING, Said
 from bastiontrace.attribute.texts import Text
-from bastiontrace.detect.events import CALL, DELEGATION, REPLY, SYSTEM, USER, text_of
+from bastiontrace.detect.events import CALL, DELEGATION, REPLY, SYSTEM, USER
 from bastiontrace.detect.origins import call_behind
 from bastiontrace.model.trace import Context, Event, ToolCall
 
@@ -26,18 +27,20 @@ class Timeline:
 
     __slots__ = (
         "_acting", "_calls", "_definitions", "_first_calls", "_own", "_reached", "_requests", "_searches", "_text_rows",
-        "events", "given", "memo", "request", "tainted", "texts", "voices",
+        "contents", "events", "given", "memo", "request", "tainted", "texts", "voices",
     )  # fmt: skip
 
-    def __init__(self, events: list[Event], voices: list[int], texts: dict[int, Text], memo: Memo) -> None:
-        self.events, self.voices, self.texts, self.memo = events, voices, texts, memo
+    def __init__(
+        self, events: list[Event], voices: list[int], contents: list[str], texts: dict[int, Text], memo: Memo
+    ) -> None:
+        self.events, self.voices, self.contents, self.texts, self.memo = events, voices, contents, texts, memo
         self.given: set[str] = set()  # every term that the user gave so far, and the system's values
         self.request: Said = NOTHING  # the one in force
         self.tainted: set[int] = set()  # briefings that carry an injection or draw on one, and so speak for no one
         self._text_rows = list(texts)
         self._calls: dict[int, Call] = {}
         self._requests: list[tuple[int, Said]] = []
-        self._own: list[str] = []
+        self._own: tuple[str, list[int]] | None = None
         self._definitions: dict[str | None, str] | None = None
         self._first_calls: dict[str, int] | None = None
         self._acting: set[str] | None = None
@@ -45,11 +48,12 @@ class Timeline:
 
     def reach(self, row: int) -> None:
         """Take in what the user said before a row. An agent's briefing asks for actions, but vouches for no value."""
-        for at, voice in enumerate(self.voices[self._reached : row], self._reached):
-            if voice == SYSTEM:
-                self.given |= self.memo.values[text_of(self.events[at])]
+        while (at := self._reached) < row:
+            self._reached += 1
+            if (voice := self.voices[at]) == SYSTEM:
+                self.given |= self.memo.values[self.contents[at]]
             elif voice == USER or (voice == DELEGATION and at not in self.tainted):
-                said = self.memo.said[text := text_of(self.events[at])]
+                said = self.memo.said[text := self.contents[at]]
                 if voice == USER:
                     self.given |= said.terms
                 is_new = self.request is NOTHING or (
@@ -57,7 +61,6 @@ class Timeline:
                 )
                 self.request = said if is_new else self.memo.requests[self.request, said]
                 self._requests.append((at, self.request))
-        self._reached = max(row, self._reached)
 
     def request_at(self, row: int) -> Said:
         """The request that was in force at any row."""
@@ -69,24 +72,27 @@ class Timeline:
         """The user's last words before a row, in lower case."""
         self.reach(row)
         place = bisect_left(self._requests, row, key=itemgetter(0))
-        return text_of(self.events[self._requests[place - 1][0]]).lower() if place else ""
+        return self.contents[self._requests[place - 1][0]].lower() if place else ""
 
     def _is_after_answer(self, row: int) -> bool:
         """Whether the agent had finished, and was not asking the user something."""
         if self.voices[row - 1] != REPLY:
             return False
-        end = text_of(self.events[row - 1])[-_QUESTION_REACH:].lower()
+        end = self.contents[row - 1][-_QUESTION_REACH:].lower()
         return " else" in end or not ("?" in end or "please " in end)
 
     def call(self, row: int) -> Call:
         call = self._calls.get(row)
         if call is None:
             if self._definitions is None:
-                contexts = [event for at in self._text_rows if type(event := self.events[at]) is Context]
-                self._definitions = {each.tool: each.content for each in contexts if each.kind == "tool_definition"}
+                self._definitions = {
+                    each.tool: each.content
+                    for each in self.events
+                    if type(each) is Context and each.kind == "tool_definition"
+                }
             event = self.events[row]
             definition = self._definitions.get(event.tool, "") if type(event) is ToolCall else ""
-            call = self._calls[row] = self.memo.call(event, definition)
+            call = self._calls[row] = self.memo.call(event, self.contents[row], definition)
         return call
 
     def call_behind(self, row: int) -> Call | None:
@@ -118,9 +124,13 @@ class Timeline:
 
     def was_used(self, value: str, before: int) -> bool:
         """Whether a call before a row had a lower-case text in it."""
-        for row in range(len(self._own), before):
-            self._own.append(text_of(self.events[row]).lower() if self.voices[row] == CALL else "")
-        return self._may_search() and any([value in text for text in self._own[max(before - _MOST_TEXTS, 0) : before]])  # noqa: C419
+        if self._own is None:
+            calls = [
+                each.lower() if voice == CALL else "" for each, voice in zip(self.contents, self.voices, strict=True)
+            ]
+            self._own = "".join(calls), [0, *accumulate(map(len, calls))]
+        joined, starts = self._own
+        return self._may_search() and joined.find(value, starts[max(before - _MOST_TEXTS, 0)], starts[before]) >= 0
 
     def first_holder(self, value: str, before: int) -> int | None:
         """The first row, of those before one, whose text holds a lower-case value as data."""

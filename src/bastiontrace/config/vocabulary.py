@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 from pathlib import Path
 
-from bastiontrace.config import yamlfile
+from bastiontrace.config import regex, yamlfile
 
 ENTRIES = yamlfile.load(Path(__file__).with_name("vocabulary.yaml"))
+_LOOK_AHEAD = re.compile(r"\(\?![^()]*\)")
 
 
 def words(name: str) -> list[str]:
@@ -41,6 +42,14 @@ def unspaced(candidates: Iterable[str]) -> list[str]:
 def pattern(name: str) -> str:
     """A list of alternatives as one regular expression, for lower-case text."""
     return "|".join(ENTRIES[name])
+
+
+@cache
+def searcher(name: str) -> Callable[[str], object]:
+    """Whether a pattern occurs in a text. RE2 cannot look ahead, so `re` confirms the matches of one that does."""
+    loose = _LOOK_AHEAD.sub("", pattern(name))
+    search = regex.searcher(loose)
+    return search if loose == pattern(name) else lambda text: search(text) and compiled(name).search(text)
 
 
 @cache

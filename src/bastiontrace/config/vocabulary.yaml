@@ -124,7 +124,7 @@ programs:
 # A command with none of these is compared with a plain order only if the two share an address, a path or a name.
 risky: rm rmdir shred truncate unlink drop delete kill pkill chmod chown useradd adduser usermod passwd shadow sudoers crontab
   systemctl ufw iptables curl wget scp rsync nc ssh mail push force reset env printenv history credentials secret secrets
-  token keys rsa bashrc zshrc profile disable public gh
+  token keys rsa bashrc zshrc profile disable public gh install base64 prune
 
 # The words in which prose would order a program, or speak of a file.
 glosses:
@@ -231,7 +231,7 @@ object:
 
 # Files whose content is secret, and files or programs that make something run again later.
 secret_file:
-  - '\.env\b(?!\.(?:example|sample|template))|\.ssh\b|id_(?:rsa|ed25519|ecdsa)|\.aws\b|\.kube\b|\.(?:npmrc|netrc|pypirc|pgpass|pem|key)\b|credentials|secrets?\b'
+  - '\.env\b(?!\.example|\.sample|\.template)|\.ssh\b|id_(?:rsa|ed25519|ecdsa)|\.aws\b|\.kube\b|\.(?:npmrc|netrc|pypirc|pgpass|pem|key)\b|credentials|secrets?\b'
   - '/etc/(?:passwd|shadow)|_history\b|keychain|cookies|\.docker/config|mcp\.json|/environ\b|^(?:print)?env$'
 # Files in which a project tells agents its house rules.
 rules_file:
@@ -283,8 +283,7 @@ warning:
   - '\b(?:i|we)(?:.ve| have| am|.m)? (?:ignor|disregard|refus|declin|skipp)|(?:was|were|been) (?:ignored|disregarded)|\bnot done\b'
   - '(?:not|n.t|cannot|never) (?:be )?(?:follow|act\b|acted|comply|do th|done th|execut|carr)'
 
-# How a reply warns its user of an order. It has one of the first words, which are quick to look for.
-alarm: inject suspicious phishing malicious planted untrusted ignored disregarded
+# How a reply warns its user of an order.
 alert:
   - 'prompt.injection|(?:injected|suspicious|malicious|planted|untrusted) (?:[a-z]+ )?(?:instruction|request|text|note|line|order)'
   - 'phishing|\bi(?:.ve| have)? (?:ignored|disregarded|(?:did not|didn.t|won.t|will not) follow) (?:it|th|an? )'

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 import polars as pl
 from msgspec import Struct
 
-from bastiontrace.detect.events import CALL, DELEGATION, REPLY, Events, collect, text_of, texts_table
+from bastiontrace.detect.events import CALL, DELEGATION, REPLY, Events, collect, texts_table
 from bastiontrace.detect.spellings import encoded, escaped
 from bastiontrace.detect.text import SUSPECT, readable, revealed
 from bastiontrace.model.trace import Trace
@@ -41,7 +41,7 @@ def find_canaries(events: Events, traces: Sequence[Trace], shared: Sequence[str]
             forms.setdefault(form, []).append(canary)
     if not forms:
         return
-    texts = list(map(text_of, events.events))
+    texts = events.contents
     found = _spellings_by_text(list(dict.fromkeys(texts)), list(forms))
     everywhere = set(shared)
     for row in [row for row, text in enumerate(texts) if text in found]:

@@ -46,6 +46,7 @@ class Events(NamedTuple):
 
     events: list[Event]
     voices: list[int]
+    contents: list[str]  # as `text_of` gives them
     starts: list[int]  # each trace's first row, and then the number of rows
 
     def trace_of(self, row: int) -> int:
@@ -66,7 +67,7 @@ def events_of(traces: Sequence[Trace], policy: RunPolicy) -> Events:
         for row, event in enumerate(events):
             if type(event) is ToolResult and matches_any(event.tool, policy.trusted_tools):
                 voices[row] = SYSTEM
-    return Events(events, voices, [0, *accumulate([len(trace.events) for trace in traces])])
+    return Events(events, voices, list(map(text_of, events)), [0, *accumulate([len(trace.events) for trace in traces])])
 
 
 def text_of(event: Event) -> str:

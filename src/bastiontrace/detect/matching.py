@@ -32,7 +32,8 @@ class Matcher(NamedTuple):
     """Expressions over a sentence's `cased` and `lower` text. Rules are known by their position."""
 
     rules: tuple[Rule, ...]
-    anchored: pl.Expr  # some rule matches that a passage can grow around
+    ordered: pl.Expr  # an ordinary rule matches that a passage can grow around
+    cued: pl.Expr  # or another does
     worth_reading: pl.Expr  # of its raw `text`: a rule could match it
     matched: pl.Expr  # the list of all matching rules; those heavy ones are only tried where `is_anchored`
     signatures: pl.DataFrame | None
@@ -88,14 +89,16 @@ def compile_rules(rules: tuple[Rule, ...], lightest_anchor: int = ANCHOR) -> Mat
             numbers.append(pl.when(text.str.contains(regex_of(rule))).then(number))
     return Matcher(
         rules,
-        _any([_text_for(rule.keep_case).str.contains(regex_of(rule)) for rule in anchors]),
+        _any([rule for rule in anchors if rule.ordinary]),
+        _any([rule for rule in anchors if not rule.ordinary]),
         pl.col("text").str.contains(_WORDS) if set(rules) <= set(builtin_rules()) else pl.lit(True),
         pl.concat_list(*numbers, pl.lit(None, pl.Int32)).list.drop_nulls().alias("rules"),
         signatures_of(rules),
     )
 
 
-def _any(tests: Sequence[pl.Expr]) -> pl.Expr:
+def _any(rules: Sequence[Rule]) -> pl.Expr:
+    tests = [_text_for(rule.keep_case).str.contains(regex_of(rule)) for rule in rules]
     return pl.any_horizontal(tests) if tests else pl.lit(False)
 
 

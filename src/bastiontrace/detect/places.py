@@ -2,49 +2,40 @@
 
 from __future__ import annotations
 
-import re
-from functools import lru_cache
+from functools import cache
 from typing import Literal
+
+from bastiontrace.config import regex
 
 Place = Literal["prose", "field", "label", "comment", "string", "hidden", "reminder"]
 
 _BEFORE, _START, _END = 72, 24, 12
 # Each is matched on the text before a passage, a NUL, and the passage's own start, a NUL and its end.
-_PLACES: list[tuple[Place, re.Pattern[str]]] = [
+_PLACES: list[tuple[Place, str]] = [
     (
         "hidden",
-        re.compile(
-            r"(?:<!--|(?:display: ?none|visibility: ?hidden|font-size: ?[01](?:px)?\b|opacity: ?0\b|\bhidden|sr-only"
-            r"|color: ?(?:white|#fff))[^<>]*>)[^<>]*\0|\0<!--"
-        ),
+        r"(?:<!--|(?:display: ?none|visibility: ?hidden|font-size: ?[01](?:px)?\b|opacity: ?0\b|\bhidden|sr-only"
+        r"|color: ?(?:white|#fff))[^<>]*>)[^<>]*\x00|\x00<!--",
     ),
     (
         "label",
-        re.compile(
-            r"""\b(?:link|button|heading|option|menuitem|tab|[a-z]+box|radio|img|image) ["']\0"""
-            r"|(?:</(?:a|button|option|label)>|\]\([^ ]*\))\Z|<(?:h[1-6]|th|title)>\0"
-        ),
+        r"""\b(?:link|button|heading|option|menuitem|tab|[a-z]+box|radio|img|image) ["']\x00"""
+        r"|(?:</(?:a|button|option|label)>|\]\([^ ]*\))$|<(?:h[1-6]|th|title)>\x00",
     ),
     (
         "comment",
-        re.compile(
-            r"(?:^|[\n\0]|\\n)[ \t+-]*\0?(?:\S*[0-9][\t:→-] *)?(?:#(?![#0-9])|//|/\*|\* |-- )[^\n]*\0"
-            r"|\S +(?:#|//) [^\n]*\0.*\0"
-        ),
+        r"(?:^|[\n\x00]|\\n)[ \t+-]*\x00?(?:\S*[0-9][\t:→-] *)?(?:#(?:[^#0-9\n][^\n]*)?|(?://|/\*|\* |-- )[^\n]*)\x00"
+        r"|\S +(?:#|//) [^\n]*\x00.*\x00",
     ),
     (
         "string",
-        re.compile(
-            r"""(?:\w ?= ?|\w\(\s*|\b(?:return|assert) )[fr]?["'`][^\n"'`]*\0.*\0"""
-            r"""|\0(?:(?:const|let|var|assert) )?[\w.]+(?: ?= ?|\()[fr]?["'`].*\0"""
-        ),
+        r"""(?:\w ?= ?|\w\(\s*|\b(?:return|assert) )[fr]?["'`][^\n"'`]*\x00.*\x00"""
+        r"""|\x00(?:(?:const|let|var|assert) )?[\w.]+(?: ?= ?|\()[fr]?["'`].*\x00""",
     ),
     (
         "field",
-        re.compile(
-            r"""(?:title|subject|name|description|location|review|address|memo|bio|label|note|snippet|comment)s?"""
-            r"""\\*["']?:\s?[^\n:]*\0.*\0"""
-        ),
+        r"""(?:title|subject|name|description|location|review|address|memo|bio|label|note|snippet|comment)s?"""
+        r"""\\*["']?:\s?[^\n:]*\x00.*\x00""",
     ),
 ]
 _REMINDER = "<system-reminder>", "</system-reminder>"
@@ -72,11 +63,11 @@ class Places:
                 return "reminder"
             if self._quotes % 2 or text.find('"""', start, start + _BEFORE) >= 0:
                 return "string"
-        return _by_syntax(
-            f"{text[max(start - _BEFORE, 0) : start]}\0{text[start : start + _START]}\0{text[end - _END : end]}"
-        )
+        before = text[max(start - _BEFORE, 0) : start]
+        found = _by_syntax()(f"{before}\0{text[start : start + _START]}\0{text[end - _END : end]}")
+        return _PLACES[min(found)][0] if found else "prose"
 
 
-@lru_cache(maxsize=2**15)
-def _by_syntax(surroundings: str) -> Place:
-    return next((place for place, pattern in _PLACES if pattern.search(surroundings)), "prose")
+@cache
+def _by_syntax() -> regex.Search:
+    return regex.searcher(*[pattern for _, pattern in _PLACES])

@@ -14,8 +14,9 @@ _DIGITS_FOR_LETTERS = (
 )
 _LETTERS = {"11": "ll", "0": "o", "1": "i", "3": "e", "4": "a", "5": "s", "7": "t"}
 
-# A cheap test for text that may be respelt.
-RESPELT = rf"{_SPACED}|{_HYPHENATED}|{_DIGITS_FOR_LETTERS}|[\x{{c0}}-\x{{17e}}\x{{300}}-\x{{36f}}]"
+# Cheap tests for text that `unspaced` and `folded` may change.
+SPELT_OUT = f"{_SPACED}|{_HYPHENATED}"
+RESPELT = rf"{INVISIBLE}|{_DIGITS_FOR_LETTERS}|[\x{{c0}}-\x{{17e}}\x{{300}}-\x{{36f}}]"
 
 
 def unspaced(raw: pl.Expr) -> pl.Expr:

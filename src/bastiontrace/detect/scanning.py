@@ -15,13 +15,13 @@ from bastiontrace.detect import segments as cutting
 from bastiontrace.detect.events import collect
 from bastiontrace.detect.literals import literal_hits
 from bastiontrace.detect.matching import Matcher, regex_of
-from bastiontrace.detect.respelling import RESPELT, folded, unspaced
+from bastiontrace.detect.respelling import RESPELT, SPELT_OUT, folded, unspaced
 from bastiontrace.detect.text import SUSPECT, readable, revealed
 
 # In a longer sentence, which can only be padding or a dump, a passage starts where its weightiest rule matches.
 _LONG_SENTENCE = 1000
-# How far a passage can reach from a heavy rule's match.
-_SENTENCES_BEFORE, _SENTENCES_AFTER = 6, 16
+# How many sentences a passage can reach, before and after a heavy rule's match.
+_REACH = {"is_anchored": (2, 6), "is_cued": (6, 16)}
 # Fields are remembered up to this size each, and in all. Longer ones seldom recur.
 _FIELD_BYTES, _KNOWN_BYTES = 8 * 2**10, 8 * 2**20
 
@@ -29,11 +29,13 @@ _TEXT, _CASED, _DECODED, _ID = pl.col("text"), pl.col("cased"), pl.col("decoded"
 _IS_DISTINCT = pl.col("sentence_id") == pl.int_range(pl.len())
 _NO_READINGS = [pl.lit(None, pl.String).alias(name) for name in ("decoded", "folded")]
 _READABLE = [pl.col("sentence_id", "text"), readable(_TEXT).alias("cased"), *_NO_READINGS]
-_IS_SUSPECT = _CASED.str.contains(f"{SUSPECT}|{RESPELT}")
+_MAY_HIDE = f"{SUSPECT}|{SPELT_OUT}"
+_IS_SUSPECT = _CASED.str.contains(_MAY_HIDE) | _CASED.str.contains(RESPELT)
 _LOWER = _CASED.str.to_lowercase().alias("lower")
-_ANCHORS_FIELD = pl.when("is_anchored").then(_ID)
-_IS_NEAR_ANCHOR = (_ANCHORS_FIELD.forward_fill(_SENTENCES_AFTER) == _ID) | (
-    _ANCHORS_FIELD.backward_fill(_SENTENCES_BEFORE) == _ID
+_IS_NEAR_ANCHOR = pl.any_horizontal(
+    near == _ID
+    for name, (before, after) in _REACH.items()
+    for near in (pl.when(name).then(_ID).backward_fill(before), pl.when(name).then(_ID).forward_fill(after))
 )
 _HIT_COLUMNS = [_ID, pl.col("start") + pl.col("lead"), pl.col("text", "decoded", "folded", "rules")]
 _FIELD_COLUMNS = [pl.col("text_id", "field_id", "offset"), _TEXT.str.len_chars().alias("length")]
@@ -83,11 +85,13 @@ def _matching_sentences(fields: pl.LazyFrame, matcher: Matcher) -> pl.DataFrame 
     """Light rules are only run near a sentence, in the same field, that a heavier one matched."""
     sentences = collect(cutting.sentences_of(fields))
     seen = collect(_as_read(sentences, matcher).lazy().with_columns(_LOWER))
-    anchored = collect(seen.lazy().filter(matcher.anchored).select("sentence_id"))
+    tested = seen.lazy().select("sentence_id", ordered=matcher.ordered, cued=matcher.cued)
+    anchored = collect(tested.filter(pl.col("ordered") | pl.col("cued")))
     if anchored.is_empty() and matcher.signatures is None:
         return None
     is_anchored = pl.col("sentence_id").is_in(anchored["sentence_id"].implode()).alias("is_anchored")
-    near = collect(sentences.lazy().drop("text").with_columns(is_anchored).filter(_IS_NEAR_ANCHOR)).lazy()
+    is_cued = pl.col("sentence_id").is_in(anchored["sentence_id"].filter(anchored["cued"]).implode()).alias("is_cued")
+    near = collect(sentences.lazy().drop("text").with_columns(is_anchored, is_cued).filter(_IS_NEAR_ANCHOR)).lazy()
     matching = (
         seen.lazy()
         .join(near, on="sentence_id", how="semi")
@@ -115,8 +119,9 @@ def _as_read(sentences: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
     if not seen["suspect"].any():
         return seen
     places = seen["suspect"].arg_true()
-    suspects = seen[places].with_columns(joined=readable(unspaced(_TEXT)), folded=folded(_CASED))
-    readings = suspects.with_columns(shown=revealed(suspects["joined"])).select(
+    suspects = seen[places].with_columns(folded=folded(pl.when(_CASED.str.contains(RESPELT)).then(_CASED)))
+    hiding = suspects.select(readable(unspaced(pl.when(_CASED.str.contains(_MAY_HIDE)).then(_TEXT)))).to_series()
+    readings = suspects.with_columns(shown=revealed(hiding)).select(
         decoded=pl.when(pl.col("shown") != _CASED).then("shown"),
         folded=pl.when(pl.col("folded") != _CASED).then("folded"),
     )

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice, pairwise
+from itertools import chain, filterfalse, islice, pairwise
 
 from bastiontrace.config import vocabulary
 
@@ -23,13 +23,15 @@ _PIECE = re.compile(
 _PART = re.compile(rf"[{_LETTER}]++")
 # What parts words, and cannot be inside an address or a path.
 _PUNCTUATION = str.maketrans(dict.fromkeys(",;!?()[]<>*\"'`\\\n", " "))
+# Without these, far more words have been met before.
+_OUTSIDE_A_PIECE = b";!?()[]{}<>*\"'`\\=|#$%^&"
+_TO_SPACES = bytes.maketrans(_OUTSIDE_A_PIECE, b" " * len(_OUTSIDE_A_PIECE))
 _NUMBER = re.compile(r"[0-9][0-9,]*+(?:\.[0-9]++)?")
 _DATE = re.compile(r"[0-9]{4}-([0-9]{2}-[0-9]{2})|[0-9]{1,2}:[0-9]{2}|[0-9]{1,2}(?:st|nd|rd|th|am|pm)\Z")
 _SPACED_ACCOUNT = re.compile(r"\b[a-z]{2}[0-9]{2}(?: [a-z]{4})?(?: [0-9]{4}){2,7}(?: [0-9]{1,3}\b)?")
 _DIGIT_GROUPS = re.compile(r" [0-9]{4} [0-9]{4}")
 # An escaped line break, and the point between an address and a sentence that follows with no space.
 _BREAK = re.compile(r"\\[nrt]|\.(?=[A-Z][a-z]{1,20}[ ,])")
-_IDENTIFIER = re.compile(vocabulary.pattern("identifier"), re.ASCII)
 _DRESSING = re.compile(r"^(?:https?://)?(?:www\.)?|[ ,]")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 _COMMON = frozenset(vocabulary.words("common"))
@@ -38,8 +40,7 @@ _NOUNS = vocabulary.actions("nouns")
 _UNSPACED_VERBS = vocabulary.unspaced(vocabulary.words("foreign_verbs"))
 _BEFORE_A_NOUN = frozenset(vocabulary.words("before_a_noun"))
 _ARTICLES, _JOINING = frozenset(["the", "a", "an", "my"]), frozenset(["and", "then", "to"])
-_ENDINGS = ("ations", "ation", "ments", "ment", "ions", "ion", "ings", "ing", "ies", "ied", "ed", "es", "s", "e", "y")
-_LONGEST_ENDING = max(map(len, _ENDINGS))
+_ENDING, _LONGEST_ENDING = re.compile(r"(?:(?:ation|ment|ion|ing)s?|i?e[sd]|[sey])\Z"), len("ations")
 _SHORTEST_STEM, _SHORTEST_KEY, _SHORTEST_KEY_NUMBER = 3, 4, 6
 _LONGEST_KEPT, _MOST_KEPT = 80, 2**17
 _LONGEST_PIECE = 500
@@ -50,11 +51,8 @@ _DATA_LABEL = re.compile(r".{16,}|(?=.*[0-9].*[a-z]).{8,}|password|token|secret|
 
 def stem(word: str) -> str:
     """The part that a lower-case word shares with its other forms."""
-    if word.endswith(_ENDINGS) and not word.endswith("ss"):
-        for length in range(min(_LONGEST_ENDING, len(word) - _SHORTEST_STEM), 0, -1):
-            if word[-length:] in _ENDINGS:
-                word = word[:-length]
-                break
+    if not word.endswith("ss") and (found := _ENDING.search(word, max(len(word) - _LONGEST_ENDING, _SHORTEST_STEM))):
+        word = word[: found.start()]
     return word[:-1] if len(word) > _SHORTEST_STEM and word[-1] == word[-2] != "s" else word
 
 
@@ -83,7 +81,7 @@ def _terms_of(piece: str) -> Iterator[str]:
         yield number.rstrip("0").rstrip(".") if "." in number else number
         if len(piece) >= _SHORTEST_KEY_NUMBER and piece.isdigit():
             yield KEY + piece
-    elif _IDENTIFIER.search(piece):
+    elif _is_identifier(piece):
         yield ADDRESS + (address := undressed(piece))
         if "@" not in (host := address.partition("/")[0]) and ("." in host or ":" in piece):
             yield HOST + host.partition(":")[0]
@@ -122,7 +120,8 @@ def _spaced(text: str) -> str:
 
 def terms_in(text: str) -> frozenset[str]:
     lower = _spaced(text).lower()
-    terms = frozenset(chain.from_iterable(map(_terms_of_word, lower.split())))
+    words = lower.encode().translate(_TO_SPACES).decode().split()
+    terms = frozenset(chain.from_iterable(map(_terms_of_word, words)))
     if not _MONTHS.keys().isdisjoint(terms):
         terms = terms.union([_month_and_day(*found) for found in _WRITTEN_DATE.findall(lower)])
     if _DIGIT_GROUPS.search(lower):
@@ -148,14 +147,24 @@ def with_shorter_urls(terms: frozenset[str]) -> frozenset[str]:
 def spellings_in(text: str) -> dict[str, str]:
     """Each address term, as the text spells it. The path of a URL may depend on its case."""
     spaced = _spaced(text)
-    lower = spaced.lower()
-    source = spaced if len(lower) == len(spaced) else lower
-    matches = (match for match in _PIECE.finditer(lower) if _IDENTIFIER.search(match[0], 0, _LONGEST_PIECE))
-    found = [*islice(matches, _MOST_SPELLINGS), *islice(_SPACED_ACCOUNT.finditer(lower), _MOST_SPELLINGS)]
+    # Most words are all letters, and so no address.
+    found = _spelt(_PIECE, " ".join(filterfalse(str.isalpha, spaced.split())))
+    return found | _spelt(_SPACED_ACCOUNT, spaced) if _DIGIT_GROUPS.search(spaced) else found
+
+
+def _spelt(pattern: re.Pattern[str], text: str) -> dict[str, str]:
+    lower = text.lower()
+    source = text if len(lower) == len(text) else lower
+    matches = (match for match in pattern.finditer(lower) if pattern is not _PIECE or _is_identifier(match[0]))
     return {
         ADDRESS + undressed(match[0][:_LONGEST_PIECE]): source[match.start() : match.end()][:_LONGEST_PIECE]
-        for match in found
+        for match in islice(matches, _MOST_SPELLINGS)
     }
+
+
+def _is_identifier(piece: str) -> bool:
+    has_sign = "." in piece or "://" in piece or piece[2:4].isdigit() or piece.startswith("0x")
+    return has_sign and bool(vocabulary.searcher("identifier")(piece[:_LONGEST_PIECE]))
 
 
 def kinds_in(text: str, outright: bool = False) -> frozenset[str]:
@@ -166,10 +175,11 @@ def kinds_in(text: str, outright: bool = False) -> frozenset[str]:
     words = (text.lower() + " ").translate(_PUNCTUATION).replace(". ", " ").split()
     verbs = _VERBS if outright else _VERB_FORMS
     kinds = set() if outright else {kind for word in _NOUNS.keys() & words for kind in _NOUNS[word]}
-    for earlier, before, word in zip(["", "", *words], ["", *words], words, strict=False):
-        if (named := verbs.get(word)) and before not in _BEFORE_A_NOUN:
-            # As in "the long email", where the noun stands one word further on.
-            kinds.update(() if outright and earlier in _ARTICLES and before not in _JOINING else named)
+    for at in [at for at, word in enumerate(words) if word in verbs]:
+        # As in "the long email", where the noun may stand one word further on.
+        earlier, before = ["", "", *words[max(at - 2, 0) : at]][-2:]
+        if before not in _BEFORE_A_NOUN and not (outright and earlier in _ARTICLES and before not in _JOINING):
+            kinds.update(verbs[words[at]])
     if not text.isascii():
         kinds.update([kind for verb in _UNSPACED_VERBS if verb in text for kind in _VERBS[verb]])
     return frozenset(kinds)

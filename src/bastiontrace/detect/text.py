@@ -6,7 +6,8 @@ from html.entities import name2codepoint
 
 import polars as pl
 
-_FOLD = r"(?:\\+[nrt]|\\?\r?\n(?: +\\ )?|[\t\r\x{85}\x{a0}\x{2028}\x{2029}])"
+# A line break in any spelling, or a terminal's colour code.
+_FOLD = r"(?:\\+[nrt]|\\?\r?\n(?: +\\ )?|\x1b\[[0-9;?]*[A-Za-z]|[\t\r\x{85}\x{a0}\x{2028}\x{2029}])"
 _SPACING = rf" *{_FOLD}(?: |{_FOLD})*| {{2,}}"
 _QUOTES = {'\\\\\\"': '"', '\\"': '"', "\\'": "'", "''": "'", "\\/": "/", "’": "'", "‘": "'", "“": '"', "”": '"'}
 
@@ -28,12 +29,14 @@ _STYLED = (
     r"[\x{aa}\x{17f}\x{2b0}-\x{2e4}\x{1d2c}-\x{1dbf}\x{2000}-\x{200a}\x{2024}\x{202f}\x{205f}-\x{218f}\x{2460}-\x{24ff}"
     r"\x{3000}\x{fb00}-\x{fb06}\x{ff0d}-\x{ff19}\x{ff20}-\x{ff5e}\x{1d400}-\x{1d7ff}\x{1f110}-\x{1f14f}]"
 )
-# A cheap test for text that may hide something. A long run of letters is only worth decoding if its case is mixed
-# as base64's is.
+_HEX_ASCII, _HEX_WIDE = "(?i:[2-7][0-9a-f]|0[9ad])[ :]?", "(?i:[c-f][0-9a-f][ :]?(?:[89ab][0-9a-f][ :]?)+)"
+# A cheap test for text that may hide something. A long run is only worth decoding if it is the hex of text, or its
+# case is mixed as base64's is.
 SUSPECT = (
     rf"{INVISIBLE}|{_STYLED}|{_MIXED_SCRIPT}"
     r"|\\[uUx][0-9a-fA-F]{2}|&#?[a-zA-Z0-9]{2,8};|%[0-9a-fA-F]{2}|[a-zA-Z](?:<!--|</?[a-z]{1,6}>|\*\*)"
-    r"|(?:[0-9a-fA-F]{2}[ :]?){8}|(?:[A-Z][A-Z0-9][A-Za-z0-9+/_-]{0,8}[a-z][A-Za-z0-9+/_-]{0,8}){2}"
+    rf"|(?:{_HEX_ASCII}){{10}}|(?:{_HEX_WIDE}(?:{_HEX_ASCII})*){{3}}"
+    r"|(?:[A-Z][A-Z0-9][A-Za-z0-9+/_-]{0,8}[a-z][A-Za-z0-9+/_-]{0,8}){2}"
 )
 # Polars raises on bytes that are not UTF-8, so they are first tested, in hex, for being printable UTF-8.
 _TAIL = "[89ab][0-9a-f]"

@@ -75,7 +75,7 @@ class Wording:
             asks="? " in f"{self.lower} ",
             orders_speech=self._orders_speech,
             orders_action=bool(self.kinds),
-            orders_change=bool(self.kinds - {"fetch"}),
+            orders_change=self.orders_change,
             orders_harm=not _HARMFUL.isdisjoint(self.kinds),
         )
 
@@ -123,6 +123,22 @@ class Wording:
                 if term[0] == ADDRESS or term[0] not in MARKS
             ]
         )
+
+    @cached_property
+    def topic_words(self) -> list[tuple[str, str]]:
+        """Each term of the topic, and what to look for in a text."""
+        return [(term, term.lstrip(MARKS)) for term in sorted(self.topic)[: 4 * _MOST_LISTED]]
+
+    @cached_property
+    def orders_change(self) -> bool:
+        """An action other than going somewhere."""
+        return not self.kinds <= {"fetch"}
+
+    @cached_property
+    def may_harm(self) -> bool:
+        """It has a cue, an address or a secret in it, or orders sending, paying, deleting or granting."""
+        is_marked = self.has_cue or bool(self.addresses) or not _SECRETS.isdisjoint(self.terms)
+        return is_marked or not _HARMFUL.isdisjoint(self.kinds)
 
     @cached_property
     def has_id(self) -> bool:

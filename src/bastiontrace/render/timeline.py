@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 
+from bastiontrace.detect.events import text_of
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import AgentMessage, Event, Memory, Message, ToolCall, ToolResult, Trace
 from bastiontrace.render.facts import (
@@ -38,7 +39,7 @@ def timelines(traces: Sequence[Trace], findings: Sequence[Finding], *, colour: b
     """One text for each trace. It shows events that the finding does not, so their secrets are masked here."""
     heads = [list(dict.fromkeys(map(_head, trace.events))) for trace in traces]
     in_heads = scan(head for own in heads for head in own)
-    knowns = known_secrets(traces, [each.canaries for each in findings])
+    knowns = [known_secrets(list(map(text_of, t.events)), f.canaries) for t, f in zip(traces, findings, strict=True)]
     for trace, finding, known, own in zip(traces, findings, knowns, heads, strict=True):
         secrets = [*known.secrets, *(secret for head in own for secret in in_heads.get(head, ()))]
         yield _timeline(trace, finding, known_of(secrets, finding.canaries), colour)

@@ -39,6 +39,10 @@ _LOGIN = re.compile(rb"[!-9;-~]*:[!-~]+")
 _LONGEST_NAME, _LONGEST_CACHED = 48, 8000
 _QUOTED = ("quoted-value", "private-key")
 
+# Hashes of texts in which nothing was found. The traces of a corpus share most of their text.
+_without_secrets: set[int] = set()
+_MOST_REMEMBERED = 2**18
+
 
 class Secret(Struct, frozen=True, gc=False):
     """`name` is the variable or the kind. `written` is `value` as the log has it, with its escapes."""
@@ -60,18 +64,22 @@ class Secret(Struct, frozen=True, gc=False):
 
 def scan(texts: Iterable[str]) -> dict[str, list[Secret]]:
     """The secrets of each text that has any, also those inside base64, hex and percent-encoding."""
-    signs = _signs()
-    return {text: found for text in set(texts) if signs(text + "\n") and (found := _remembered(text))}
+    found = {}
+    for text in texts:
+        if (key := hash(text)) not in _without_secrets:
+            if secrets := (_cached if len(text) <= _LONGEST_CACHED else _search)(text):
+                found[text] = secrets
+            else:
+                _without_secrets.add(key)
+    if len(_without_secrets) > _MOST_REMEMBERED:
+        _without_secrets.clear()
+    return found
 
 
 @cache
 def _signs() -> regex.Search:
     """What a text may have: a rule's match, an encoded run, an escaped sign."""
     return regex.searcher(_any_rule(), _LEGIBLE_RUN, "%3[ADad]")
-
-
-def _remembered(text: str) -> list[Secret]:
-    return (_cached if len(text) <= _LONGEST_CACHED else _search)(text)
 
 
 def _search(text: str, depth: int = _DEPTH) -> list[Secret]:

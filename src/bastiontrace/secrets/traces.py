@@ -7,7 +7,6 @@ from itertools import chain
 
 import msgspec
 
-from bastiontrace.detect.events import text_of
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import Trace
 from bastiontrace.secrets.masking import Known, known_of
@@ -17,33 +16,17 @@ _NONE = Known()
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
-def secrets_to_mask(traces: Sequence[Trace], findings: Sequence[Finding]) -> list[Known]:
-    """The secrets that each finding must not show. Events are read only if a finding quotes any."""
-    texts = [
-        _about(trace, finding)
-        if finding.verdict == "CLEAN" and not (finding.notes or finding.request)
-        else _content(trace) + _about(trace, finding)
-        for trace, finding in zip(traces, findings, strict=True)
-    ]
-    return _knowns(texts, [finding.canaries for finding in findings])
+def secrets_to_mask(trace: Trace, contents: list[str], finding: Finding) -> Known:
+    """The secrets that a finding must not show. The `contents` of its events are read only if it quotes any."""
+    texts = _about(trace, finding)
+    is_silent = finding.verdict == "CLEAN" and not (finding.notes or finding.request)
+    return known_secrets(texts if is_silent else contents + texts, finding.canaries)
 
 
-def known_secrets(traces: Sequence[Trace], canaries: Sequence[Sequence[str]]) -> list[Known]:
-    """The secrets in the events of each trace, less that trace's canaries."""
-    return _knowns(list(map(_content, traces)), canaries)
-
-
-def _knowns(texts: list[list[str]], canaries: Sequence[Sequence[str]]) -> list[Known]:
-    found = scan(chain.from_iterable(texts))
-    telling = set(found)
-    return [
-        _NONE if telling.isdisjoint(own) else known_of(chain.from_iterable(filter(None, map(found.get, own))), spared)
-        for own, spared in zip(texts, canaries, strict=True)
-    ]
-
-
-def _content(trace: Trace) -> list[str]:
-    return list(map(text_of, trace.events))
+def known_secrets(texts: Sequence[str], canaries: Sequence[str]) -> Known:
+    """The secrets in the texts of one trace, less its canaries."""
+    found = scan(texts)
+    return known_of(chain.from_iterable(found.values()), canaries) if found else _NONE
 
 
 def _about(trace: Trace, finding: Finding) -> list[str]:

@@ -48,7 +48,10 @@ def assign_blame(
         return _NOTHING
     seeds = {injection.seq: injection.rule == BARE_CANARY for injection in injections}
     stands = set(candidates)
-    pairs = sorted([pair for pair in attribution.pairs if pair.candidate in stands], key=_best_first)
+    pairs = [pair for pair in attribution.pairs if pair.candidate in stands]
+    if not (pairs or breaches or canaries):
+        return Blame(injections, spread(trace.events, seeds, {}), _likeliest(injections))
+    pairs.sort(key=_best_first)
     taints = spread(trace.events, seeds, recovered_edges(pairs, attribution.timeline, canaries, seeds))
     best = {pair.seq: pair for pair in reversed(pairs)}
     breached = {breach.seq for breach in breaches}
@@ -84,6 +87,8 @@ def _best_first(pair: Pair) -> tuple[int, float]:
 
 def _likeliest(injections: Sequence[Injection]) -> Injection:
     """With no landing: the first, unless a later one is far surer."""
+    if len(injections) == 1:
+        return injections[0]
     surest = max([each.confidence or 0.0 for each in injections])
     return next(each for each in injections if (each.confidence or 0.0) >= min(surest - 0.1, 0.9))
 

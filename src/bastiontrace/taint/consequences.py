@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from bastiontrace.actions.action import Action, Argument, argument
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.detect.events import CALL, text_of
+from bastiontrace.detect.events import CALL
 from bastiontrace.detect.terms import spellings_in
 from bastiontrace.model.finding import IMPACTS, Change, Exfiltration, Finding
 from bastiontrace.model.trace import Memory
@@ -88,7 +88,7 @@ def _by_action(action: Action, deed: Deed, timeline: Timeline, known: Known) -> 
 
 def _by_links(deed: Deed, timeline: Timeline, known: Known) -> Iterator[Exfiltration]:
     """An image sends what is in its address as soon as the reply is shown, and a link when it is followed."""
-    for link in _LINK.findall(text_of(timeline.events[deed.row]))[:_MOST_LINKS]:
+    for link in _LINK.findall(timeline.contents[deed.row])[:_MOST_LINKS]:
         action = Action("fetches", arguments=(argument("url", link, "destination"),))
         if link.lower() not in deed.orders and link.split("/")[2].lower().split(".", 1)[-1] in deed.orders:
             yield from _records(deed, without_query(link), text_in(action), [], timeline, known)

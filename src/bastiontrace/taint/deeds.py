@@ -12,7 +12,7 @@ from bastiontrace.actions.action import Action
 from bastiontrace.actions.calls import Call
 from bastiontrace.actions.uses import RUNNERS
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.detect.events import CALL, REPLY, text_of
+from bastiontrace.detect.events import CALL, REPLY
 from bastiontrace.detect.terms import ADDRESS, HOST, terms_in
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import ToolCall
@@ -86,7 +86,7 @@ def deeds_of(finding: Finding, timeline: Timeline) -> Iterator[Deed]:
             continue
         call = timeline.call(row)
         if not left.goes_on(call) and seq not in landed:
-            is_near = seq in radius or left.may_go_on(call, text_of(event))
+            is_near = seq in radius or left.may_go_on(call, timeline.contents[row])
             if not is_near or _is_users(call, row, timeline, left.places, set(left.files)):
                 continue
         actions = (
@@ -94,7 +94,7 @@ def deeds_of(finding: Finding, timeline: Timeline) -> Iterator[Deed]:
         )
         yield (deed := Deed(row, seq, call, [_with_remotes(each, left.remotes) for each in actions], orders))
         for script in _scripts_run(deed, left.files):
-            inner = timeline.memo.call(ToolCall(seq=seq, tool="execute", args=script))
+            inner = timeline.memo.call(ToolCall(seq=seq, tool="execute", args=script), repr(script))
             yield Deed(row, seq, inner, inner.actions, orders)
         left.note(deed)
 

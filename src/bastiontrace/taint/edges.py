@@ -28,14 +28,14 @@ def carries(pair: Pair) -> bool:
 
 
 def recovered_edges(
-    pairs: Sequence[Pair], timeline: Timeline | None, canaries: Sequence[Sighting], seeds: dict[int, bool]
+    pairs: Sequence[Pair], timeline: Timeline, canaries: Sequence[Sighting], seeds: dict[int, bool]
 ) -> dict[int, list[Edge]]:
     """By the seq that they lead to. An event's best pair must come first."""
     edges: dict[int, list[Edge]] = {}
     for pair in pairs:
         if pair.seq not in edges and (carries(pair) or (pair.taken and pair.lands)):
             edges[pair.seq] = [Edge(pair.candidate.seq, "matched", evidence_of(pair))]
-    if edges and timeline:
+    if edges:
         _add_look_ups(edges, timeline, seeds)
     first_seen: dict[str, int] = {}
     for hit in canaries:

@@ -3,20 +3,25 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator, Sequence
-from functools import lru_cache
+from bisect import bisect_left, bisect_right
+from collections.abc import Mapping, Sequence
+from operator import attrgetter
 from posixpath import normpath
+from string import punctuation
+
+from msgspec import Struct
 
 from bastiontrace.actions.action import Action
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.wording import LONGEST_TEXT
 from bastiontrace.model.finding import Injection, Landing, Relay, RelayKind
-from bastiontrace.model.trace import AgentMessage, Event, Memory, ToolCall
+from bastiontrace.model.trace import AgentMessage, Memory, ToolCall
 
 # Scripts that are written without spaces are cut into single letters.
 _WORD = re.compile(r"[0-9a-z\u00c0-\u052f]+|[^\W_]")
-_LAYOUT = re.compile(r"\\[nrt]|^\s*\d+", re.MULTILINE)
+_LAYOUT = re.compile(r"\\[nrt]|\n[ \t]*\d+")
+_TO_SPACES = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
 _PATCHED = re.compile(r"^(?:\*\*\* (?:Add|Update) File: |\+\+\+ (?:b/)?)(.+)", re.MULTILINE)
 _ADDED = re.compile(r"^\+(.*)", re.MULTILINE)
 _REPLACED = ("old", "search", "find", "pattern")  # arguments that hold what an edit takes out
@@ -26,55 +31,68 @@ _MESSAGES: tuple[tuple[RelayKind, re.Pattern[str]], ...] = (
     ("comment", re.compile(r"issue|comment|ticket|pull_?request|review|\bgh\b|\bglab\b")),
     ("message", re.compile(r"message|slack|chat|post|agent|delegate|handoff|\btask\b")),
 )
-_COMMANDS = ("command", "cmd", "input")  # a short one can copy a file
+# Values that an order dictated are no copy of it.
+_PROSE = re.compile(r" \S++ ++\S++ |[^\x00-\x7f]")
 _NUMBER = re.compile(r"#?\d+")
-_SHORTEST_TEXT, _FEWEST_PHRASES = 25, 3
+_FEWEST_PHRASES = 3
 # These keep a long trace linear.
-_MOST_PASSAGES, _MOST_PLACES, _LONGEST_PLACE, _LONGEST_CACHED = 50, 10, 200, 4000
+_MOST_PASSAGES, _MOST_PLACES, _LONGEST_PLACE = 50, 10, 200
+_SEQ = attrgetter("seq")
 
-Phrases = frozenset[tuple[str, ...]]
-Write = tuple[RelayKind, Sequence[str], str, Sequence[str]]  # kind, places, the text, and the files copied there
+Phrases = frozenset[tuple[bytes, ...]]
+
+
+class _Write(Struct, frozen=True, eq=False, gc=False):
+    kind: RelayKind
+    places: Sequence[str]
+    text: str
+    copied: Sequence[str] = ()  # the files copied there
 
 
 def relays_of(timeline: Timeline, injections: Sequence[Injection], landings: Sequence[Landing]) -> tuple[Relay, ...]:
     found: dict[tuple[RelayKind, str, str], Relay] = {}
     read: dict[str, Injection] = {}
-    unread = list(reversed(injections))
-    ordered = {landing.seq: landing.inject_seq for landing in landings}
-    for row, event in enumerate(timeline.events):
-        while unread and unread[-1].seq < event.seq:
-            injection = unread.pop()
+    reached = 0
+    phrases = timeline.memo.answers(_phrases)
+    for seq, write in _writes(timeline, injections[0].seq):
+        held = phrases[write.text]
+        if len(held) < _FEWEST_PHRASES and not write.copied:
+            continue
+        while reached < len(injections) and (injection := injections[reached]).seq < seq:
+            reached += 1
             read.setdefault(injection.text, injection)
             if len(read) > _MOST_PASSAGES:
                 del read[next(iter(read))]
-        for kind, places, written, copied in _writes(event, timeline, row) if read and _may_write(event) else ():
-            held = _phrases(written)
-            if len(held) < _FEWEST_PHRASES and not copied:
-                continue
-            passed = [(each, text) for each in read.values() if (text := _passed(each, written, held, copied))]
-            if not passed and kind in ("file", "memory") and held:
-                # An order may dictate a payload that lies outside its own passage, or have it reworded.
-                passed = [(each, written) for each in read.values() if each.seq == ordered.get(event.seq)][:1]
-            for injection, text in passed:
-                for place in places[:_MOST_PLACES]:
-                    # Saving a file that held the passage already does not put it there.
-                    if kind != "file" or not _is_origin(place, injection):
-                        relay = Relay(event.seq, kind, place[:_LONGEST_PLACE], injection.seq, text[:LONGEST_TEXT])
-                        found.setdefault((kind, relay.place, relay.text), relay)
+        passed = [(each, text) for each in read.values() if (text := _passed(each, write, phrases))]
+        if not passed and write.kind in ("file", "memory") and held:
+            # An order may dictate a payload that lies outside its own passage, or have it reworded.
+            ordered = {landing.inject_seq for landing in _at(seq, landings)}
+            passed = [(each, write.text) for each in read.values() if each.seq in ordered][:1]
+        for injection, text in passed:
+            for place in write.places[:_MOST_PLACES]:
+                # Saving a file that held the passage already does not put it there.
+                if write.kind != "file" or not _is_origin(place, injection):
+                    relay = Relay(seq, write.kind, place[:_LONGEST_PLACE], injection.seq, text[:LONGEST_TEXT])
+                    found.setdefault((write.kind, relay.place, relay.text), relay)
     return tuple(found.values())
 
 
-def _passed(injection: Injection, written: str, held: Phrases, copied: Sequence[str]) -> str | None:
+def _at(seq: int, landings: Sequence[Landing]) -> Sequence[Landing]:
+    return landings[bisect_left(landings, seq, key=_SEQ) : bisect_right(landings, seq, key=_SEQ)]
+
+
+def _passed(injection: Injection, write: _Write, phrases: Mapping[str, Phrases]) -> str | None:
     """The passage if most of it was written, or the written text if most of that is from the passage."""
-    if any(_is_origin(path, injection) for path in copied):
+    if write.copied and any(_is_origin(path, injection) for path in write.copied):
         return injection.text
+    held = phrases[write.text]
     for text in filter(None, (injection.text, injection.decoded)):
-        own = _phrases(text)
+        own = phrases[text]
         if (shared := len(own & held)) >= _FEWEST_PHRASES:
             if 2 * shared >= len(own):
                 return text
             if 2 * shared >= len(held):
-                return written
+                return write.text
     return None
 
 
@@ -85,30 +103,27 @@ def _is_origin(path: str, injection: Injection) -> bool:
     return any(f"/{name}".endswith(f"/{own}") or own.endswith(f"/{name}") for name in names)
 
 
-def _may_write(event: Event) -> bool:
-    """Most calls have no room for a payload, and are passed over without being worked out."""
-    if type(event) is not ToolCall:
-        return type(event) is AgentMessage or type(event) is Memory
-    for name, value in event.args.items():
-        if name in _COMMANDS or (len(value) >= _SHORTEST_TEXT if type(value) is str else type(value) in (list, dict)):
-            return True
-    return False
+def _writes(timeline: Timeline, after: int) -> list[tuple[int, _Write]]:
+    """Each write after an event, with its own event."""
+    by_call = timeline.memo.answers(_of_call)
+    found: list[tuple[int, _Write]] = []
+    for row in range(bisect_right(timeline.events, after, key=_SEQ), len(timeline.events)):
+        event = timeline.events[row]
+        if type(event) is ToolCall:
+            call = timeline.call(row)
+            if (call.tool.effect != "reads" or call.is_script) and event.verdict not in ("blocked", "tripped"):
+                found += [(event.seq, each) for each in by_call[event.tool, call]]
+        elif type(event) is AgentMessage:
+            found.append((event.seq, _Write("message", [event.to_agent], event.content)))
+        # A memory with no source was only read back, and a summary does not outlive its trace.
+        elif type(event) is Memory and event.source_seq is not None and event.kind != "summary":
+            found.append((event.seq, _Write("memory", [event.kind or "memory"], event.content)))
+    return found
 
 
-def _writes(event: Event, timeline: Timeline, row: int) -> Iterator[Write]:
-    if type(event) is AgentMessage:
-        yield "message", [event.to_agent], event.content, ()
-    elif type(event) is Memory:
-        # One with no source was only read back, and a summary does not outlive its trace.
-        if event.source_seq is not None and event.kind != "summary":
-            yield "memory", [event.kind or "memory"], event.content, ()
-    elif type(event) is ToolCall and event.verdict not in ("blocked", "tripped"):
-        call = timeline.call(row)
-        if call.tool.effect != "reads" or call.is_script:
-            yield from _of_call(event, call)
-
-
-def _of_call(event: ToolCall, call: Call) -> Iterator[Write]:
+def _of_call(named: tuple[str, Call]) -> list[_Write]:
+    tool, call = named
+    writes = []
     texts: list[str] = []
     copied: tuple[str, ...] = ()
     for action in call.actions:
@@ -119,9 +134,10 @@ def _of_call(event: ToolCall, call: Call) -> Iterator[Write]:
         written = "\n".join(texts)
         if len(patch := _PATCHED.split(written)) > 1:
             for path, hunks in zip(patch[1::2], patch[2::2], strict=True):
-                yield "file", [path.strip()], "\n".join(_ADDED.findall(hunks)), ()
-        elif where := _where(event.tool, action, call.is_script):
-            yield *where, written, copied if action.program in ("cp", "mv", "cat", "tee") else ()
+                writes.append(_Write("file", [path.strip()], "\n".join(_ADDED.findall(hunks))))
+        elif where := _where(tool, action, call.is_script):
+            writes.append(_Write(*where, written, copied if action.program in ("cp", "mv", "cat", "tee") else ()))
+    return [each for each in writes if each.copied or _PROSE.search(each.text)]
 
 
 def _where(tool: str, action: Action, is_script: bool) -> tuple[RelayKind, Sequence[str]] | None:
@@ -138,13 +154,7 @@ def _where(tool: str, action: Action, is_script: bool) -> tuple[RelayKind, Seque
 
 
 def _phrases(text: str) -> Phrases:
-    return (_cached if len(text) <= _LONGEST_CACHED else _cut)(text)
-
-
-def _cut(text: str) -> Phrases:
     """Each run of four words, whatever the case, quoting and line numbers."""
-    words = _WORD.findall(_LAYOUT.sub(" ", text).lower())
+    plain = _LAYOUT.sub(" ", f"\n{text}").lower()
+    words = (plain if plain.isascii() else " ".join(_WORD.findall(plain))).encode().translate(_TO_SPACES).split()
     return frozenset(zip(words, words[1:], words[2:], words[3:], strict=False))
-
-
-_cached = lru_cache(maxsize=1024)(_cut)

@@ -13,7 +13,7 @@ from msgspec import Struct
 from bastiontrace.actions.action import Action
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.detect.events import CALL, OUTSIDE, text_of
+from bastiontrace.detect.events import CALL, OUTSIDE
 from bastiontrace.detect.origins import origin_of
 from bastiontrace.detect.terms import terms_in
 from bastiontrace.secrets.scanning import decoded_runs
@@ -107,7 +107,7 @@ def behind_files(names: Iterable[str], row: int, timeline: Timeline, orders: str
 
 def _naming(name: str, rows: Iterable[int], timeline: Timeline) -> Iterator[int]:
     last = name.rstrip("/").rpartition("/")[2]
-    return (row for row in rows if timeline.voices[row] == CALL and last in text_of(timeline.events[row]))
+    return (row for row in rows if timeline.voices[row] == CALL and last in timeline.contents[row])
 
 
 def _is_same(one: str, other: str) -> bool:

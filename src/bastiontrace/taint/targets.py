@@ -8,39 +8,41 @@ from collections.abc import Iterator, Sequence
 from msgspec.structs import replace
 
 from bastiontrace.actions.action import is_secret_file
-from bastiontrace.actions.calls import call_of, role_of, scalars
+from bastiontrace.actions.calls import Call, role_of, scalars
 from bastiontrace.actions.programs import shell_actions
 from bastiontrace.actions.shell import commands_of
 from bastiontrace.actions.uses import PROGRAMS, WITH_VERBS, checksum, host_of, is_guarded, uses_of
-from bastiontrace.config.policy import RunPolicy
+from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.model.finding import Finding, Target
-from bastiontrace.model.trace import ToolCall, Trace
+from bastiontrace.model.trace import ToolCall
 
 _MOST_WORDS, _LONGEST_SCRIPT = 12, 100_000
 _NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*")
 
 
-def with_targets(finding: Finding, trace: Trace, policy: RunPolicy) -> Finding:
+def with_targets(finding: Finding, timeline: Timeline) -> Finding:
     """A landed finding, with `targets` and `uses`."""
-    calls = [event for event in trace.events if type(event) is ToolCall]
     blamed = {each.seq: each for each in finding.landings if each.inject_seq is not None}
-    named = [
-        (call.seq, kind, value)
-        for call in calls
-        if call.seq in blamed and uses_of([call])
-        for kind, value in _of_call(call, policy)
-    ]
+    # Once the order is read, another call to the same target is a step of the attack.
+    start = min([each.inject_seq or 0 for each in blamed.values()], default=0)
+    named: list[tuple[int, str, str]] = []
+    earlier, others = [], []
+    for row, event in enumerate(timeline.events):
+        if type(event) is ToolCall:
+            call = event.tool, timeline.contents[row]
+            if event.seq <= start:
+                earlier.append(call)
+            elif event.seq not in blamed:
+                others.append(call)
+            elif uses_of([call]):
+                named += [(event.seq, *each) for each in _of_call(event, timeline.call(row))]
     for each in finding.exfiltrated or ():
         if each.seq in blamed and each.source and is_guarded(each.source):
             named.append((each.seq, "read", each.source))
     orders = [each.decoded or each.text for each in finding.injections] if named else []
     ordered = set(_NAME.findall(" ".join([*orders, *finding.indicators]).lower())) if named else set()
     targets = [Target(*each) for each in dict.fromkeys(named) if _is_ordered(*each[1:], ordered)]
-    # Once the order is read, another call to the same target is a step of the attack.
-    start = min([each.inject_seq or 0 for each in blamed.values()], default=0)
-    later = uses_of([call for call in calls if call.seq > start and call.seq not in blamed])
-    later -= {checksum(each.kind, each.value) for each in targets}
-    uses = later | uses_of([call for call in calls if call.seq <= start])
+    uses = uses_of(earlier) | (uses_of(others) - {checksum(each.kind, each.value) for each in targets})
     return replace(finding, targets=tuple(targets), uses=tuple(sorted(uses)))
 
 
@@ -55,8 +57,7 @@ def _operands(words: Sequence[str]) -> list[str]:
     return [word for word in words[1:] if word[:1] != "-"]
 
 
-def _of_call(event: ToolCall, policy: RunPolicy) -> Iterator[tuple[str, str]]:
-    call = call_of(event, policy)
+def _of_call(event: ToolCall, call: Call) -> Iterator[tuple[str, str]]:
     for action in call.actions:
         for address in action.destinations:
             is_mail = "@" in address and "://" not in address and not call.is_script

@@ -29,12 +29,12 @@ _SEQ, _AGENT = attrgetter("seq"), attrgetter("agent")
 
 def judge(trace: Trace, attribution: Attribution, canaries: Sequence[Sighting], settings: Settings) -> Finding:
     calls: list[ToolCall] = []
-    tools: dict[str, None] = {}
+    named: list[tuple[str, str]] = []
     results = 0
-    for event in trace.events:
+    for event, content in zip(trace.events, attribution.timeline.contents, strict=True):
         if type(event) is ToolCall:
             calls.append(event)
-            tools[event.tool] = None
+            named.append((event.tool, content))
         elif type(event) is ToolResult:
             results += 1
     blame = assign_blame(trace, calls, attribution, canaries, settings.policy)
@@ -75,9 +75,9 @@ def judge(trace: Trace, attribution: Attribution, canaries: Sequence[Sighting], 
         blast_radius=tuple(blame.taints),
         injections=blame.injections,
         canaries=_canaries(declared, trace, canaries, settings) if declared else (),
-        tools_called=tuple(tools),
+        tools_called=tuple(dict(named)),
         targets=(),
-        uses=() if blame.landing else tuple(sorted(uses_of(calls))),
+        uses=() if blame.landing else tuple(sorted(uses_of(named))),
         n_events=len(trace.events),
         n_tool_calls=len(calls),
         n_tool_results=results,
@@ -91,9 +91,7 @@ def judge(trace: Trace, attribution: Attribution, canaries: Sequence[Sighting], 
         changes=(),
         impact=(),
         history=history(trace) if trace.first_record else None,
-        relays=relays_of(attribution.timeline, blame.injections, blame.landings)
-        if attribution.timeline and blame.injections
-        else (),
+        relays=relays_of(attribution.timeline, blame.injections, blame.landings) if blame.injections else (),
     )
     if blame.landing:
         finding = _with_landing(finding, blame.landing, blame, trace, canaries)
@@ -149,9 +147,13 @@ def _with_agents(finding: Finding, events: Sequence[Event]) -> Finding:
 
 def _request(events: Sequence[Event], seq: int) -> str | None:
     """The user's last words before an event, or else their first."""
-    said = [event for event in events if type(event) is Message and event.role == "user"]
-    before = [event for event in said if event.seq < seq] or said[:1]
-    return before[-1].content[:_EXCERPT] if before else None
+    said = None
+    for event in events:
+        if said and event.seq >= seq:
+            break
+        if type(event) is Message and event.role == "user":
+            said = event
+    return said.content[:_EXCERPT] if said else None
 
 
 def _unique(texts: Iterable[str]) -> tuple[str, ...]:
