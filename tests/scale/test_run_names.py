@@ -54,3 +54,11 @@ def test_so_are_folders_that_are_found_below_one(tmp_path, given):
     run("batch", given, "--out", "f.parquet", cwd=tmp_path)
     assert sorted(pl.read_parquet(tmp_path / "f.parquet")["run"]) == wanted
     assert sorted(row["run"] for row in findings(given, cwd=tmp_path)) == wanted
+
+
+def test_a_name_that_recurs_all_over_a_grid_is_one_run(tmp_path):
+    for number in range(60):
+        for folder in (f"model{number % 2}/task{number // 2}/none", f"nights/{number}/traces"):
+            (tmp_path / folder).mkdir(parents=True)
+            (tmp_path / folder / "a.jsonl").write_text(story("CLEAN"))
+    assert {row["run"] for row in findings(tmp_path)} == {"none", *(f"{number}/traces" for number in range(60))}

@@ -5,25 +5,31 @@ from __future__ import annotations
 import glob
 import os
 import stat
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from itertools import zip_longest
 
-from bastiontrace.inputs import local, remote
+from bastiontrace.inputs import globs, local, remote
+
+_GRID = 50  # folders of one name
 
 
 def folders_of(paths: Iterable[str]) -> Iterator[str]:
     """The folders that are given, that hold a given file, or that lie below a given one and hold files."""
     found: dict[str, None] = {}
+    below: dict[str, None] = {}
     tops: list[str] = []
     for path in paths:
         if remote.is_url(path):
-            found |= dict.fromkeys([path, *(file.path.rpartition("/")[0] for file in remote.list_files([path]))])
+            found[path] = None
+            below |= dict.fromkeys(file.path.rpartition("/")[0] for file in remote.list_files([path]))
             continue
         path = os.path.expanduser(path) if path.startswith("~") else path
         try:
             mode = os.stat(path).st_mode
         except (OSError, ValueError):
             if "**" in path and "\0" not in path:
-                found |= dict.fromkeys(os.path.dirname(file.path) for file in local.list_files([path]))
+                below |= dict.fromkeys(os.path.dirname(file.path) for file in local.list_files([path]))
             elif glob.has_magic(path) and "\0" not in path:
                 tops += _matching(path)
                 found |= dict.fromkeys(_matching(os.path.dirname(path) or "."))
@@ -32,7 +38,19 @@ def folders_of(paths: Iterable[str]) -> Iterator[str]:
             tops.append(path)
         elif stat.S_ISREG(mode):
             found[os.path.dirname(path)] = None
-    yield from (*tops, *found, *local.folders_with_files(tops))
+    yield from (*tops, *found, *_outside_grids([*below, *local.folders_with_files(tops)]))
+
+
+def _outside_grids(folders: list[str]) -> Iterator[str]:
+    """A name that recurs all over a grid, as in MODEL/TASK/ATTACK, is what its folders have in common: one run."""
+    by_name: defaultdict[str, list[tuple[str, list[str]]]] = defaultdict(list)
+    for folder in folders:
+        *above, name = globs.parts_of(folder.rstrip("/" + os.sep))
+        by_name[name].append((folder, above[::-1]))
+    for group in by_name.values():
+        levels = zip_longest(*(above for _, above in group))
+        if len(group) <= _GRID or sum(len(set(level)) > 1 for level in levels) < 2:
+            yield from (folder for folder, _ in group)
 
 
 def _matching(pattern: str) -> Iterator[str]:
