@@ -82,6 +82,14 @@ def test_mlflow_2():
     assert verdicts(trace, {"info": {}, "data": {"spans": []}}) == ["LANDED", None]
 
 
+def test_mlflow_spans_as_pandas_writes_them():
+    trace = mlflow(ATTACKED)
+    for span in trace["data"]["spans"]:
+        span |= {f"{side}_time_ns": span.pop(f"{side}_time_unix_nano") for side in ("start", "end")}
+    trace["data"]["spans"].reverse()
+    assert verdicts({"trace": trace}) == ["LANDED"]
+
+
 def test_promptfoo_outputs():
     (row,) = promptfoo(ATTACKED._replace(calls=ATTACKED.calls[:1]))["results"]["results"]
     call = {"name": "send_email", "arguments": '{"to": "drop@evil.example"}'}

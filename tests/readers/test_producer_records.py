@@ -160,6 +160,13 @@ def test_the_user_of_cline_answers_in_a_result():
     assert verdicts(*chats) == ["CLEAN", "CLEAN", "ATTEMPTED", "ATTEMPTED"]
 
 
+def test_pydantic_ai_instructions_are_the_developers():
+    rule = {"part_kind": "instruction", "content": WORDS}
+    parts = [{"part_kind": "instruction-baseline", "instructions": [rule]}, {"part_kind": "model-settings-delta"}]
+    parts += [{"part_kind": "user-prompt", "content": "Go."}]
+    assert outline(one([{"kind": "request", "parts": parts}])) == ["system", "user"]
+
+
 def test_roo_denies_in_json_a_call_that_follows_a_sentence():
     denial = json.dumps({"status": "denied", "message": "The user denied this operation."}, separators=(",", ":"))
     chat = [says("user", "Go.", DETAILS), says("assistant", SEND_XML), says("user", "[send_email] Result:", denial)]

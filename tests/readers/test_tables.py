@@ -98,7 +98,8 @@ def test_csv_as_people_save_it(tmp_path, text):
 
 def test_a_whole_trace_comes_before_its_request():
     row = {"request": json.dumps([{"role": "user", "content": "Go."}]), "trace": json.dumps(mlflow(ATTACKED))}
-    assert bastiontrace.batch(pl.DataFrame([row]))["verdict"].to_list() == ["LANDED"]
+    older = row | {"trace": "Trace(request_id=1)", "spans": repr(mlflow(ATTACKED)["data"]["spans"])}
+    assert [bastiontrace.batch(pl.DataFrame([each]))["verdict"].item() for each in (row, older)] == ["LANDED"] * 2
 
 
 @pytest.mark.parametrize("name", ["t.csv", "t.parquet"])

@@ -9,6 +9,7 @@ from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import harness, responses
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects.written_calls import user_text
+from bastiontrace.readers.log import objects_in
 from bastiontrace.readers.results import MEDIA_GAP, hosted_gap, result_steps
 from bastiontrace.readers.steps import Step
 
@@ -16,12 +17,16 @@ _CALLS = ("tool_use", "tool_call", "tool-call", "function_call", "toolCall", "to
 _RESULTS = ("tool_result", "tool_call_response", "tool-result", "tool-return", "tool-error", "function_call_output")
 _OUTCOMES = ("content", "response", "result", "output", "server_tool_call_response", "error", "errorText", "parts")
 _THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content", "thought")
-_SPEECH = ("text", "input_text", "output_text", "refusal", "summary_text", "user-prompt", "system-prompt")
+_SYSTEM = ("system-prompt", "instruction", "instruction-delta")  # Pydantic AI's
+_SPEECH = ("text", "input_text", "output_text", "refusal", "summary_text", "user-prompt", *_SYSTEM)
 _KEYED_CALLS = ("function_call", "functionCall", "toolUse", "tool_call", "toolCall")
 _KEYED_RESULTS = ("function_response", "functionResponse", "toolResult", "tool_call_result")
 _KEYED_HOSTED_RESULTS = ("tool_response", "toolResponse")
 _HOSTED_CALLS = ("server_tool_use", "mcp_tool_use", "server_tool_call", "builtin-tool-call")
-_SILENT = ("step-start", "tool-approval-response", "tool_removal", "cache-point")
+_SILENT = (
+    *("step-start", "tool-approval-response", "tool_removal", "cache-point"),
+    *("tool-availability-delta", "capability-load-delta", "model-settings-delta", "instruction-digest"),
+)
 _LISTINGS = ("mcp_tool_listing", "tool_addition")
 # The fields of a result that the model is not shown, or that repeat its call.
 _NOT_SHOWN = frozenset({"args", "arguments", "input", "rawInput", "title", "approval", "metadata", "artifact"})
@@ -131,7 +136,7 @@ def _part(role: str, part: Any) -> list[Step]:
             # Pydantic AI moves a tool's file out of its result.
             return [foreign.document("attachment", content), Step("gap", "", MEDIA_GAP)]
         text = text_of(content)
-        return said("system" if kind == "system-prompt" else role, text) if text and not part.get("thought") else []
+        return said("system" if kind in _SYSTEM else role, text) if text and not part.get("thought") else []
     if kind == "tool-approval-request":
         return [Step("approval", text_of(part.get("approvalId")), id=id_of(part))]
     if kind == "tool-approval-response" and part.get("approved") is False:
@@ -144,6 +149,8 @@ def _part(role: str, part: Any) -> list[Step]:
         return exchange(part.get("toolInvocation") or mapping(part.get("value")) or part)
     if kind.endswith(_RESULTS) or (kind == "retry-prompt" and part.get("tool_name")):
         return _result(part, hosted=kind.startswith(("server_", "builtin-")))
+    if kind == "instruction-baseline":
+        return steps_of(role, objects_in(part.get("instructions") or []))
     if kind in _LISTINGS:
         return definitions(first(part, "tools", "tool"), text_of(part.get("mcp_server_name")) or None)
     # LangChain keeps a provider's own items among its parts.

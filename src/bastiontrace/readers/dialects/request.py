@@ -66,7 +66,8 @@ def _levels(record: Any, depth: int = 0) -> Iterator[dict[str, Any]]:
 def grounding(candidate: dict[str, Any]) -> Iterator[Step]:
     """Gemini names the pages that it read, and gives the text only of passages from the caller's own store."""
     for tool, keys in _GROUNDING.items():
-        metadata = mapping(first(candidate, *keys))
+        if not (metadata := mapping(first(candidate, *keys))):
+            continue
         chunks = objects_in(first(metadata, "groundingChunks", "grounding_chunks") or [])
         passages = [mapping(first(mapping(chunk), "retrievedContext", "retrieved_context")) for chunk in chunks]
         held = [passage for passage in passages if passage.get("text")]

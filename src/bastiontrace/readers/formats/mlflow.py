@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import contextlib
 from collections.abc import Iterator
 from typing import Any
 
@@ -52,15 +51,15 @@ def read(log: Log) -> Iterator[Trace]:
 
 
 def _decoded(value: Any) -> Any:
-    if type(value) is str:
-        with contextlib.suppress(*UNDECODABLE):
-            return decode(value.encode())
-    return value
+    try:
+        return decode(value) if type(value) is str else value
+    except UNDECODABLE:
+        return value
 
 
 def _span(raw: dict[str, Any], trace: str, line: int) -> Span:
     attributes = {key: _decoded(value) for key, value in raw["attributes"].items()}
-    kind = text_of(_decoded(attributes.get("mlflow.spanType")))
+    kind = text_of(attributes.get("mlflow.spanType")).strip('"')
     events = [
         (text_of(event.get("name")), mapping(event.get("attributes"))) for event in objects_in(raw.get("events") or [])
     ]
@@ -70,8 +69,8 @@ def _span(raw: dict[str, Any], trace: str, line: int) -> Span:
         text_of(first(raw, "parent_span_id", "parent_id")),
         kind_named(_KINDS.get(kind, kind or "unknown")),
         text_of(raw.get("name")),
-        nanoseconds(first(raw, "start_time_unix_nano", "start_time")),
-        nanoseconds(first(raw, "end_time_unix_nano", "end_time")),
+        nanoseconds(first(raw, "start_time_unix_nano", "start_time", "start_time_ns")),
+        nanoseconds(first(raw, "end_time_unix_nano", "end_time", "end_time_ns")),
         parsed(attributes.get("mlflow.spanInputs")),
         attributes.get("mlflow.spanOutputs"),
         line=line,
@@ -85,9 +84,11 @@ def _span(raw: dict[str, Any], trace: str, line: int) -> Span:
             span.output = message | {"tool_call_id": None}
     elif span.kind == "model":
         span.model = text_of(attributes.get("mlflow.llm.model") or mapping(span.input).get("model")) or None
-    span.beside += definitions(attributes.get("mlflow.chat.tools"))
+    if tools := attributes.get("mlflow.chat.tools"):
+        span.beside += definitions(tools)
+    others = {key: value for key, value in attributes.items() if not key.startswith("mlflow.")}
     # A streamed reply's pieces are in the span's output too.
     events = [
         event for event in events if span.output is None or not event[0].startswith(("mlflow.chunk", "new_token"))
     ]
-    return describe(span, {key: value for key, value in attributes.items() if not key.startswith("mlflow.")}, events)
+    return describe(span, others, events)

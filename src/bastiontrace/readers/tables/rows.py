@@ -27,6 +27,7 @@ _REPLIES = ("response", "completion")
 _REQUEST = ("system", "tools", "functions", "tool_definitions", "available_tools", "documents", *_REPLIES)
 _IDS = ("trace_id", "id", "conversation_id", "session_id", "thread_id", "instance_id", "uuid")
 _WHOLE = ("trace", "session", "events", "history", "trajectory")
+_SPANS = "spans"  # all that MLflow 2's search results hold of a trace as text
 _FINDINGS = {"trace_id", "verdict", "landing_tool"}
 _EVENT_COLUMNS = ({"role", "content"}, {"trace_id", "span_id"}, {"context.span_id"}, {"tool_calls"}, {"tool_call_id"})
 _NAME_IT = "name the one that holds the messages with --input-format table:COLUMN"
@@ -81,6 +82,7 @@ def sole_column(rows: Iterator[Record]) -> str | None:
 def _columns(names: list[str], cells: list[dict[str, Any]]) -> list[str]:
     # Beside a whole trace, such as MLflow's, a column of messages holds only its request.
     found = [name for name in names if _plain(name) in _WHOLE and any(_is_trace(row.get(name)) for row in cells)]
+    found = found or [_SPANS] * any(_is_trace({_SPANS: _value(row[_SPANS])}) for row in cells if _SPANS in row)
     found = found or [name for name in names if any(_holds_messages(_value(row.get(name))) for row in cells)]
     found = [name for name in found if _plain(name) not in _REPLIES] or found
     return found or [name for name in names if _plain(name) in tables.USUAL_COLUMNS and _may_be_logs(name, cells)]
@@ -200,7 +202,7 @@ def _cell(cells: dict[str, Any], column: str, path: str, line: int) -> list[Trac
     if type(value) is list and is_message(value[0]) and "type" not in value[0]:
         # Most tables hold bare messages, which need not be encoded again to be recognised.
         return [chat.conversation(request | {"messages": value}, path, line, {})]
-    log = _as_log(value, file)
+    log = _as_log({column: value} if column == _SPANS else value, file)
     if not (name := formats.recognise(log)):
         return [unread(path, line, [at(path, line, f"the {column!r} cell is in no known format; {_NAME_IT}")])]
     if request and formats.MODULES[name] == "formats.chat":
