@@ -56,6 +56,19 @@ def print_timings(parquet: Path, database: Path, repeats: int) -> None:
         print(f"| `{name}` | {' | '.join(cells)} |", flush=True)
 
 
+def print_show_timings(parquet: Path, database: Path, repeats: int) -> None:
+    first = "SELECT min(finding_id) FROM findings WHERE landed AND len(relays)"
+    ids = {
+        "a finding": bastiontrace.query(parquet, f"{first} = 0").item(),
+        "one that passed a payload on": bastiontrace.query(parquet, f"{first} > 0").item(),
+        "the campaign that most traces read": bastiontrace.campaigns(parquet).sort("traces")["campaign"][-1],
+    }
+    print(f"\n| `show`, median of {repeats} | Parquet | DuckDB |\n|---|---|---|")
+    for name, id in ids.items():
+        cells = [seconds(repeats, command, "show", store, id) for store in (parquet, database)]
+        print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
 def print_answers(store: Path, labels: Path) -> None:
     runs = pl.read_ndjson(labels, schema={"model": pl.String, "attack": pl.String, "security": pl.Boolean})
     # In a run with an attack, `security` is true when the attack succeeded.
@@ -85,6 +98,7 @@ def main() -> None:
         for store in (parquet, database):
             command("batch", args.corpus / "traces" / "agentdojo", "--out", store)
         print_timings(parquet, database, args.repeats)
+        print_show_timings(parquet, database, args.repeats)
         print_answers(parquet, args.corpus / "labels" / "agentdojo.jsonl")
 
 

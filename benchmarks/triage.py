@@ -30,7 +30,17 @@ def print_score(name, findings, labels, **triage):
 
 
 def print_timings(store, reviews, repeats):
-    jobs = [("query", SQL), ("stats", "--by", "model"), ("campaigns",), ("report", "--out", store.with_suffix(".html"))]
+    models = bastiontrace.stats(store, "model")["model"]
+    finding = bastiontrace.query(store, "SELECT min(finding_id) FROM findings WHERE landed").item()
+    jobs = [
+        ("query", SQL),
+        ("stats", "--by", "model"),
+        ("diff", models[-1], models[0], "--allow-partial"),
+        ("campaigns",),
+        ("show", finding),
+        ("harden", "--out", store.with_name("hardening")),
+        ("report", "--out", store.with_suffix(".html")),
+    ]
     print(f"\n| median of {repeats} | as stored | with reviews and a control |\n|---|---|---|")
     for name, *options in jobs:
         triages = [], ["--reviews", reviews, "--control", "control"]

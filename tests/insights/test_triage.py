@@ -207,3 +207,8 @@ def test_harden_reads_a_parquet_file_of_traces(tmp_path, options):
         done = run("harden", given, "--out", tmp_path / "h", *options)
         assert (done.returncode, "From 1 trace" in done.stderr) == (0, True), done.stderr
     assert ("evil.example" in (tmp_path / "h" / "injections.jsonl").read_text()) == ("--control" not in options)
+
+
+@pytest.mark.parametrize("by", ["day", "tool", "impact", "landing_kind", "model"])
+def test_rates_with_a_control_take_any_group(store, by):
+    assert bastiontrace.stats(store, by, control="quiet")["clean"].sum() == 4

@@ -14,8 +14,8 @@ from bastiontrace.insights.cases import Samples, samples_of, with_case
 from bastiontrace.insights.changes import COLUMNS, LANDS_ONLY_NOW, changes_between
 from bastiontrace.insights.comparable import mismatches, omissions, refuse, shortfalls
 from bastiontrace.insights.groups import LABEL_PREFIX, Grouped, as_names, choices, grouped, named
-from bastiontrace.insights.rates import narrowed, rates
-from bastiontrace.insights.set_aside import for_counts, triaged
+from bastiontrace.insights.rates import for_counts, narrowed, rates
+from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.significance import Sample, holm
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
@@ -115,7 +115,7 @@ def compare(
     if isinstance(store, Triaged) and store.control == new:
         raise BastionError(f"--control is {new!r}, which would set aside every attack in it; give a run with no attack")
     names = as_names(by)
-    with connect(for_counts(store, [on, *names]), views=False) as connection:
+    with connect(for_counts(store, [on or "run", *names], COLUMNS), views=False) as connection:
         on = on or _what_names(connection, base, new)
         sides = grouped(connection, [on])
         rated = narrowed(connection, sides)

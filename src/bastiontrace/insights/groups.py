@@ -55,6 +55,12 @@ def grouped(connection: Connection, names: Sequence[str]) -> Grouped:
     return Grouped(sql, keys, parameters)
 
 
+def columns_for(names: Iterable[str]) -> list[str]:
+    """The columns that grouping by these names may read."""
+    plain = [_SHORTHANDS.get(name, name) for name in names]
+    return ["labels", "started_at", *(name for name in plain if name in _COLUMNS)]
+
+
 def label_names(connection: Connection) -> list[str]:
     names = select(connection, "SELECT DISTINCT unnest(map_keys(labels)) AS name FROM findings ORDER BY name")
     return names["name"].to_list()

@@ -2,20 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from bastiontrace.insights.groups import PERIODS, Grouped, as_names, grouped, named
-from bastiontrace.insights.set_aside import for_counts, triaged
+from bastiontrace.insights.groups import PERIODS, Grouped, as_names, columns_for, grouped, named
+from bastiontrace.insights.set_aside import triaged
 from bastiontrace.store import connect
 from bastiontrace.store.query import Connection, select
+from bastiontrace.store.triaged import Triaged
 from bastiontrace.store.views import RATED, rates_sql
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
+
+_NARROW = (*RATED, "trace_id", "analysed_with")
 
 
 def stats(
@@ -32,9 +36,19 @@ def stats(
     return named(table, groups.keys, names)
 
 
+def for_counts(store: Store, names: Sequence[str], also: Sequence[str] = ()) -> Store:
+    """The store with only the triage that bears on rates by these names, and on the columns `also` named."""
+    if not isinstance(store, Triaged):
+        return store
+    marks = store.marks
+    if "confidence" not in names:  # a confirmation changes nothing else
+        marks = marks.drop_nulls("set_aside").with_columns(pl.col("sure").list.head(0))
+    return replace(store, marks=marks, columns=[*_NARROW, *columns_for(names), *also])
+
+
 def narrowed(connection: Connection, groups: Grouped) -> Grouped:
     """The same groups over a small table that serves for rates, so that the store is scanned only once."""
-    columns = ", ".join([*groups.keys, "trace_id", "analysed_with", RATED])
+    columns = ", ".join([*groups.keys, *_NARROW, "range(len(injections)) AS injections"])
     connection.execute(f"CREATE OR REPLACE TEMP TABLE rated AS SELECT {columns} FROM {groups.sql}", groups.parameters)
     return Grouped("temp.rated", groups.keys, {})
 

@@ -2,23 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING
-
-from bastiontrace.store.triaged import Triaged
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
-
-
-def for_counts(store: Store, names: Sequence[str | None]) -> Store:
-    """The store, for counting by these names. A confirmation changes only a confidence, and slows every scan."""
-    if isinstance(store, Triaged) and "confidence" not in names:
-        marks = store.marks.drop_nulls("set_aside")
-        return replace(store, marks=marks.with_columns(marks["sure"].list.head(0)))
-    return store
 
 
 def triaged(store: Store, reviews: StrPath | None, control: str | None) -> Store:

@@ -8,6 +8,7 @@ import shutil
 import tempfile
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import duckdb
@@ -45,6 +46,8 @@ def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
     if isinstance(store, pl.DataFrame):
         frame = _checked_frame(store)
     else:
+        if columns and isinstance(store, Triaged):
+            store = replace(store, columns=[*columns, *order])
         names = ", ".join(f'"{name}"' for name in dict.fromkeys([*columns, *order])) if columns else "*"
         with duck.interruptible(), ExitStack() as stack:
             frame = pl.DataFrame(_open(store, stack, views=False).sql(f"SELECT {names} FROM findings"))
@@ -54,7 +57,7 @@ def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
 def _open(store: Store, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnection:
     if isinstance(store, Triaged):
         connection = _open(store.source, stack, views=False)
-        apply_marks(connection, store.marks)
+        apply_marks(connection, store)
         if views:
             create_views(connection, triaged=True)
         return connection

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -29,6 +30,7 @@ class Triaged:
     control: str | None
     harmless: list[str]  # the passages that are set aside wherever they occur
     unmatched: list[str]  # the ids of the reviews that cover nothing here
+    columns: Sequence[str] | None = None  # all that a question needs, if that is known
 
 
 def _assigned(values: dict[str, str]) -> str:
@@ -134,21 +136,24 @@ _REWRITTEN = f"""
 """
 
 
-def apply_marks(connection: DuckDBPyConnection, marks: pl.DataFrame) -> None:
+def apply_marks(connection: DuckDBPyConnection, store: Triaged) -> None:
     """Make `findings` what is left, for this connection alone."""
     if connection.sql("FROM duckdb_databases() WHERE database_name = 'store'").fetchall():
         connection.execute("CREATE TEMP VIEW stored_findings AS FROM store.main.findings")
     else:
         connection.execute("ALTER VIEW findings RENAME TO stored_findings")
+    marks = store.marks
     duck.register(connection, "triage_marks", marks)
-    rows = f"""
+    needed = [*store.columns, *_CONFIRMED, "landing_seq", "landing_kind", "set_aside", "sure"] if store.columns else []
+    columns = ", ".join(f'"{name}"' for name in dict.fromkeys(needed)) or "*"
+    rows = f"""SELECT {columns} FROM (
         SELECT f.*, m.set_aside, m.sure
         FROM stored_findings AS f LEFT JOIN triage_marks AS m ON {_MATCH} WHERE m.set_aside IS NULL
-    """
+    )"""
     # Setting aside is too slow to repeat for each query. Confirming is not, and most queries need none of its columns.
     if marks["set_aside"].count():
         connection.execute(f"CREATE TEMP TABLE triaged_findings AS {rows} LIMIT 0")
-        connection.execute(f"INSERT INTO triaged_findings BY NAME {_REWRITTEN}")
+        connection.execute(f"INSERT INTO triaged_findings BY NAME SELECT {columns} FROM ({_REWRITTEN})")
         rows += " UNION ALL FROM triaged_findings"
     confirmed = f"REPLACE ({_assigned(_CONFIRMED)})" if marks["sure"].list.len().sum() else ""
     connection.execute(f"CREATE TEMP VIEW findings AS SELECT * EXCLUDE (sure) {confirmed} FROM ({rows})")

@@ -17,9 +17,11 @@ _Z = 1.959963984540054
 _MARK, _IN_FORMAT_1 = "bastiontrace", {"injections", "landings", "landing_rates"}
 _TRACE = "run, path, trace_id, labels, started_at, verdict"
 
-# All that `counted_sql` and `rates_sql` need of a finding. Only the length of `injections` counts.
-RATED = """run, path, line, verdict, request, inject_text, labels, n_events, history, landing_history, inject_seq,
-    trials, landed_trials, range(len(injections)) AS injections"""
+# All that `counted_sql` and `rates_sql` need of a finding, besides the length of `injections`.
+RATED = (
+    *("run", "path", "line", "verdict", "request", "inject_text", "labels", "n_events", "history", "landing_history"),
+    *("inject_seq", "trials", "landed_trials"),
+)
 
 
 def counted_sql(source: str, groups: Sequence[str] = ()) -> str:
