@@ -88,6 +88,16 @@ def test_local_reads_openhands_opencode_cline_and_roo(tmp_path, batch):
     assert verdicts == landed | {"b": "CLEAN"}
 
 
+def test_a_gathering_store_sees_rows_that_are_only_in_the_write_ahead_log(tmp_path):
+    (logs := tmp_path / "logs").mkdir()
+    with open_opencode(logs / "opencode.db") as database:
+        for expected in (2, 3):
+            run("batch", logs, "--out", tmp_path / "store.duckdb")
+            assert str(expected) in run("query", tmp_path / "store.duckdb", "SELECT count(*) FROM findings").stdout
+            database.execute("INSERT INTO message VALUES ('c0', 'c', 9, '{}')")
+            database.commit()
+
+
 @pytest.mark.parametrize(("name", "message"), [("3.json", "are missing"), ("4.json", "is empty")])
 def test_a_lost_event_file_is_an_error(tmp_path, name, message):
     save_events(tmp_path / "events", "openhands.json", "{}.json")

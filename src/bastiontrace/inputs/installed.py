@@ -19,7 +19,7 @@ _AGENTS = {
     "Cursor": (".cursor", "", ("projects/*/agent-transcripts",)),
     "Gemini CLI": ("|.gemini", "GEMINI_CLI_HOME", ("tmp/*/chats",)),
     "OpenClaw": (".openclaw", "OPENCLAW_STATE_DIR", ("agents/*/sessions/*.jsonl",)),
-    "OpenCode": (".local/share|opencode", "XDG_DATA_HOME", ("opencode*.db",)),
+    "OpenCode": (".local/share|opencode", "XDG_DATA_HOME", ("opencode*.db", "opencode*.db-wal")),
     "OpenHands": (".openhands", "OPENHANDS_PERSISTENCE_DIR", ("conversations/*/events", "sessions/*/events")),
     "pi": (".pi/agent", "PI_CODING_AGENT_DIR", ("sessions",)),
 }

@@ -26,11 +26,18 @@ _JSONL = re.compile(rf"\.jsonl({PACKED})?$")
 
 def file_groups(files: Iterable[LogFile]) -> Iterator[FileGroup]:
     """Group sorted files, the parent or the first event first."""
-    for folder, run in groupby(files, event_folder):
-        if folder:
+    for whole, run in groupby(files, _part_of):
+        if whole:
             yield tuple(sorted(run, key=event_number))
         else:
             yield from _sessions(run)
+
+
+def _part_of(file: LogFile) -> str | None:
+    """The folder of events or the database that a file belongs to. A database's latest rows are in its `-wal` file."""
+    if file.path.endswith((".db", ".db-shm", ".db-wal")):
+        return file.path.rpartition(".db")[0]
+    return event_folder(file)
 
 
 def _sessions(files: Iterable[LogFile]) -> Iterator[FileGroup]:

@@ -133,6 +133,8 @@ def _read_closed(file: LogFile, log: Log, how: _Reading, cause: str) -> Iterator
         for trace in opencode_database.read(log):
             found = True
             yield trace
+    if found or log.idle:
+        log.relatives = ()  # SQLite has read them.
     if log.idle:
         how.passed_over.append(file.path)
     elif not found:
