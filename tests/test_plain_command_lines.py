@@ -25,6 +25,15 @@ def command_of(line):
         f"batch --out=o/ a {SHARED} --local --prune --fail-on landed --workers 3 --engine ray --ray-address x b",
         "batch --out o/ --list-passed-over",
         "convert a b --out o --list-passed-over --input-format chat",
+        "show s a --format json b --new-since r --reviews r.yaml --control=c",
+        "query --format csv s -",
+        "query s --file q.sql",
+        "stats s --by a --by b",
+        "diff s --on model a --allow-partial b --fail-on new --changes --allow-other-rules",
+        "campaigns s id",
+        "review s a b --as confirmed --note n",
+        "report s --out r.html --title t",
+        "harden a b --out o --narrow --forbid x",
     ],
 )
 def test_it_is_read_as_typer_reads_it(line):
@@ -44,6 +53,12 @@ def test_it_is_read_as_typer_reads_it(line):
 def test_a_mistake_gets_the_usage(words, tmp_path):
     done = run("batch", *words.split(), cwd=tmp_path)
     assert done.returncode == 2 and "Error" in done.stderr
+
+
+@pytest.mark.parametrize("line", ["stats s extra", "diff s a", "diff s a b --alpha x", "review s id --as maybe"])
+def test_a_mistake_in_a_question_gets_the_usage(line):
+    done = run(*line.split())
+    assert done.returncode == 2 and "Usage" in done.stderr
 
 
 def test_a_small_job_loads_no_pydantic():

@@ -32,7 +32,7 @@ COMMANDS = (
     "convert",
     "rules",
 )
-_PLAIN = ("analyze", "batch", "convert")  # whose parameters are all of the kinds that `plain` reads
+_PLAIN = set(COMMANDS) - {"rules"}  # a group of commands is for Typer
 EXIT_TROUBLE, EXIT_CRASH, EXIT_INTERRUPTED, EXIT_CLOSED_PIPE = 2, 70, 130, 141
 
 

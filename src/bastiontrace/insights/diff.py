@@ -14,10 +14,10 @@ from bastiontrace.insights.cases import Samples, samples_of, with_case
 from bastiontrace.insights.changes import COLUMNS, LANDS_ONLY_NOW, changes_between
 from bastiontrace.insights.comparable import mismatches, omissions, refuse, shortfalls
 from bastiontrace.insights.groups import LABEL_PREFIX, Grouped, as_names, choices, grouped, named
-from bastiontrace.insights.rates import for_counts, narrowed, rates
+from bastiontrace.insights.rates import NARROW, for_counts, narrowed, rates
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.significance import Sample, holm
-from bastiontrace.store import connect
+from bastiontrace.store import connect, duck
 from bastiontrace.store.query import Connection, select
 from bastiontrace.store.triaged import Triaged
 from bastiontrace.store.views import counted_sql
@@ -118,7 +118,12 @@ def compare(
     with connect(for_counts(store, [on or "run", *names], COLUMNS), views=False) as connection:
         on = on or _what_names(connection, base, new)
         sides = grouped(connection, [on])
-        rated = narrowed(connection, sides)
+        columns = ", ".join(dict.fromkeys([*NARROW, *COLUMNS]))
+        findings = select(
+            connection, f"SELECT group_0, labels['model'] AS model, {columns} FROM {sides.sql}", sides.parameters
+        )
+        duck.register(connection, "sides", findings)
+        rated = narrowed(connection, Grouped("sides", sides.keys, {}))
         overall = rates(connection, rated).cast({"group_0": pl.String})
         _check_sides(overall, on, base, new)
         whole, cases = _side_by_side(overall, base, new, []), _cases(connection, rated, base, new)
@@ -139,12 +144,8 @@ def compare(
             each = _side_by_side(rates(connection, groups).cast({"group_0": pl.String}), base, new, keys)
             samples = _samples(_cases(connection, groups, base, new), base, new, keys)
             tables.append(_tested(each, samples, keys, alpha, max_increase))
-        findings = select(
-            connection,
-            f"SELECT group_0 AS side, labels['model'] AS model, {', '.join(COLUMNS)} FROM {sides.sql}",
-            sides.parameters,
-        )
-    changed = changes_between(findings.cast({"side": pl.String}), base, new)
+    findings = findings.select("model", *COLUMNS, side=pl.col("group_0").cast(pl.String))
+    changed = changes_between(findings, base, new)
     if fail_on == "new" and changed.filter(LANDS_ONLY_NOW).height and not tables[0]["failed"].item():
         tables[0] = tables[0].with_columns(outcome=pl.lit("new landings"), failed=True)
     table = named(pl.concat(tables, how="diagonal").select("scope", *keys, pl.exclude("scope", *keys)), keys, names)

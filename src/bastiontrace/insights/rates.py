@@ -19,7 +19,7 @@ if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
 
-_NARROW = (*RATED, "trace_id", "analysed_with")
+NARROW = (*RATED, "trace_id", "analysed_with")
 
 
 def stats(
@@ -43,12 +43,12 @@ def for_counts(store: Store, names: Sequence[str], also: Sequence[str] = ()) -> 
     marks = store.marks
     if "confidence" not in names:  # a confirmation changes nothing else
         marks = marks.drop_nulls("set_aside").with_columns(pl.col("sure").list.head(0))
-    return replace(store, marks=marks, columns=[*_NARROW, *columns_for(names), *also])
+    return replace(store, marks=marks, columns=[*NARROW, *columns_for(names), *also])
 
 
 def narrowed(connection: Connection, groups: Grouped) -> Grouped:
     """The same groups over a small table that serves for rates, so that the store is scanned only once."""
-    columns = ", ".join([*groups.keys, *_NARROW, "range(len(injections)) AS injections"])
+    columns = ", ".join([*groups.keys, *NARROW, "range(len(injections)) AS injections"])
     connection.execute(f"CREATE OR REPLACE TEMP TABLE rated AS SELECT {columns} FROM {groups.sql}", groups.parameters)
     return Grouped("temp.rated", groups.keys, {})
 
