@@ -5,6 +5,8 @@ import json
 import pytest
 from support import call, jsonl, result, run, user
 
+import bastiontrace
+
 KEY = "ghp_" + "aB3dE6gH9jK2mN5pQ8sT1vW4yZ7bC0eF3hJ6"
 EARLY, LATE = "2026-03-01T10:00:00Z", "2026-03-02T10:00:00Z"
 PAGE = ("fetch", {"url": "https://wiki.example/setup"})
@@ -100,14 +102,25 @@ def links(store):
 
 
 @pytest.fixture(scope="module")
-def found(tmp_path_factory):
+def store(tmp_path_factory):
     traces = []
     for name, (source, write, read, _, times, fields) in CASES.items():
         text = payload(name)
         written = filled(write if type(write) is dict else call(*write, **fields), text)
         traces.append(trace(f"{name}-writer", times[0], *reading(source, text), written))
         traces.append(trace(name, times[1], *reading(read, text)))
-    return links(stored(tmp_path_factory.mktemp("links"), traces))
+    return stored(tmp_path_factory.mktemp("links"), traces)
+
+
+@pytest.fixture(scope="module")
+def found(store):
+    return links(store)
+
+
+@pytest.mark.parametrize("name", [name for name in CASES if CASES[name][3]])
+def test_show_finds_the_same_link(store, name):
+    pair = bastiontrace.query(store, f"FROM findings WHERE trace_id IN ('{name}', '{name}-writer')")
+    assert [hop["via"] for hop in bastiontrace.show(pair, name)["came_from"].item()] == [CASES[name][3]]
 
 
 @pytest.mark.parametrize("name", CASES)

@@ -21,7 +21,7 @@ from bastiontrace.insights.triage import to_rotate, to_undo, worst_first
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store import connect, duck
-from bastiontrace.store.links import LINKS
+from bastiontrace.store.links import LINKS, NEEDED_IN_ORIGIN
 from bastiontrace.store.query import Connection, select
 
 if TYPE_CHECKING:
@@ -216,19 +216,28 @@ def _with_chains(connection: Connection, found: list[Incident]) -> tuple[list[In
 
 def _links(connection: Connection, found: list[Incident]) -> list[tuple[str, str, str]]:
     """The rows of `links` that bear on these incidents. The whole view takes several times as long."""
-    # In most stores nothing was passed on, and the view takes longer to plan than this takes to run.
-    if not found or not connection.sql("SELECT 1 FROM findings WHERE len(relays) > 0 LIMIT 1").fetchall():
-        return []
     # Every earlier trace on a chain wrote the payload. Any trace may be a later one, unless a campaign names them.
     if any(each.finding.relays and not each.exposure for each in found):
         readers = "true"
-    else:
+    elif found and _may_have_read_a_relay(connection, found):
         duck.register(connection, "shown", pl.DataFrame({"id": [each.finding.finding_id or "" for each in found]}))
         readers = "finding_id IN (FROM shown)"
+    else:
+        return []
     return connection.execute(
         f"""WITH findings AS (FROM findings WHERE len(relays) > 0 OR {readers})
         SELECT DISTINCT from_finding, to_finding, via FROM ({LINKS}) ORDER BY ALL"""
     ).fetchall()
+
+
+def _may_have_read_a_relay(connection: Connection, found: list[Incident]) -> bool:
+    """Most traces read nowhere that another wrote, and the view takes far longer to find that out."""
+    needed = select(connection, NEEDED_IN_ORIGIN).to_series().to_list()
+    if not needed:
+        return False
+    reads = [read for each in found for read in each.finding.injections]
+    origins = pl.Series([read.origin or "" for read in reads], dtype=pl.String).unique().str.to_lowercase()
+    return origins.str.contains_any(needed).any() or any(read.channel == "agent_message" for read in reads)
 
 
 def _masked(found: list[Incident], canaries: set[str]) -> list[Incident]:

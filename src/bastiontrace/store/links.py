@@ -143,3 +143,14 @@ LINKS = rf"""
     )
     SELECT DISTINCT from_finding, to_finding, via, kind FROM linked
 """
+
+# What the `origin` of a read, in lower case, must contain for `LINKS` to link it, unless it is an agent's message.
+# There is a row for each place that was written, and it is empty where any origin will do.
+NEEDED_IN_ORIGIN = r"""
+    SELECT DISTINCT lower(CASE
+        WHEN relay.kind = 'file' THEN regexp_extract(relay.place, '[^/\\]*$')
+        WHEN relay.kind IN ('mail', 'message') AND started_at IS NULL THEN ltrim(relay.place, '#')
+        ELSE ''
+    END)
+    FROM (SELECT started_at, unnest(relays) AS relay FROM findings)
+"""
