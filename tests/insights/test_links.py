@@ -51,6 +51,13 @@ CASES = {
     "undatedmail": case(MAIL, ("read_inbox", {}), None, times=(None, None)),
     "undatedbox": case(MAIL, ("read_inbox", {"user": "bob@corp.example"}), "bob@corp.example", times=(None, None)),
     "undatedchat": case(CHAT, ("read_channel_messages", {"channel": "general"}), "general", times=(None, None)),
+    "partofaword": case(
+        ("send_direct_message", {"recipient": "Eve", "body": "PAYLOAD"}),
+        ("search_messages", {"query": "events"}),
+        None,
+        times=(None, None),
+    ),
+    "mentioned": case(WRITE, ("append_to_file", {"file_id": "9", "content": "See NOTES.md for more"}), None),
     "echo": case(CHAT, ("send_channel_message", {"channel": "general", "body": "Done."}), None),
     "earlier": case(WRITE, READ, None, times=(LATE, EARLY)),
     "samepage": case(WRITE, PAGE, None),

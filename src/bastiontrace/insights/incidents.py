@@ -21,7 +21,7 @@ from bastiontrace.insights.triage import to_rotate, to_undo, worst_first
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store import connect, duck
-from bastiontrace.store.links import LINKS, NEEDED_IN_ORIGIN
+from bastiontrace.store.links import LINKS, NEEDED_IN_ORIGIN, SPACED_ORIGINS
 from bastiontrace.store.query import Connection, select
 
 if TYPE_CHECKING:
@@ -174,6 +174,8 @@ def _exposed(connection: Connection, ids: list[str], total: int, brief: bool) ->
     )
     seen = seen.join(own, on="campaign", how="semi", maintain_order="left")
     seen = seen.unique(["campaign", "row"], keep="first", maintain_order=True)
+    if brief:  # each exposure has the passage
+        rows = rows.with_columns(pl.col("injections").list.eval(pl.element().struct.with_fields(text=pl.lit(""))))
     findings, exposures = _findings(rows), seen.select("row", "campaign", "seq", "passage", "landed")
     return [Incident(findings[row], Exposure(*exposure)) for row, *exposure in exposures.iter_rows()]
 
@@ -236,8 +238,10 @@ def _may_have_read_a_relay(connection: Connection, found: list[Incident]) -> boo
     if not needed:
         return False
     reads = [read for each in found for read in each.finding.injections]
-    origins = pl.Series([read.origin or "" for read in reads], dtype=pl.String).unique().str.to_lowercase()
-    return origins.str.contains_any(needed).any() or any(read.channel == "agent_message" for read in reads)
+    origins = pl.Series("origin", list({read.origin or "" for read in reads}), pl.String)
+    duck.register(connection, "origins", origins.to_frame())
+    is_named = select(connection, SPACED_ORIGINS).to_series().str.contains_any(needed).any()
+    return is_named or any(read.channel == "agent_message" for read in reads)
 
 
 def _masked(found: list[Incident], canaries: set[str]) -> list[Incident]:

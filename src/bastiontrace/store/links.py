@@ -15,9 +15,11 @@ _SIGNS = {
     "message": "message|slack|chat|history|thread|post|agent|inbox",
 }
 _COMMAND = r"(command|cmd)=.*|^https?://.*/(issues|pull|merge_requests)/"
-# What such a tool returns is an echo of the trace's own words.
-_SENDS = r"(^|[_.-])(send|reply|forward|post|create|add|save)([_-]|$)"
-_READS = r"get|read|list|search|fetch|view"
+# What such a tool returns is an echo of the trace's own words, unless its name also says that it reads.
+_SENDS = r"(?i)(^|[_.-])(send|reply|forward|post|create|add|save)([_-]|$)"
+_READS = r"(?i)get|read|list|search|fetch|view"
+# The text that a call writes does not say where it reads.
+_CONTENT = r"(?s)\b(?:content|body)=.*?(, \w+=|$)"
 # Copies of a log share a `finding_id`.
 _TRACE = "finding_id, hash(finding_id, path, line) AS trace, started_at"
 _KINDS = ", ".join(f"CASE WHEN regexp_matches(means, '{sign}') THEN '{kind}' END" for kind, sign in _SIGNS.items())
@@ -26,6 +28,15 @@ _KINDS = ", ".join(f"CASE WHEN regexp_matches(means, '{sign}') THEN '{kind}' END
 def _path(text: str) -> str:
     """Without what only says where a relative path starts."""
     return rf"regexp_replace(replace(replace({text}, '\', '/'), '/./', '/'), '^((\.\.?|~|\$HOME|\$PWD)/)+', '')"
+
+
+def _where(origin: str) -> str:
+    return rf"regexp_replace({origin}, '{_CONTENT}', '\1', 'g')"
+
+
+def _spaced(text: str) -> str:
+    """Its words in lower case, each between spaces, so that `contains` finds only whole ones."""
+    return rf"regexp_replace(' ' || lower({text}) || ' ', '[^\pL\pN]+', ' ', 'g')"
 
 
 def _path_keys(path: str, whole: str, ending: str) -> str:
@@ -61,11 +72,13 @@ LINKS = rf"""
         )) AS spot
         FROM (
             SELECT way, lower(concat_ws(' ', channel, tool, regexp_extract(origin, '{_COMMAND}'))) AS means,
-                regexp_matches(tool, '(?i){_SENDS}') AND NOT regexp_matches(tool, '(?i){_READS}') AS is_echo,
-                [
+                regexp_matches(tool, '{_SENDS}') AND NOT regexp_matches(tool, '{_READS}') AS is_echo, [
                     {_path("word")} FOR word IN list_append(regexp_extract_all(origin, '[^\s"''=(),;|<]+'), origin)
                 ] AS paths
-            FROM (SELECT DISTINCT way, channel, tool, coalesce(origin, '') AS origin FROM reads)
+            FROM (
+                SELECT way, channel, tool, coalesce({_where("origin")}, '') AS origin
+                FROM (SELECT DISTINCT way, channel, tool, origin FROM reads)
+            )
         )
     ), read_spots AS MATERIALIZED (
         SELECT way, text_id, spot, any_value(text) AS text
@@ -97,21 +110,31 @@ LINKS = rf"""
             FROM (FROM write_keys SEMI JOIN read_keys USING (spot, phrase)) JOIN write_spots USING (text_id, spot)
             GROUP BY ALL
         )
-    ), met AS (
-        SELECT DISTINCT read_id, unnest(write_ids) AS write_id
+    ), met AS MATERIALIZED (
+        -- Not an ASOF join, which DuckDB runs as a nested loop when it expects few rows.
+        SELECT DISTINCT read_id, unnest(latest) AS write_id
         FROM (
-            SELECT read_id, hash(spot, phrase) AS key, coalesce(started_at, 'infinity') AS moment
-            FROM reads JOIN read_spots USING (way, text_id) JOIN read_keys USING (text_id, spot)
-        ) ASOF JOIN turns USING (key, moment)
+            SELECT read_id, last_value(write_ids IGNORE NULLS) OVER (
+                PARTITION BY key ORDER BY moment, read_id NULLS FIRST ROWS UNBOUNDED PRECEDING
+            ) AS latest
+            FROM (
+                SELECT read_id, hash(spot, phrase) AS key, coalesce(started_at, 'infinity') AS moment
+                FROM reads JOIN read_spots USING (way, text_id) JOIN read_keys USING (text_id, spot)
+                UNION ALL BY NAME FROM turns
+            )
+        ) WHERE read_id IS NOT NULL
+    ), met_reads AS MATERIALIZED (
+        -- One join a step, so that no estimate of sizes can pair every read with every write.
+        FROM met JOIN reads USING (read_id)
     ), placed AS MATERIALIZED (
         SELECT read_id, w.finding_id AS from_finding, r.finding_id AS to_finding, w.place AS via, w.kind, w.started_at,
             w.text_id AS written_id, r.text_id AS seen_id, w.text AS written_text, r.text AS seen_text, r.indicators
-        FROM met JOIN reads AS r USING (read_id) JOIN writes AS w USING (write_id)
+        FROM met_reads AS r JOIN writes AS w USING (write_id)
         WHERE w.finding_id <> r.finding_id
             -- With neither an order in time nor a mailbox or channel in common, only the text would tie them.
             AND (
                 w.kind NOT IN ('mail', 'message') OR r.channel = 'agent_message' OR w.started_at <= r.started_at
-                OR contains(lower(r.origin), lower(ltrim(w.place, '#')))
+                OR contains({_spaced(_where("r.origin"))}, {_spaced("w.place")})
             )
             -- Both read it in the same place. Only an inbox is another place for each reader, under one name.
             AND (w.origin IS DISTINCT FROM r.origin OR r.origin IS NULL OR (
@@ -131,10 +154,11 @@ LINKS = rf"""
                 AND regexp_matches(coalesce(r.origin, ''), '(number=|id=|issue=|view |/|#)\d+\b')
                 AND NOT list_contains(regexp_extract_all(r.origin, '\d+'), ltrim(w.place, '#'))
             )
+    ), phrased AS MATERIALIZED (
+        SELECT placed.*, phrases AS written FROM placed JOIN texts ON text_id = written_id
     ), linked AS (
-        SELECT from_finding, to_finding, via, kind
-        FROM placed JOIN texts AS written ON written.text_id = written_id JOIN texts AS seen ON seen.text_id = seen_id
-        WHERE len(list_intersect(written.phrases, seen.phrases)) >= 0.6 * least(len(written.phrases), len(seen.phrases))
+        SELECT from_finding, to_finding, via, kind FROM phrased JOIN texts ON text_id = seen_id
+        WHERE len(list_intersect(written, phrases)) >= 0.6 * least(len(written), len(phrases))
             -- The same words with another address are another payload.
             AND coalesce(list_bool_or(
                 [contains(lower(written_text), lower(x)) FOR x IN indicators IF contains(lower(seen_text), lower(x))]
@@ -144,13 +168,11 @@ LINKS = rf"""
     SELECT DISTINCT from_finding, to_finding, via, kind FROM linked
 """
 
-# What the `origin` of a read, in lower case, must contain for `LINKS` to link it, unless it is an agent's message.
-# There is a row for each place that was written, and it is empty where any origin will do.
-NEEDED_IN_ORIGIN = r"""
-    SELECT DISTINCT lower(CASE
-        WHEN relay.kind = 'file' THEN regexp_extract(relay.place, '[^/\\]*$')
-        WHEN relay.kind IN ('mail', 'message') AND started_at IS NULL THEN ltrim(relay.place, '#')
-        ELSE ''
-    END)
-    FROM (SELECT started_at, unnest(relays) AS relay FROM findings)
-"""
+_NEEDED = r"""CASE
+    WHEN relay.kind = 'file' THEN regexp_extract(relay.place, '[^/\\]*$')
+    WHEN relay.kind IN ('mail', 'message') AND started_at IS NULL THEN relay.place
+    ELSE ''
+END"""
+# `LINKS` links a read only if it is an agent's message, or its row of the second query contains one of the first.
+NEEDED_IN_ORIGIN = f"SELECT DISTINCT {_spaced(_NEEDED)} FROM (SELECT started_at, unnest(relays) AS relay FROM findings)"
+SPACED_ORIGINS = f"SELECT {_spaced(_where('origin'))} FROM origins"
