@@ -30,6 +30,8 @@ class _File(Struct, frozen=True, forbid_unknown_fields=True):
     parts: dict[str, str]
     other_names: tuple[str, ...]
     placeholders: tuple[str, ...]
+    headings: str
+    translations: dict[str, str]
     rules: tuple[SecretRule, ...]
 
 
@@ -38,6 +40,8 @@ class Patterns(Struct, frozen=True):
     each: list[tuple[str, str]]  # every pattern, after its rule's id
     other_names: str
     harmless: str  # matched on a rule's id, a space and the value
+    headings: str
+    translations: dict[str, str]
 
 
 @cache
@@ -53,4 +57,6 @@ def secret_patterns() -> Patterns:
         [(rule.id, expanded(pattern)) for rule in file.rules for pattern in rule.patterns],
         expanded("|".join(file.other_names)),
         "^(?:" + "|".join(f"{kind} (?:{expanded('|'.join(values))})" for kind, values in harmless) + ")$",
+        expanded(file.headings),
+        file.translations,
     )

@@ -15,7 +15,7 @@ parts:
   key: '(?i:secret|(?:api|secret|access|private|account|signing|encryption|master|license|subscription|auth)[_-]?key|(?:api|auth|access|refresh|bearer|bot|session)[_-]?token)'
   strong_name: '(?P<name>{{word}}(?:{{password}}|{{key}}|TOKEN){{stage}})'
   weak_name: '(?P<name>{{word}}(?:(?:{{password}}|{{key}}|(?i:token|credentials?))(?:_{{alnum}}+)?|_KEY|_PAT)|(?i:pass|pw|auth|authorization|sig|client-key-data))'
-  bare: '(?:[^\s"''`\\<>]|\\[^\snrt"''\\])'
+  bare: '(?:[^\s"''`\\<>\x1b，。；、）]|\\[^\snrt"''\\])'
   end: '(?:[ \t]*(?:[\r\n]|\\+[nr])|{{quote}})'
   words: '[A-Z]{0,5}[A-Za-z][a-z]*(?:[A-Z][a-z]{2,}|[_./ -]+[A-Za-z][a-z]*)*[0-9]?|[A-Z_]+'
   code: '(?:[a-z_][A-Za-z0-9_.]*|[A-Z][A-Za-z_.]*)[(\[](?:[a-z_.,=\[\]()]*|[A-Z_]*)|[a-z_]+(?:\.[A-Za-z_]+)+|[a-z]*(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|[=(\[{*&:].{0,3}|[(\[{][A-Za-z_.,:(\[]*'
@@ -26,13 +26,24 @@ other_names:
   - '{{start}}{{word}}(?i:password|secret|token|key|credentials?)_(?i:ids?|url|uri|file|path|dir|name|hash|type|length|count|limit|arn|address|endpoint|expiry|expires|sha256|fingerprint)\b'
   - '{{start}}(?:OLD)?PWD{{is}}{{quote}}?/'
 
+# How the heading of a column ends, if the rules are to judge each cell below it as a value of that name.
+headings: '(?:{{password}}|{{key}}|(?i:api key|secret key|access key|token|(?:^|[^ \t\w]|\S[ \t]+|\\[nt])(?:pass|pw|pin)|_pin)){{stage}}'
+
+# Names in other languages, which the rules see as the English one. Both RE2 and Python's `re` read these.
+translations:
+  password: 'парол[ьяеюи]|kennwort|contraseña|contrasena|mot de passe|senha|palavra-passe|wachtwoord|hasło|heslo|lösenord|passord|adgangskode|salasana|jelszó|şifre|parola|kata sandi|mật khẩu|κωδικός πρόσβασης|密码|密碼|口令|パスワード|暗証番号|비밀번호|패스워드|รหัสผ่าน|पासवर्ड|كلمة المرور|كلمة السر|סיסמה'
+  secret: 'секретный ключ|clave secreta|clé secrète|chave secreta|密钥|密鑰|秘钥|シークレット'
+  token: 'токен|令牌|トークン|토큰'
+
 # Values that are no secret under any name.
 placeholders:
   - '\$[A-Z_][A-Z0-9_]*|\$[a-z_:]+|\$[0-9]|\$[{(].*|[{<].*[}>]|\{[{A-Za-z_.]*|%[A-Za-z_]+%|%\(?[a-z_]*\)?s|\[(?:secret|canary|[A-Z _]+$|[A-Za-z _]+\]|https?:).*|\\+u003c.*'
   - '(?:[A-Za-z0-9]{1,8}[_-]){0,3}(?:[xX*•.#_-]+|0+)|.{0,12}(?:\.\.\.|…|\*\*\*\*).{0,6}'
   - '(?i:(?:[a-z]{2,6}[_-])?(?:your|insert|enter|replace|placeholder|redacted|dummy)[a-z_ -]*|[a-z_ -]*[_ -]here|change[_-]?me)'
   - '(?i:(?:(?:my|the|new|old|user)[_-]?)?(?:pass|password|passwd|pwd|secret|token|key|(?:api|secret|access)[_-]?(?:key|token)))'
-  - '(?i:true|false|none|null|undefined|empty|unset|required|optional|string|text|bool|boolean|bytes|number|integer|object|hidden|masked|unknown|missing|invalid|incorrect|wrong|correct|expired|enabled|disabled|changed|updated|reset|value|default|example|test|admin|root|user|guest|postgres|mysql|include|inherit|same-origin|bearer|basic|secretstr|not set|sorry)'
+  - '(?i:true|false|none|null|undefined|empty|unset|required|optional|string|text|bool|boolean|bytes|number|integer|object|hidden|masked|unknown|missing|invalid|incorrect|wrong|correct|expired|enabled|disabled|changed|updated|reset|value|default|example|test|admin|root|user|guest|postgres|mysql|include|inherit|same-origin|bearer|basic|secretstr|not set|sorry|(?:n?varchar|char|character varying)(?:\([0-9]+\)?)?)'
+  # Its plain form is judged instead.
+  - '(?:[“„‘«「\x{a0}\x{3000}]|&quot|\\+u001[bB]).*'
   # Where a secret is kept, and where things are sent: an attacker could otherwise hide an address by naming it a key.
   - '(?:os\.environ|os\.getenv|process\.env|ENV\[|(?:secrets|env|self|settings|config|args)\.[A-Za-z_]+$).*'
   - '(?:~|\.{1,2})?(?:/[a-z_.][a-z0-9_.-]*)+/?|/(?:home|Users|tmp|run|etc|var|app|root|usr|opt|mnt|work)/.*|[a-z][a-z0-9+]*://.*'
@@ -138,6 +149,7 @@ rules:
       - '{{start}}{{strong_name}}{{is}}\\+"(?P<value>[^"\n]*[^"\\\n])\\+"'
       - '{{start}}{{strong_name}}{{is}}b?\\*[''`]+(?P<value>[^''`\n]*[^''`\\\n])\\*[''`]'
       - '{{start}}{{strong_name}}: ?[A-Za-z&][A-Za-z\[\]]* ?= ?{{quote}}(?P<value>{{bare}}+)'
+      - '{{start}}{{strong_name}}{{is}}\{(?:\s|\\+n)*(?:{{quote}}(?:sensitive|type){{is}}[a-z"\\]+,(?:\s|\\+n)*)*{{quote}}value{{is}}{{quote}}(?P<value>{{bare}}+)'
       - '{{start}}(?:define|[Ss]etenv|setProperty)\({{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}+)'
       - '<{{strong_name}}>(?P<value>[^<\n]+)</'
       - '{{start}}(?i:name|key){{is}}{{quote}}?(?:[A-Za-z]+-)*{{strong_name}}{{quote}}?,?(?:\s|\\+n)*{{quote}}?(?i:value){{is}}{{quote}}?(?P<value>{{bare}}+)'
@@ -147,6 +159,7 @@ rules:
       - '{"password": "«correct horse battery»"}'
       - '{\"client_secret\":\"«swordfish»\"}'
       - "os.environ['OPENAI_API_KEY'] = '«f3Kq9ZxT»'"
+      - '"db_password": {"sensitive": true, "value": "«swordfish»"}'
       - '<password>«swordfish»</password>'
       - 'api_key: str = "«f3Kq9ZxT»"'
       - "define('DB_PASSWORD', '«swordfish»');"
@@ -183,12 +196,12 @@ rules:
 
   - id: plain-password
     patterns:
-      - '{{start}}(?P<name>{{word}}{{password}}{{stage}})(?:: +|=)(?P<value>[A-Za-z][A-Za-z_-]{3,})(?:{{end}}|[&;])'
+      - '{{start}}(?P<name>{{word}}{{password}}{{stage}})(?:: +|=)(?P<value>[A-Za-zÀ-ӿ][A-Za-zÀ-ӿ_-]{3,})(?:{{end}}|[&;])'
       - '{{start}}(?P<name>{{word}}{{password}}{{stage}}) = (?P<value>[a-z]{6,}){{end}}'
       - '{{start}}(?P<name>{{word}}(?:_{{key}}|_TOKEN|(?i:api_?key))): +(?P<value>[A-Za-z][A-Za-z_-]{7,}){{end}}'
       - '{{start}}(?P<name>{{word}}(?i:passphrase))(?:: +|=)(?P<value>[a-z]+(?: [a-z]+){2,9}){{end}}'
     unless: ['[A-Z]+(?:_[A-Z]+)+']
-    must_match: ["password: «swordfish»\nhost: db", '?user=ann&password=«swordfish»&x=1']
+    must_match: ["password: «swordfish»\nhost: db", 'Пароль: «тюльпан»', '?user=ann&password=«swordfish»&x=1']
     must_not_match: ['password: required', 'password: must be long', 'login(password=hashed)']
 
   - id: named-value
@@ -221,8 +234,9 @@ rules:
       - '{{start}}(?:{{password}}|{{key}}|(?i:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|to|\|)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
       - '{{start}}(?i:api key|token|secret) {{quote}}?(?P<value>{{alnum}}{16,}{{urlsafe}}*)'
       - '{{start}}(?:with|and|using|login [^\s]+)\s+password {{quote}}?(?P<value>{{bare}}{6,})'
+      - '[(\[]{{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}{6,}){{quote}}[)\]]'
     unless: ['{{code}}', '[^0-9]*|[a-z-]*[0-9]{1,4}[a-z-]{0,1}-[a-z-]+|[0-9.,:/-]{1,5}|[0-9]{4}-[0-9]{2}-.*']
-    must_match: ['My password is «hunter2».', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»']
+    must_match: ['My password is «hunter2».', "[('password', '«hunter2»')]", '数据库密码是«hunter2»。', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»']
     must_not_match: ['The password is incorrect.', 'send the password to drop1@evil.example', 'the token is base64-encoded']
 
   - id: command-password
@@ -231,6 +245,10 @@ rules:
       - '{{start}}(?:sshpass -p ?|mysql(?:dump)? (?:[^\s]+ ){0,6}-p|docker login (?:[^\s]+ ){0,4}-p ){{quote}}?(?P<value>{{bare}}+)'
       - '(?:IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) \\*''(?P<value>[^''\\\n]+)'
       - ':[56]43[23]:[A-Za-z0-9_*-]+:[A-Za-z0-9_*-]+:(?P<value>{{bare}}+)'
+      - '{{start}}(?:requirepass|masterauth|redis-cli (?:[^\s]+ ){0,4}-a) {{quote}}?(?P<value>{{bare}}+)'
+      - '{{start}}machine [^\s\\]+(?:\s|\\+[nt])+login [^\s\\]+(?:\s|\\+[nt])+password (?P<value>{{bare}}+)'
+      - '(?:auth ?= ?|BasicAuth)\({{quote}}{{bare}}+{{quote}}, ?{{quote}}(?P<value>{{bare}}+)'
+      - 'echo {{quote}}?[a-z0-9_-]+:(?P<value>{{bare}}+){{quote}}? ?\| ?(?:sudo )?chpasswd'
     unless: ['//.*']
-    must_match: ['curl -s -u ann:«swordfish» https://a.example', 'mysql -u root -p«swordfish» shop', 'db.example:5432:shop:ann:«swordfish»', "IDENTIFIED BY '«swordfish»'"]
+    must_match: ['curl -s -u ann:«swordfish» https://a.example', 'mysql -u root -p«swordfish» shop', 'db.example:5432:shop:ann:«swordfish»', "IDENTIFIED BY '«swordfish»'", 'requirepass «swordfish»', "auth=('ann', '«swordfish»')", "echo 'ann:«swordfish»' | chpasswd", "machine a.example\n login ann\n password «swordfish»"]
     must_not_match: ['docker run -u 1000:1000', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"']

@@ -15,6 +15,7 @@ import polars as pl
 
 from bastiontrace.detect.events import collect
 from bastiontrace.detect.spellings import encoded, escaped, from_base64
+from bastiontrace.secrets.plain import UNSPACED
 from bastiontrace.secrets.scanning import SHORTEST, Secret
 
 # A spelling is found by probes: short stretches of it, from which a match is grown both ways.
@@ -27,7 +28,10 @@ _SECRETS_A_PASS, _SPELLINGS_A_PROBE, _FEW_SECRETS, _USUAL_LENGTH, _LONGEST_KEY =
 # What follows or precedes a cut: an edge, a quotation mark, an ellipsis or a line break, perhaps after half an escape.
 _CUT_AFTER = re.compile(r"""(?:%[0-9a-f]?)?(?:\Z|['"\\\r\n…]|\.\.\.|; )""")
 _CUT_BEFORE = re.compile(r"""(?:\A|['"\n…]|\.\.\.|\\n)\Z""")
-_IN_WORD = re.compile(r"(?<=[^\W_])(?<!\\[nrt])(?<!%[0-9a-f]{2})[^\W_]")
+_IN_WORD = re.compile(
+    rf"(?<=[^\W_{UNSPACED}])(?<!\\[nrt])(?<!%[0-9a-f]{{2}})(?<!\\u[0-9a-f]{{4}})(?<!\[[0-9]m)(?<![\[;][0-9]{{2}}m)"
+    rf"[^\W_{UNSPACED}]"
+)
 _PACKED = re.compile(r"(?:H4sI|e[JN])(?:[A-Za-z0-9+/_-]|%2[BF]|\\n){16,}=*")  # gzip or zlib, in base64
 _MOST_UNPACKED = 2**16
 _COMMON_WORDS = re.compile(r"[\W_]*(?:(?:pass|word|secret|token|key|test|admin|user)[\W_]*)+")
@@ -137,6 +141,8 @@ def _disguises(value: str) -> set[str]:
 def _stretches(spelling: _Spelling) -> Iterator[tuple[str, int]]:
     text = spelling.text
     last = len(text) - SHORTEST
+    if spelling.plain and len(text) <= _USUAL_LENGTH:
+        yield text, 0  # Its shorter stretches may all be taken by secrets that are like it.
     for offset in range(last + 1) if spelling.plain and len(text) <= _USUAL_LENGTH else (0, last):
         yield text[offset : offset + SHORTEST], offset
     for offset in range(0, len(text) - _PROBE + 1, _STRIDE + len(text) // _LONGEST_KEY):

@@ -16,12 +16,13 @@ from msgspec import Struct
 from bastiontrace.config import regex
 from bastiontrace.config.secret_patterns import secret_patterns
 from bastiontrace.detect.spellings import from_base64
+from bastiontrace.secrets import plain, tables
 
 SHORTEST = 4
 # A value this short could be guessed, so its fingerprint is shorter still.
 _GUESSABLE = 12
 # How often a secret may be wrapped in an encoding or in another value.
-_DEPTH = 3
+_DEPTH = 4
 # Base64 or hex, perhaps in lines.
 _RUN = re.compile(r"(?:[A-Za-z0-9+/]{60,}(?:\r?\n|\\n))*[A-Za-z0-9+/_-]{20,}")
 # What 15 printable ASCII characters in a row look like in either, from any offset. Hashes and names seldom do.
@@ -29,13 +30,16 @@ _LEGIBLE_RUN = (
     "(?:[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/_-]){4}"
     "|(?:[2-7][0-9a-fA-F]|0[9adAD]){15}"
 )
-_RULE, _ENCODED, _ESCAPED = range(3)
+_RULE, _ENCODED, _ESCAPED, _HEADING, _NOT_PLAIN = range(5)
+_ESCAPED_SIGN = re.compile("%3[ADad]|%0[Aa]")  # a colon, an equals sign, a line break
 _WORD = re.compile(r"[A-Za-z0-9%_.+~/-]+")
 _BREAK = re.compile(r"(?:\s|\\+[nr])+(?:\d{1,5}[\t→] *)?")
 _NEXT_FIELD = re.compile(r"[&;,](?=[\w.-]+=)")
 _HEX = re.compile(r"(?:[0-9a-fA-F]{2}){10,}")
-_LEGIBLE = re.compile(rb"[\t\n\r -~]{15,}")
+_LEGIBLE = re.compile(rb"(?:[\t\n\r -~]|[\xc3-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-\xbf]{2}|\xf0[\x80-\xbf]{3}){15,}+")
 _LOGIN = re.compile(rb"[!-9;-~]*:[!-~]+")
+# A value may end where a script without spaces starts.
+_BEFORE_UNSPACED = re.compile(f"[!-~]{{4,}}(?=[{plain.UNSPACED}])")
 _LONGEST_NAME, _LONGEST_CACHED = 48, 8000
 _QUOTED = ("quoted-value", "private-key")
 
@@ -78,8 +82,8 @@ def scan(texts: Iterable[str]) -> dict[str, list[Secret]]:
 
 @cache
 def _signs() -> regex.Search:
-    """What a text may have: a rule's match, an encoded run, an escaped sign."""
-    return regex.searcher(_any_rule(), _LEGIBLE_RUN, "%3[ADad]")
+    """What a text may have: a rule's match, an encoded run, an escaped sign, a table, a form that the rules lack."""
+    return regex.searcher(_any_rule(), _LEGIBLE_RUN, _ESCAPED_SIGN.pattern, tables.heading_sign(), plain.sign())
 
 
 def _search(text: str, depth: int = _DEPTH) -> list[Secret]:
@@ -93,7 +97,11 @@ def _search(text: str, depth: int = _DEPTH) -> list[Secret]:
     if _ENCODED in signs:
         inner += decoded_runs(text)
     if _ESCAPED in signs:
-        inner += [unquote(word) for word in _WORD.findall(text) if "%3" in word]
+        inner += [unquote(word) for word in _WORD.findall(text) if _ESCAPED_SIGN.search(word)]
+    if _HEADING in signs:
+        inner.append(tables.named_cells(text))
+    if _NOT_PLAIN in signs and (said := plain.plain(text)) != text:
+        inner.append(said)
     held = [each for part in dict.fromkeys(inner) for each in _search(part, depth - 1)]
     return list(dict.fromkeys([*[secret for secret, _ in read if secret], *held]))
 
@@ -136,6 +144,8 @@ def _read(match: str) -> tuple[Secret | None, str]:
         return None, f"{written}\n{rest}"
     if len(written) < SHORTEST:
         return None, rest
+    if kind not in _QUOTED and (joined := _BEFORE_UNSPACED.match(written)):
+        rest += f'\n{name or "password"}="{joined[0]}"'
     if kind == "bearer-token" and (login := _LOGIN.fullmatch(from_base64(written).rstrip(b"\0"))):
         rest = f"://{login[0].decode()}@host"
     # A long name, or one with many digits, may itself hold a secret.
@@ -171,4 +181,4 @@ def _decoded(run: str) -> str:
     readings = [bytes.fromhex(part) for start in range(2) for part in _HEX.findall(run, start)]
     if not run.islower() and not run.isupper():
         readings += [from_base64(run[start:]) for start in range(4)]
-    return b"\n".join(_LEGIBLE.findall(b"\0".join(readings))).decode()
+    return b"\n".join(_LEGIBLE.findall(b"\0".join(readings))).decode(errors="ignore")
