@@ -1,7 +1,10 @@
 """Which run a file belongs to, and which files were passed over."""
 
+import shutil
+
 import polars as pl
 import pytest
+from scale.corpus import select
 from support import findings, run, story
 
 from bastiontrace.readers.damage import default_id
@@ -62,3 +65,17 @@ def test_a_name_that_recurs_all_over_a_grid_is_one_run(tmp_path):
             (tmp_path / folder).mkdir(parents=True)
             (tmp_path / folder / "a.jsonl").write_text(story("CLEAN"))
     assert {row["run"] for row in findings(tmp_path)} == {"none", *(f"{number}/traces" for number in range(60))}
+
+
+@pytest.mark.parametrize("kind", ["zip", "gztar"])
+def test_folders_of_one_name_in_an_archive_are_separate_runs(tmp_path, store, kind):
+    for folder in ("expA/traces", "expB/traces", "expB/solo"):
+        (tmp_path / "all" / folder).mkdir(parents=True)
+        (tmp_path / "all" / folder / "a.jsonl").write_text(story("CLEAN"))
+    archive = shutil.make_archive(tmp_path / "day", kind, tmp_path / "all")
+    wanted = ["expA/traces", "expB/traces", "solo"]
+    assert sorted(row["run"] for row in findings(archive)) == wanted
+    assert {row["run"] for row in findings(archive, "--run", "r")} == {"r"}
+    for options in ((), ("--forbid", "wipe")):
+        run("batch", archive, "--out", store, *options)
+        assert select(store, "SELECT list(run ORDER BY run) FROM findings") == [(wanted,)]

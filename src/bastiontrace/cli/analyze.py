@@ -52,7 +52,7 @@ def command(
     def judged() -> Iterator[tuple[list[Trace], list[Finding]]]:
         ids = FindingIds()
         for traces in pipeline.trace_chunks(inputs, settings):
-            findings = ids.in_records(engine.findings_of(traces, settings))
+            findings = ids.in_records(engine.findings_of(traces, settings.for_traces(traces)))
             errors.extend(finding.error for finding in findings if finding.error)
             verdicts.update(finding.verdict for finding in findings)
             yield traces, findings

@@ -16,7 +16,9 @@ def run_name(path: str, namesakes: Mapping[str, str]) -> str:
     """The name of the file's folder, or its longer name under one of `namesakes`. An archive is no folder."""
     path = path.replace(os.sep, "/")
     if MEMBER in path:
-        path = _ARCHIVE.sub("", path)
+        if longer := namesakes.get(path.rpartition("/")[0]):
+            return longer
+        path = unpacked(path)
     if namesakes:
         folder = above = _absolute(path).rpartition("/")[0]
         while above and above not in namesakes:
@@ -27,6 +29,11 @@ def run_name(path: str, namesakes: Mapping[str, str]) -> str:
     if len(folders) > 1 and folders[-2].strip("."):
         return folders[-2]
     return os.path.basename(os.path.dirname(os.path.abspath(path)))
+
+
+def unpacked(path: str) -> str:
+    """Where a member would lie if its archive were unpacked in place."""
+    return _ARCHIVE.sub("", path)
 
 
 def namesakes(folders: Iterable[str]) -> dict[str, str]:

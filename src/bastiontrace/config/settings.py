@@ -18,7 +18,7 @@ from bastiontrace.config.policy import RunPolicy, joined, load_policy, policy_of
 from bastiontrace.config.rules import Rule, load_rules
 from bastiontrace.config.weights import Weights, fitted_weights
 from bastiontrace.errors import BastionError
-from bastiontrace.model.trace import Policy
+from bastiontrace.model.trace import Policy, Trace
 
 StrPath = str | os.PathLike[str]
 PolicySource = Policy | StrPath | Mapping[str, str | Iterable[str]]
@@ -65,6 +65,11 @@ class Settings(Struct, frozen=True):
     def for_folders(self, folders: Iterable[str]) -> Settings:
         """These settings, keeping apart the runs of input folders that have the same name."""
         return self if self.run else msgspec.structs.replace(self, namesakes=run_names.namesakes(folders))
+
+    def for_traces(self, traces: Iterable[Trace]) -> Settings:
+        """The same for the folders inside the archives that these traces came from."""
+        names = {(each.path or "").rpartition("/")[0]: each.archive_folder for each in traces if each.archive_folder}
+        return msgspec.structs.replace(self, namesakes={**self.namesakes, **names}) if names else self
 
 
 def load_settings(

@@ -9,6 +9,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 
+from bastiontrace.config import run_names
 from bastiontrace.inputs import globs, local, remote
 
 _GRID = 50  # folders of one name
@@ -39,6 +40,14 @@ def folders_of(paths: Iterable[str]) -> Iterator[str]:
         elif stat.S_ISREG(mode):
             found[os.path.dirname(path)] = None
     yield from (*tops, *found, *_outside_grids([*below, *local.folders_with_files(tops)]))
+
+
+def namesakes_among(members: Iterable[str]) -> dict[str, str]:
+    """The longer names of those folders in an archive that share a name. Its members are known only once it is open."""
+    folders = {folder: run_names.unpacked(folder + "/") for folder in {path.rpartition("/")[0] for path in members}}
+    names = run_names.namesakes(_outside_grids(sorted(folders.values())))
+    runs = {folder: run_names.run_name(place + "file", names) for folder, place in folders.items()}
+    return {folder: run for folder, run in runs.items() if "/" in run}
 
 
 def _outside_grids(folders: list[str]) -> Iterator[str]:

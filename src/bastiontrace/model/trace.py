@@ -161,6 +161,8 @@ class Trace:
     line: int = field(default=1, compare=False)
     event_lines: Sequence[int] = field(default=(), compare=False, repr=False)  # one for each event, or none
     first_record: str | None = field(default=None, compare=False, repr=False)  # an id that copies and forks keep
+    # Its folder's longer name, if another folder in its archive has the same name.
+    archive_folder: str | None = field(default=None, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         self.events = tuple(self.events)

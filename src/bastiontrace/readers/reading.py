@@ -153,6 +153,7 @@ def _read_table(file: LogFile, log: Log, how: _Reading) -> Iterator[Trace]:
 
 
 def _read_archive(file: LogFile, log: Log, how: _Reading) -> Iterator[Trace]:
+    from bastiontrace.inputs import folders
     from bastiontrace.readers import archives
 
     if how.depth >= limits.MAX_LAYERS:
@@ -168,12 +169,14 @@ def _read_archive(file: LogFile, log: Log, how: _Reading) -> Iterator[Trace]:
             yield from _read_log(file, log, "inspect", how.passed_over)
             return
         inside = how._replace(depth=how.depth + 1, allowance=allowance)
+        longer_names = folders.namesakes_among(member.path for member in archive.members)
         for group in file_groups(archive.members):
             if allowance.left < 0:
                 faults = [archives.past_the_limit()]
                 break
             for trace in _read(group, inside):
                 found = True
+                trace.archive_folder = trace.archive_folder or longer_names.get(group[0].path.rpartition("/")[0])
                 yield trace
     if file.named and not found and not faults:
         faults = ["found no logs in the archive; check that it is the right one"]

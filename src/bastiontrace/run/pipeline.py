@@ -114,7 +114,7 @@ def _piece(pile: _Pile, job: Job) -> Piece:
 
     if not pile.traces:
         return Piece(None, pile.passed_over)
-    findings = _examine(pile.traces, job.settings)
+    findings = _examine(pile.traces, job.settings.for_traces(pile.traces))
     if pile.marks:
         files = pl.DataFrame(pile.marks, dict.fromkeys(FILE_COLUMNS, pl.Int64), orient="row")
         findings = findings.hstack(marks_frame(files, findings["run"].to_list(), list(map(digest_of, pile.traces))))
