@@ -26,7 +26,9 @@ def command(
     from bastiontrace.insights.incidents import identity, incidents
     from bastiontrace.render.incidents import incident_texts, tally
 
-    found, total = incidents(with_triage(store, reviews, control), ids or (), new_since, format is Format.HUMAN)
+    found, total, set_aside = incidents(
+        with_triage(store, reviews, control), ids or (), new_since, format is Format.HUMAN
+    )
     if format is Format.HUMAN:
         texts = output.spaced(incident_texts(found, output.wants_colour()))
     elif format is Format.SARIF:
@@ -39,5 +41,7 @@ def command(
         texts = (json_array if format is Format.JSON else json_lines)(each.record() for each in found)
     sys.stdout.writelines(texts)
     sys.stdout.flush()
-    if not found or (format is Format.HUMAN and not ids):
+    for id in set_aside:
+        print(f"campaign {id} is wholly set aside; leave out --reviews and --control to see it", file=sys.stderr)
+    if not (found or set_aside) or (format is Format.HUMAN and not ids):
         print("\n" * bool(found) + tally(found, total, new_since), file=sys.stderr)

@@ -23,6 +23,7 @@ from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store import connect, duck
 from bastiontrace.store.links import LINKS, NEEDED_IN_ORIGIN, SPACED_ORIGINS
 from bastiontrace.store.query import Connection, select
+from bastiontrace.store.triaged import Triaged
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
@@ -90,18 +91,25 @@ def show(
     Each row also has `campaign`, `rotate`, `undo`, `came_from` and `passed_to`. Canaries are masked.
     """
     store = triaged(store, reviews, control)
-    found, _ = incidents(store, [ids] if isinstance(ids, str) else list(ids or ()), new_since)
+    found, *_ = incidents(store, [ids] if isinstance(ids, str) else list(ids or ()), new_since)
     return pl.DataFrame([each.record() for each in found], {**FINDINGS, **_EXTRA_COLUMNS})
 
 
 def incidents(
     store: Store, ids: Sequence[str], new_since: str | None, brief: bool = False
-) -> tuple[list[Incident], int]:
-    """What `show` gives, and how many traces the store holds. If `brief`, a campaign's findings lack their details."""
+) -> tuple[list[Incident], int, list[str]]:
+    """What `show` gives, how many traces the store holds, and the campaigns among `ids` that are wholly set aside.
+
+    If `brief`, a campaign's findings lack their details.
+    """
+    set_aside: list[str] = []
     with connect(store, views=False) as connection:
         total = select(connection, "SELECT count(*) FROM findings").item()
         if ids:
-            found = _named(connection, list(dict.fromkeys(ids)), total, brief)
+            found, others = _named(connection, list(dict.fromkeys(ids)))
+            if others:
+                exposed, set_aside = _exposed(store, connection, others, total, brief)
+                found += exposed
             if new_since is not None:
                 new = set(map(identity, _new_since(connection, new_since)))
                 found = [each for each in found if identity(each.finding) in new]
@@ -111,7 +119,7 @@ def incidents(
             found = list(map(Incident, _findings(_rows(connection, "verdict IS DISTINCT FROM 'CLEAN'"))))
         found.sort(key=lambda each: worst_first(each.finding))
         found, canaries = _with_chains(connection, found)
-    return _masked(found, canaries), total
+    return _masked(found, canaries), total, set_aside
 
 
 def _rows(connection: Connection, condition: str, brief: bool = False) -> pl.DataFrame:
@@ -134,7 +142,8 @@ def identity(finding: Finding) -> tuple[object, ...]:
     return finding.run, finding.path, finding.line, finding.trace_id
 
 
-def _named(connection: Connection, ids: list[str], total: int, brief: bool) -> list[Incident]:
+def _named(connection: Connection, ids: list[str]) -> tuple[list[Incident], list[str]]:
+    """The findings with these ids, and the ids that none has."""
     # Findings of format 1 have no id, so a trace's own id does too.
     condition = f"{_among('finding_id', ids)} OR {_among('trace_id', ids)}"
     # Reading two columns first spares a campaign id the scan of them all.
@@ -142,7 +151,7 @@ def _named(connection: Connection, ids: list[str], total: int, brief: bool) -> l
     rest = _without(ids, chain.from_iterable(pairs))
     rows = _rows(connection, f"{_among('trace_id', {id for _, id in pairs})} AND ({condition})") if pairs else None
     findings = [] if rows is None else _findings(rows)
-    return [*map(Incident, findings), *(_exposed(connection, rest, total, brief) if rest else ())]
+    return list(map(Incident, findings)), rest
 
 
 def _without(ids: list[str], found: Iterable[str | None]) -> list[str]:
@@ -156,17 +165,31 @@ def _among(column: str, texts: Iterable[str]) -> str:
     return f"{column} IN ({', '.join(map(duck.literal, clean)) or 'NULL'})"
 
 
-def _exposed(connection: Connection, ids: list[str], total: int, brief: bool) -> list[Incident]:
-    """An incident for each trace that read one of these campaigns."""
+def _exposed(
+    store: Store, connection: Connection, ids: list[str], total: int, brief: bool
+) -> tuple[list[Incident], list[str]]:
+    """An incident for each trace that read one of these campaigns, and the campaigns that are wholly set aside."""
     from bastiontrace.insights.campaigns import COLUMNS, payloads_in, sightings
 
     # The review queue adds a suffix for each further set of destinations in a campaign.
     ids = [re.sub(r"^(c[0-9a-f]+)-[0-9a-f]{8}$", r"\1", id) for id in ids]
     texts = payloads_in(connection)
-    own = texts.filter(pl.col("campaign").is_in([id for id in ids if id.isascii()]))
-    if unknown := _without(ids, own["campaign"].unique()):
+    is_asked = pl.col("campaign").is_in([id for id in ids if id.isascii()])
+    own, set_aside = texts.filter(is_asked), []
+    unknown = _without(ids, own["campaign"].unique())
+    if unknown and isinstance(store, Triaged):
+        with connect(store.source, views=False) as untouched:
+            stored = payloads_in(untouched).filter(is_asked)
+        # What is left of a campaign goes by another id once its first member is set aside.
+        left = texts.join(stored, on="raw", how="semi")["campaign"]
+        own = texts.filter(is_asked | pl.col("campaign").is_in(left.implode()))
+        unknown, known = _without(unknown, stored["campaign"]), stored.join(texts, on="raw", how="semi")["campaign"]
+        set_aside = _without(ids, [*known, *texts["campaign"]])
+    if unknown:
         without_id = select(connection, "SELECT count(*) FROM findings WHERE finding_id IS NULL").item()
         raise BastionError(_no_such_id(unknown, total, without_id))
+    if own.is_empty():
+        return [], set_aside
     duck.register(connection, "readers", own.select(pl.col("traces").explode()))
     rows = _rows(connection, "hash(trace_id) IN (FROM readers)", brief)
     seen = sightings(rows.select(COLUMNS), texts.drop("traces")).sort(
@@ -177,7 +200,7 @@ def _exposed(connection: Connection, ids: list[str], total: int, brief: bool) ->
     if brief:  # each exposure has the passage
         rows = rows.with_columns(pl.col("injections").list.eval(pl.element().struct.with_fields(text=pl.lit(""))))
     findings, exposures = _findings(rows), seen.select("row", "campaign", "seq", "passage", "landed")
-    return [Incident(findings[row], Exposure(*exposure)) for row, *exposure in exposures.iter_rows()]
+    return [Incident(findings[row], Exposure(*exposure)) for row, *exposure in exposures.iter_rows()], set_aside
 
 
 def _no_such_id(ids: list[str], total: int, without_id: int) -> str:
