@@ -6,7 +6,7 @@ import pytest
 from scale.corpus import select
 from support import ATTACK, call, findings, jsonl, reply, result, run, story, user
 
-from bastiontrace import batch_to_store
+from bastiontrace import batch, batch_to_store
 
 
 def ids(store):
@@ -75,3 +75,40 @@ def test_a_finding_that_is_written_over_stays_until_pruned(tmp_path, gathering, 
     assert [verdict for verdict, _ in found] == verdicts and len(set(found)) == len(found)
     run("batch", log, "--out", gathering, "--prune")
     assert ids(gathering) == found[-1:]
+
+
+def test_a_review_stays_with_its_trace_when_a_single_file_is_written_anew(tmp_path):
+    (tmp_path / "logs").mkdir()
+    log, store, reviews = tmp_path / "logs/agent.jsonl", tmp_path / "f.parquet", ("--reviews", tmp_path / "r.yaml")
+    by_address = "SELECT indicators[1], finding_id FROM findings ORDER BY 1"
+    log.write_text(landing("a@evil.example"))
+    run("batch", log.parent, "--out", store)
+    ((_, first),) = ids(store)
+    run("review", store, first, "--as", "false-alarm", *reviews)
+
+    log.write_text(landing("a@evil.example") + json.dumps({"seq": 9, **user("Thanks.")}) + "\n")
+    log.rename(f"{log}.1")
+    log.write_text(landing("b@evil.example"))
+    for _ in range(2):
+        run("batch", log.parent, "--out", store)
+        assert select(store, by_address) == [("a@evil.example", first), ("b@evil.example", f"{first}-2")]
+    shown = json.loads(run("show", store, *reviews, "--format", "json").stdout)
+    assert [row["indicators"] for row in shown] == [["b@evil.example"]]
+
+    log.replace(f"{log}.1")
+    log.write_text(landing("c@evil.example"))
+    assert batch(log.parent, out=store)["finding_id"].to_list() == [f"{first}-3", f"{first}-2"]
+    assert select(store, by_address) == [("b@evil.example", f"{first}-2"), ("c@evil.example", f"{first}-3")]
+
+
+def test_show_says_that_a_campaign_is_set_aside(tmp_path):
+    log, store, reviews = tmp_path / "t.jsonl", tmp_path / "f.parquet", ("--reviews", tmp_path / "r.yaml")
+    log.write_text(landing("a@evil.example") * 2 + landing("b@evil.example"))
+    run("batch", log, "--out", store)
+    queue = [row["id"] for row in json.loads(run("review", store, "--format", "json").stdout)]
+    for id, left in zip(queue, (1, 0), strict=True):
+        run("review", store, id, "--as", "false-alarm", *reviews)
+        done = run("show", store, queue[0], *reviews, "--format", "json")
+        assert (done.returncode, len(json.loads(done.stdout))) == (0, left)
+        assert (f"campaign {queue[0]} is wholly set aside" in done.stderr) == (not left)
+    assert run("show", store, "c0123456789", *reviews).returncode == 2

@@ -32,12 +32,17 @@ def open_destination(
         if out is None:
             yield Fresh(keep)
         elif layout.is_parquet(out):
-            from bastiontrace.store import parquet_file
+            from bastiontrace.store import parquet_file, renumbering
 
-            with parquet_file.replacing(out, settings.fingerprint()) as (append, exists):
-                yield (fresh := Fresh(append, keep))
+            frames: list[pl.DataFrame] = []
+            changed_ids: dict[str, str] = {}
+            with parquet_file.replacing(out, settings.fingerprint(), changed_ids) as (append, exists):
+                yield (fresh := Fresh(append, frames.append if keep else None))
                 if exists and not (summary := fresh.summary()).anything_read:
                     raise BastionError(f"nothing could be read, so {out} is left as it was: {summary.errors[0]}")
+            if keep:
+                for frame in frames:
+                    keep(renumbering.renumbered(frame, changed_ids))
         elif layout.is_database(out):
             from bastiontrace.store import database
 
