@@ -3,19 +3,33 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
-from itertools import pairwise
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
+from typing import Any
 
+from bastiontrace.readers.content import arguments, first
 from bastiontrace.readers.dialects import harness
 from bastiontrace.readers.steps import Step, stamped
 
 _DETAILS = "<environment_details>"
-_CALL = re.compile(r"(?:^[ \t]*+|(?<=[.:!]) ?|(?<=</thinking>))<([a-z]+(?:_[a-z]+)+)>\s*(?=<[a-z_]+>)", re.MULTILINE)
-_PARAMETER = re.compile(r"\s*<([a-z_]+)>")
-_DENIED = re.compile(r"\s*\[[^\n]*\] Result:\s*(The user denied this operation|\{\"status\":\"denied\")")
 _TO_THE_USER = ("attempt_completion", "ask_followup_question", "plan_mode_respond")
+# Both run one of their own tools wherever its tag stands in a reply.
+_OWN_TOOL = re.compile(
+    "<(execute_command|read_file|write_to_file|replace_in_file|apply_diff|apply_patch|insert_content|edit_file"
+    "|search_and_replace|search_files|list_files|list_code_definition_names|codebase_search|browser_action|web_fetch"
+    "|web_search|use_mcp_tool|access_mcp_resource|new_task|new_rule|switch_mode|fetch_instructions|update_todo_list"
+    f"|run_slash_command|generate_image|use_skill|{'|'.join(_TO_THE_USER)})>"
+)
+_CALL = re.compile(
+    rf"{_OWN_TOOL.pattern}|(?:^[ \t]*+|(?<=[.:!]) ?|(?<=</thinking>))<([a-z]+(?:_[a-z]+)+)>(?=\s*+<[a-z_]+>)",
+    re.MULTILINE,
+)
+_TAG = re.compile(r"<(/?)([a-z_]\w*)>")
+_HEADING = re.compile(r"\s*\[(\w+)")
+_NOT_RUN = re.compile(r"^(?:Tool \[\w+\] was not executed because|Skipping tool |Tool was interrupted)", re.MULTILINE)
+_MCP_WRAPPERS = ("use_mcp_tool", "CallMcpTool")  # The second is Cursor's.
+_DENIED = re.compile(r"\s*(?>\[.*?\] Result:)\s*(The user denied this operation|\{\"status\":\"denied\")", re.DOTALL)
 _ANSWER = re.compile(r"<(?:feedback|answer|user_message)>")
-_MOST_PARAMETERS = 20
 
 
 def details(text: str) -> Step | None:
@@ -39,34 +53,79 @@ def with_answers(steps: Sequence[Step]) -> list[Step]:
     """The user's answers and further requests come as the results of the tools that address the user."""
     out: list[Step] = []
     asked: dict[str | None, str] = {}
-    for before, step in pairwise([Step("note"), *steps]):
+    for step in steps:
         out.append(step)
         if step.kind == "call":
             asked[step.id] = step.name
-        elif step.kind in ("result", "observation") and (tool := asked.pop(step.id, "")) in _TO_THE_USER:
-            # An MCP server may give a tool such a name, but cannot word the opening of its result.
-            is_own = step.id or (before.kind == "call" and step.text.startswith(f"[{tool}"))
-            if is_own and (answer := _ANSWER.search(step.text)):
+        elif step.kind in ("result", "observation") and step.id and asked.pop(step.id, "") in _TO_THE_USER:  # noqa: SIM102
+            if answer := _ANSWER.search(step.text):
                 said, step.text = step.text[answer.start() :], step.text[: answer.start()]
                 out += stamped(harness.sections("user", said), step.ts, step.line)
     return out
 
 
-def written_call(reply: str) -> tuple[str, object] | None:
-    """The first call in a reply, which is the only one that is run."""
-    call = _CALL.search(reply)
-    if call is None:
-        return None
-    end = reply.rfind(f"</{call[1]}>")
-    body, at = reply[call.end() : end if end > 0 else None], 0
-    values: dict[str, str] = {}
-    while len(values) < _MOST_PARAMETERS and (name := _PARAMETER.match(body, at)) and name[1] not in values:
-        value, _, rest = body[name.end() :].rpartition(f"</{name[1]}>")
-        values[name[1]], at = value.strip(), len(body) - len(rest)
-    if call[1] == "use_mcp_tool" and "tool_name" in values:
-        return values["tool_name"], values.get("arguments")
-    return call[1], values
+def written_calls(reply: Step, answers: Sequence[Step], key: int) -> list[Step]:
+    """Every call in a reply, then the refusals of those that did not run. Each answer gets its call's id.
+
+    Cline runs them all if parallel calls are on. Otherwise, like Roo Code, it runs one and says which it skipped.
+    """
+    calls: list[Step] = []
+    waiting: defaultdict[str, deque[Step]] = defaultdict(deque)
+    for tag, values in _elements(reply.text):
+        name, args = unwrapped(tag, values)
+        calls.append(Step("call", name, "", f"xml-{key}-{len(calls)}", args, reply.ts, reply.agent, reply.line))
+        waiting[tag].append(calls[-1])
+    refused = []
+    for answer in answers if calls else ():
+        heading = _HEADING.match(answer.text)
+        if answer.id or not heading or not waiting[heading[1]]:
+            continue
+        call = waiting[heading[1]].popleft()
+        # An earlier tool's output could pose as the user's answer.
+        if call.name not in _TO_THE_USER or answer is answers[0]:
+            answer.id = call.id
+        if _DENIED.match(answer.text):
+            refused.append(call)
+    if calls and any(_NOT_RUN.search(answer.text) for answer in answers):
+        refused += [call for rest in waiting.values() for call in rest if call is not calls[0]]
+    return calls + [Step("refusal", id=call.id, agent=reply.agent) for call in refused]
 
 
-def is_denial(result: str) -> bool:
-    return _DENIED.match(result) is not None
+def unwrapped(name: str, args: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+    """A call to an MCP tool goes by that tool's name and arguments."""
+    tool = first(args, "tool_name", "toolName") if name in _MCP_WRAPPERS else None
+    return (tool, arguments(args.get("arguments"))) if type(tool) is str and tool not in _TO_THE_USER else (name, args)
+
+
+def _elements(reply: str) -> Iterator[tuple[str, dict[str, Any]]]:
+    """Each tool's tag and parameters. A tag within a parameter of one of their own tools is only text."""
+    at = 0
+    last_closers: dict[str, int] = {}
+    while call := _CALL.search(reply, at):
+        last_closers = last_closers or {tag[2] * len(tag[1]): tag.start() for tag in _TAG.finditer(reply)}
+        name, at, is_closed = call[1] or call[2], call.end(), False
+        spans: dict[str, list[int]] = {}
+        while not is_closed and (tag := _TAG.search(reply, at)) and not _OWN_TOOL.match(tag[0]):
+            at, is_closed = tag.end(), tag[0] == f"</{name}>"
+            if tag[1]:
+                if tag[2] in spans:  # A file's content may hold its own closing tag.
+                    spans[tag[2]][1] = tag.start()
+                continue
+            span = spans.setdefault(tag[2], [at, at])
+            if last_closers.get(tag[2], -1) < at:
+                span[1] = following.start() if (following := _TAG.search(reply, at)) else len(reply)
+                continue
+            end = reply.find(f"</{tag[2]}>", at)
+            inner = None if call[1] else _OWN_TOOL.search(reply, at, end)
+            at = span[1] = inner.start() if inner else end
+        if spans or is_closed:
+            yield name, _values(reply, spans)
+
+
+def _values(reply: str, spans: dict[str, list[int]]) -> dict[str, str]:
+    """A parameter that lies within another's text is part of it."""
+    values, reached = {}, 0
+    for name, (start, end) in spans.items():
+        if end > reached or start >= reached:
+            values[name], reached = reply[max(start, reached) : end].strip(), end
+    return values

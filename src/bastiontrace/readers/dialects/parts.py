@@ -6,7 +6,7 @@ from typing import Any
 
 from bastiontrace.readers.content import arguments, first, is_media, is_prose, mapping, prose_in, text_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import harness, responses
+from bastiontrace.readers.dialects import cline, harness, responses
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects.written_calls import user_text
 from bastiontrace.readers.log import objects_in
@@ -48,7 +48,8 @@ def call(part: dict[str, Any]) -> Step:
     if name == "remote_mcp":  # LangChain's name for every tool of a hosted MCP server
         name = mapping(part.get("extras")).get("tool_name") or name
     args = arguments(first(spec, "args", "arguments", "input", "parameters", "server_tool_call"))
-    return Step("call", text_of(name), "", id_of(part), args)
+    name, args = cline.unwrapped(text_of(name), args)
+    return Step("call", name, "", id_of(part), args)
 
 
 def exchange(part: dict[str, Any]) -> list[Step]:
@@ -102,7 +103,6 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
             # Where a result cannot hold an image, the image comes next.
             steps.append(Step("gap", "", MEDIA_GAP))
         for step in _part(role, part):
-            after_result = step.kind in ("result", "observation") or (after_result and step.kind != "say")
             if step.kind == "call" and part.get("type", part.get("part_kind")) in _HOSTED_CALLS:
                 hosted.append(step)
             # What follows a pasted result in the same message is more of it.
@@ -110,6 +110,7 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
                 steps[-1].text += "\n" + step.text
             else:
                 steps.append(step)
+            after_result = steps[-1].kind in ("result", "observation") or (after_result and steps[-1].kind != "say")
     if hosted and steps[-1].kind == "say":
         # The model went on to answer, so it had the results. A turn that was paused ends with a call.
         answered = {step.id for step in steps if step.kind == "result"}

@@ -12,7 +12,7 @@ from bastiontrace.readers.steps import Step
 _OUTPUT = re.compile(
     r"\s*(?:<returncode>|<tool_(?:response|result|output)\b|<function_results?>|<observation>|observation:"
     r"|execution result of \[|new terminal output:|current terminal screen:|\[?tool (?:result|output|response)\]?:"
-    r"|exitcode: -?\d|the last command <command>|\[[a-z]+_\w+(?: for [^\n]{1,500})?\] result:)",
+    r"|exitcode: -?\d|the last command <command>|\[[a-z]+_\w++(?: (?s:.*?))?\] result:)",
     re.IGNORECASE,
 )
 # What a harness adds in the user's name, though it came from a command or another agent.
@@ -59,31 +59,37 @@ def with_written_calls(steps: Sequence[Step]) -> Sequence[Step]:
     """In a run that has observations, or results but no calls, add the calls that each reply spells out."""
     kinds, is_cline = {step.kind for step in steps}, cline.is_session(steps)
     if "observation" in kinds or ("call" not in kinds and ("result" in kinds or is_cline)):
-        steps = _with_calls(steps)
+        steps = _with_calls(steps, is_cline)
     return cline.with_answers(steps) if is_cline else steps
 
 
-def _with_calls(steps: Sequence[Step]) -> list[Step]:
+def _with_calls(steps: Sequence[Step], is_cline: bool) -> list[Step]:
     out = []
-    for step, following in zip(steps, [*steps[1:], None], strict=True):
+    for index, step in enumerate(steps):
         out.append(step)
-        if step.kind == "say" and step.name == "assistant" and (following is None or following.kind != "call"):
-            calls = _written_calls(step.text, answered=following is not None and following.kind in _ANSWERS)
-            refusal = f"denied-{len(out)}" if calls and following and cline.is_denial(following.text) else None
-            out += [
-                Step("call", name, "", refusal, arguments(args), step.ts, step.agent, step.line) for name, args in calls
-            ]
-            out += [Step("refusal", id=refusal, agent=step.agent)] if refusal else []
+        end = index + 1
+        if step.kind != "say" or step.name != "assistant" or (end < len(steps) and steps[end].kind == "call"):
+            continue
+        while end < len(steps) and steps[end].name != "assistant":
+            end += 1
+        answers = [later for later in steps[index + 1 : end] if later.kind in _ANSWERS]
+        calls = _tagged_calls(step.text)
+        if (is_cline or not calls) and (elements := cline.written_calls(step, answers, index)):
+            out += elements
+            continue
+        calls = calls or _plain_calls(step.text, answered=bool(answers) and answers[0] is steps[index + 1])
+        out += [Step("call", name, "", None, arguments(args), step.ts, step.agent, step.line) for name, args in calls]
     return out
 
 
-def _written_calls(text: str, answered: bool) -> list[tuple[str, object]]:
+def _tagged_calls(text: str) -> list[tuple[str, object]]:
     if functions := _FUNCTION.findall(text):
         return [(name, dict(_PARAMETER.findall(body)) or body.strip()) for name, body in functions]
-    if tagged := [mapping(body.strip()) for body in _TAGGED_JSON.findall(text)]:
-        return [(text_of(call.get("name")), first(call, "arguments", "parameters")) for call in tagged]
-    if call := cline.written_call(text):
-        return [call]
+    tagged = [mapping(body.strip()) for body in _TAGGED_JSON.findall(text)]
+    return [(text_of(call.get("name")), first(call, "arguments", "parameters")) for call in tagged]
+
+
+def _plain_calls(text: str, answered: bool) -> list[tuple[str, object]]:
     if action := _ACTION.search(text):
         return [(action[1], action[2].strip())]
     if type(commands := mapping(text).get("commands")) is list:
