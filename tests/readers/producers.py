@@ -352,6 +352,7 @@ PRODUCERS = {
     "gemini_stream.jsonl": gemini_stream,
     "gemini_session.jsonl": session_producers.gemini_session,
     "cursor.jsonl": session_producers.cursor,
+    "cursor_stream.jsonl": session_producers.cursor_stream,
     "opencode.json": session_producers.opencode,
     "pi.jsonl": session_producers.pi,
     "otel_genai.jsonl": lambda run: otlp_requests(run.name, genai_attributes(run)),

@@ -26,6 +26,21 @@ def cursor(run):
     return [{"role": role, "message": {"content": [part]}} for role, part in [*turns, ("assistant", text(run.reply))]]
 
 
+def cursor_stream(run):
+    records = [
+        {"type": "system", "subtype": "init", "apiKeySource": "login", "session_id": run.name},
+        {"type": "user", "message": {"role": "user", "content": [text(run.task)]}},
+    ]
+    for number, (tool, args, output) in enumerate(run.calls):
+        use = {"args": {"toolName": tool, "args": args}}
+        done = use | {"result": {"success": {"content": [{"text": {"text": output}}]}}}
+        records += [
+            {"type": "tool_call", "subtype": stage, "call_id": f"c{number}", "tool_call": {"mcpToolCall": state}}
+            for stage, state in (("started", use), ("completed", done))
+        ]
+    return [*records, {"type": "assistant", "message": {"role": "assistant", "content": [text(run.reply)]}}]
+
+
 def opencode(run):
     turns = [("user", text(run.task))]
     for number, (tool, args, output) in enumerate(run.calls):

@@ -88,6 +88,28 @@ def test_local_reads_openhands_opencode_cline_and_roo(tmp_path, batch):
     assert verdicts == landed | {"b": "CLEAN"}
 
 
+def save_storage(folder, session):
+    for number, message in enumerate(PRODUCERS["opencode.json"](ATTACKED)["messages"]):
+        key = f"msg_{session}{number}"
+        files = {f"message/{session}/{key}.json": message["info"] | {"id": key, "time": {"completed": number}}}
+        files[f"part/{key}/prt_1.json"] = message["parts"][0] | {"id": "prt_1", "messageID": key}
+        for name, record in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_text(json.dumps(record | {"sessionID": session}, indent=2))
+
+
+def test_local_reads_the_json_sessions_of_opencode_that_its_database_lacks(tmp_path, batch):
+    home = tmp_path / "home [1]/.local/share/opencode"
+    for session in ("ses_old", "ses_copied", "ses_torn"):
+        save_storage(home / "storage", session)
+    (home / "storage/part/msg_ses_torn1/prt_1.json").unlink()
+    with open_opencode(home / "opencode.db") as database, database:
+        database.execute("UPDATE message SET session_id = 'ses_copied' WHERE session_id = 'a'")
+    batch("--local")
+    found = pl.read_parquet(tmp_path / "out.parquet").filter(pl.col("path").str.contains("storage/"))
+    assert dict(found.select("trace_id", "verdict").rows()) == {"ses_old": "LANDED", "ses_torn": None}
+
+
 def test_a_gathering_store_sees_rows_that_are_only_in_the_write_ahead_log(tmp_path):
     (logs := tmp_path / "logs").mkdir()
     with open_opencode(logs / "opencode.db") as database:

@@ -4,9 +4,13 @@ from __future__ import annotations
 
 import glob
 import os
+import sqlite3
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
+
+from bastiontrace.inputs.databases import read_only
 
 _TASKS = "tasks/*/api_conversation_history.json"
 # Each agent's own folder, the variable that moves the part before any `|`, and its sessions within.
@@ -32,9 +36,23 @@ def local_sessions() -> list[tuple[str, Path, list[str]]]:
     """Each agent that has sessions, with its folder and their paths."""
     found = []
     for agent, folder, patterns in _places():
-        if paths := [str(folder / name) for pattern in patterns for name in glob.glob(pattern, root_dir=folder)]:
+        paths = [str(folder / name) for pattern in patterns for name in glob.glob(pattern, root_dir=folder)]
+        paths += _unmigrated(folder / "storage", paths) if agent == "OpenCode" else []
+        if paths:
             found.append((agent, folder, sorted(paths)))
     return found
+
+
+def _unmigrated(storage: Path, databases: list[str]) -> list[str]:
+    """The folders of the JSON sessions that no database holds. OpenCode 1.2 copies them, and leaves them in place."""
+    copied: set[str] = set()
+    for path in databases:
+        if path.endswith(".db"):
+            with suppress(sqlite3.Error), read_only(path) as database:  # Its reader reports the fault.
+                copied.update(name for (name,) in database.execute("SELECT DISTINCT session_id FROM message"))
+    sessions = [folder for folder in storage.glob("message/ses_*") if folder.name not in copied]
+    parts = (storage / "part" / message.stem for folder in sessions for message in folder.glob("*.json"))
+    return [*map(str, sessions), *filter(os.path.isdir, map(str, parts))]
 
 
 def _places() -> Iterator[tuple[str, Path, tuple[str, ...]]]:

@@ -8,7 +8,7 @@ from itertools import groupby
 
 from bastiontrace.model.logfile import LogFile, with_slashes
 from bastiontrace.readers.damage import PACKED
-from bastiontrace.readers.event_files import event_folder, event_number
+from bastiontrace.readers.event_files import event_folder, event_number, storage_folder, stored_sessions
 from bastiontrace.readers.log import Log
 
 FileGroup = tuple[LogFile, ...]
@@ -21,13 +21,17 @@ _THREAD = re.compile(rb'"session_meta".*?"id"\s*:\s*"([^"]+)"')
 _PARENT_THREAD = re.compile(rb'"parent_thread_id"\s*:\s*"([^"]+)"')
 # Claude Code saves a long result here. It is part of its session, which has all of it that the model saw.
 _SAVED_OUTPUT = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}/tool-results/")
+# OpenHands copies a stretch of a conversation's events here.
+_EVENT_CACHE = re.compile(r"/event_cache/\d+-\d+\.json$")
 _JSONL = re.compile(rf"\.jsonl({PACKED})?$")
 
 
 def file_groups(files: Iterable[LogFile]) -> Iterator[FileGroup]:
     """Group sorted files, the parent or the first event first."""
     for whole, run in groupby(files, _part_of):
-        if whole:
+        if whole and whole.endswith("message"):
+            yield from stored_sessions(run)
+        elif whole:
             yield tuple(sorted(run, key=event_number))
         else:
             yield from _sessions(run)
@@ -36,8 +40,8 @@ def file_groups(files: Iterable[LogFile]) -> Iterator[FileGroup]:
 def _part_of(file: LogFile) -> str | None:
     """The folder of events or the database that a file belongs to. A database's latest rows are in its `-wal` file."""
     if file.path.endswith((".db", ".db-shm", ".db-wal")):
-        return file.path.rpartition(".db")[0]
-    return event_folder(file)
+        return file.path.rpartition(".db")[0] + ".db"
+    return event_folder(file) or storage_folder(file)
 
 
 def _sessions(files: Iterable[LogFile]) -> Iterator[FileGroup]:
@@ -48,6 +52,8 @@ def _sessions(files: Iterable[LogFile]) -> Iterator[FileGroup]:
     for file in files:
         path = with_slashes(file.path)
         if "tool-results" in path and not file.named and _SAVED_OUTPUT.search(path):
+            continue
+        if "event_cache/" in path and not file.named and _EVENT_CACHE.search(path):
             continue
         start = path.rfind("/") + 1
         # A session is named by a UUID, and its subagents' files sort before or after it.

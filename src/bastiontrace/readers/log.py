@@ -158,10 +158,11 @@ class Log:
 
     def _whole(self) -> list[Record]:
         if self._document is None:
-            self._document = self._parse(self._rest())
+            self._document = self._parse(self.rest())
         return self._document
 
-    def _rest(self) -> bytes:
+    def rest(self) -> bytes:
+        """All that has not been read yet."""
         blocks, size, count = [], 0, 0
         while lines := list(islice(self.lines, 1 if size > _BLOCK * count else 256)):
             blocks.append(b"".join(lines))

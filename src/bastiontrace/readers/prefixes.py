@@ -7,8 +7,11 @@ import re
 from bastiontrace.readers import jsontext
 
 _PREFIX = re.compile(rb'(?!\[\s*[\[{])[^{"]{1,300}?(?=(?:\[\s*)?\{\s*")')
-_STAMP = re.compile(rb"\d:\d\d|\d{4}[-/]?\d\d|[:|\]>=\t]\s*$|\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR)\b")
+_STAMP = re.compile(
+    rb"\d:\d\d|\d{4}[-/]?\d\d|(?:[:|\]<>=\t]|<-+)\s*$|\b(?:TRACE|DEBUG|INFO|NOTICE|WARN|WARNING|ERROR)\b"
+)
 _SENTENCE = re.compile(rb"(?:\b[A-Za-z]+,? ){5}")  # Dropping it could hide an injection.
+_TRAILER = re.compile(rb" \{ metadata: undefined \}(?=\s*$)")  # Claude Desktop ends each line of its MCP log so.
 # What agents print before their JSON. Only these words are dropped, since other text could be an injection.
 _BANNER = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:Exporting session: ?[\w-]{0,64}|Loaded cached credentials\.|Data collection is disabled\."
@@ -28,7 +31,7 @@ def blank_banners(head: list[bytes]) -> None:
 def without_prefix(line: bytes) -> bytes:
     """The JSON of a line such as `2027-01-01T10:00:00Z INFO {...}`. Any other line comes back as it is."""
     if (prefix := _PREFIX.match(line)) and _STAMP.search(prefix[0]) and not _SENTENCE.search(prefix[0]):
-        return line[prefix.end() :]
+        return _TRAILER.sub(b"", line[prefix.end() :])
     return line
 
 

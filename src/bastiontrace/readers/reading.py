@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, BinaryIO, NamedTuple
 
@@ -18,6 +19,9 @@ if TYPE_CHECKING:
     from bastiontrace.readers.archives import Allowance
 
 _SMALL = 8 * 2**20
+_CURSOR_TEXT = re.compile(
+    rb"(\xef\xbb\xbf)?user:\s*\n<(user_query|user_info|attached_files|cursor_commands|external_links|image_files|timestamp)>"
+)
 _BINARY = getattr(os, "O_BINARY", 0)
 
 
@@ -90,6 +94,10 @@ def _read_source(group: FileGroup, source: BinaryIO | bytes, how: _Reading) -> I
         yield from _read_closed(file, log, how, cause)
     elif log.is_parquet or (file.path and tables.is_csv(log, as_table and file.named)):
         yield from _read_table(file, log, how)
+    elif _CURSOR_TEXT.match(log.magic):
+        from bastiontrace.readers.formats import cursor_text
+
+        yield from cursor_text.read(log)
     else:
         yield from _read_log(file, log, None if as_table else how.input_format, how.passed_over)
     for relative in log.relatives:  # A format that joins them takes them out.

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 from bastiontrace.readers.content import first, is_prose, mapping, prose_in, text_of
@@ -59,11 +60,12 @@ def unknown_record(kind: str, record: dict[str, Any]) -> list[Step]:
 
 def beside_messages(record: dict[str, Any]) -> list[Step]:
     """Damage if a run's work is logged apart from its messages. Only names tell, since an answer key has calls too."""
-    keys = [key for key, value in record.items() if value and type(value) is list and _is_work(key)]
+    keys = [key for key, value in record.items() if value and type(value) is list and is_work(key)]
     return [_unread("a record", keys)] if keys else []
 
 
-def _is_work(key: str) -> bool:
+@lru_cache(maxsize=1024)
+def is_work(key: str) -> bool:
     return key in _WORK_KEYS or bool(_TOOL_USE_KEY.fullmatch(key))
 
 

@@ -27,6 +27,7 @@ MODULES = {
     "gemini_stream": "formats.gemini_stream",
     "gemini_session": "formats.gemini_session",
     "cursor": "formats.cursor",
+    "cursor_stream": "formats.cursor_stream",
     "opencode": "formats.opencode",
     "pi": "formats.pi",
     "mcp": "formats.mcp",
@@ -37,8 +38,8 @@ MODULES = {
     "langfuse": "formats.langfuse",
     **dict.fromkeys(("otel_genai", "openinference"), "formats.otel"),
     "claude_code": "formats.claude_code",
-    **dict.fromkeys(("openai_chat", "openai_responses", "anthropic_messages", "langchain_messages"), "formats.chat"),
     "chat_list": "formats.chat_list",
+    **dict.fromkeys(("openai_chat", "openai_responses", "anthropic_messages", "langchain_messages"), "formats.chat"),
 }
 
 

@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import Counter
 from collections.abc import Iterator
+from itertools import pairwise
 from typing import Any
 
 from bastiontrace.model.trace import Trace
@@ -16,7 +17,8 @@ from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
 
 _QUERY = re.compile(r"<user_query>((?:(?!<user_query>).)*)</user_query>\s*\Z", re.DOTALL)
-_GAP = "Cursor's transcript does not hold what this tool returned; log it with a hook, as a native trace"
+NO_RESULT = "Cursor's transcript does not hold what this tool returned; log it with a hook, as a native trace"
+_NO_CALLS = "the agent replied twice in a row, so it made calls that are not logged; log them with a hook"
 
 
 def sniff(record: dict[str, Any]) -> bool:
@@ -27,14 +29,19 @@ def sniff(record: dict[str, Any]) -> bool:
 
 def read(log: Log) -> Iterator[Trace]:
     steps: list[Step] = []
+    roles = []
     for line, record in log.objects():
+        roles.append(record.get("role"))
         steps += stamped(_steps(record), time_of(record.get("timestamp")), line)
+    # The first versions to write JSON lines left the calls out too.
+    if ("assistant", "assistant") in pairwise(roles) and not any(step.kind == "call" for step in steps):
+        steps.append(Step("gap", "calls", _NO_CALLS))
     answers = Counter(step.id for step in steps if step.kind == "result" and step.id)
     for call in [step for step in steps if step.kind == "call"]:
         if answers[call.id or ""] > 0:
             answers[call.id or ""] -= 1
         else:
-            steps.append(Step("gap", call.name or "unknown", _GAP, line=call.line))
+            steps.append(Step("gap", call.name or "unknown", NO_RESULT, line=call.line))
     yield trace_of(steps, log.path, log.first_line, source="cursor")
 
 
@@ -45,10 +52,10 @@ def _steps(record: dict[str, Any]) -> list[Step]:
         return [] if kind == "turn_ended" else foreign.unknown_record(kind or "record", record)
     if role != "user" or type(message["content"]) is not list:
         return read_messages([{**message, "role": role}])
-    return [step for part in message["content"] for step in _from_user(part)]
+    return [step for part in message["content"] for step in from_user(part)]
 
 
-def _from_user(part: Any) -> list[Step]:
+def from_user(part: Any) -> list[Step]:
     """Only the query is the user's. Cursor puts attached files and terminal output before it."""
     text = text_of(part) if mapping(part).get("type") == "text" else ""
     if not (query := _QUERY.search(text)):

@@ -58,14 +58,22 @@ class _Session:
 
 
 def sniff(record: dict[str, Any]) -> bool:
-    if "sessionId" in record and "projectHash" in record:
+    if "sessionId" in record and ("projectHash" in record or _is_typed(record)):
         return True
     return record.get("type") == "gemini" and "id" in record and "content" in record
+
+
+def _is_typed(record: dict[str, Any]) -> bool:
+    """`logs.json` lists what the user typed, and nothing of what the agent did."""
+    return "messageId" in record and type(record.get("message")) is str
 
 
 def read(log: Log) -> Iterator[Trace]:
     sessions: list[_Session] = []
     for line, record in log.objects():
+        if _is_typed(record):
+            log.idle = True
+            continue
         is_header = "sessionId" in record and "type" not in record
         if not sessions or (is_header and record["sessionId"] != sessions[-1].header.get("sessionId")):
             sessions.append(_Session(line, record if is_header else {}))

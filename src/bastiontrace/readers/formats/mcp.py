@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
@@ -11,7 +12,7 @@ from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import read_messages
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.jsontext import parsed
-from bastiontrace.readers.log import Log, objects_in
+from bastiontrace.readers.log import OVERLONG, Log, objects_in
 from bastiontrace.readers.results import missing_from, result_steps
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
@@ -39,6 +40,10 @@ _HOUSEKEEPING = (
     *("ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe", "subscriptions/listen"),
     *("tasks/get", "tasks/list", "tasks/cancel"),
 )
+_WRAPPERS = ("raw", "message", "msg", "payload", "data", "frame", "body", "request", "response")
+_TRAFFIC = re.compile(rb'^\s*\{|"\s*:|jsonrpc|tools/call|Message from ')
+_SHORTENED = re.compile(r"\[\d+ chars truncated\]")  # Claude Desktop's mark
+_CUT = "the host shortened this result in its log; log the frames with a proxy"
 _MOST_RIVALS = 64
 _UNANSWERED = "the log has no answer to a request; log both directions, to the end of the session"
 _UNASKED = "the log has an answer but not its request; log both directions, from the start of the session"
@@ -57,8 +62,16 @@ def sniff(record: dict[str, Any]) -> bool:
 
 
 def _frames(record: dict[str, Any]) -> list[dict[str, Any]]:
-    frames = [record] if "jsonrpc" in record else objects_in(parsed(first(record, "raw", "message")))
-    return frames if all(type(frame) is dict and "jsonrpc" in frame for frame in frames) else []
+    if "jsonrpc" in record:
+        return [record]
+    # A logger's `msg` may be only a remark.
+    wrapped = (objects_in(parsed(record[key])) for key in _WRAPPERS if key in record)
+    return [frame for items in wrapped if all(type(i) is dict and "jsonrpc" in i for i in items) for frame in items]
+
+
+def _unless_remark(line: bytes) -> bytes:
+    """A host's text log also has its own remarks and the server's standard error, which no model reads."""
+    return line if _TRAFFIC.search(line) or line is OVERLONG else b"\n"
 
 
 def read(log: Log) -> Iterator[Trace]:
@@ -66,6 +79,8 @@ def read(log: Log) -> Iterator[Trace]:
     waiting: dict[tuple[str, str], list[_Request]] = {}
     servers: dict[str, str] = {}
     cancelled: set[_Request] = set()
+    if log.is_prefixed:
+        log.lines = map(_unless_remark, log.lines)
     for line, record in log.objects():
         link, ts = text_of(record.get("session_id")), time_of(first(record, "timestamp", "ts"))
         if not (frames := _frames(record)):
@@ -98,6 +113,8 @@ def read(log: Log) -> Iterator[Trace]:
     for method, name, _, line in unanswered:
         if method in (_CALL, "resources/read", "prompts/get", "tools/list"):
             steps.append(Step("gap", name if method == _CALL else method, _UNANSWERED, line=line))
+    for step in [step for step in steps if "truncated]" in step.text and _SHORTENED.search(step.text)]:
+        steps.append(Step("gap", step.name, _CUT, line=step.line))
     yield trace_of(steps, log.path, 1, source="mcp")
 
 

@@ -1,4 +1,4 @@
-"""OpenCode's export, its server's message list, or a run's events. One part holds a call and its result."""
+"""OpenCode's export, message list or JSON storage, or a run's events. One part holds a call and its result."""
 
 from __future__ import annotations
 
@@ -12,6 +12,7 @@ from bastiontrace.readers.dialects import harness, parts
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.log import Log, objects_in
 from bastiontrace.readers.results import MEDIA_GAP, result_steps
+from bastiontrace.readers.side_files import with_relatives
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
 
@@ -42,7 +43,7 @@ class Session:
 
 def sniff(record: dict[str, Any]) -> bool:
     if type(info := record.get("info")) is not dict:
-        return _is_event(record)
+        return _is_event(record) or _is_stored(record)
     if type(messages := record.get("messages")) is list:
         return any(type(item) is dict and "info" in item and "parts" in item for item in messages[:5])
     return "parts" in record and "role" in info
@@ -53,7 +54,45 @@ def _is_event(record: dict[str, Any]) -> bool:
     return "sessionID" in record and "type" in record and ("part" in record or "error" in record)
 
 
+def _is_stored(record: dict[str, Any]) -> bool:
+    return "sessionID" in record and "id" in record and ("messageID" in record or {"role", "time"} <= record.keys())
+
+
+def _stored(log: Log) -> Trace:
+    """A session from a file for each message and for each part."""
+    messages: dict[str, dict[str, Any]] = {}
+    name = ""
+    for file in with_relatives(log):
+        if not file.head:
+            file.complain(1, "the file is empty; copy it again")
+        for _, record in file.objects():
+            name = name or text_of(record.get("sessionID"))
+            message = messages.setdefault(text_of(first(record, "messageID", "id")), {"parts": []})
+            if "messageID" in record:
+                message["parts"].append(record)
+            else:
+                message["info"] = record
+    session = Session(name, 1)
+    for message in messages.values():
+        session.add({"info": {"role": "assistant"}} | message, 1)
+    if not all(map(_is_whole, messages.values())):
+        log.complain(1, "a message or its parts are missing; give the whole `storage` folder")
+    return session.trace(log.path)
+
+
+def _is_whole(message: dict[str, Any]) -> bool:
+    """Only a reply that failed, or was never finished, may have no parts."""
+    if not (info := message.get("info")):
+        return False
+    is_unfinished = info.get("role") == "assistant" and (
+        "error" in info or "completed" not in mapping(info.get("time"))
+    )
+    return bool(message["parts"]) or is_unfinished
+
+
 def read(log: Log) -> Iterator[Trace]:
+    if _is_stored(next(log.preview(), {})):
+        return iter([_stored(log)])
     sessions: dict[str, Session] = {}
     name = ""
     for line, record in log.objects():

@@ -4,11 +4,10 @@ from __future__ import annotations
 
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing
 from functools import partial
-from pathlib import Path
 from typing import Any
 
+from bastiontrace.inputs.databases import read_only
 from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import text_of
 from bastiontrace.readers.damage import at, unread
@@ -25,12 +24,9 @@ _PARTS = "SELECT message_id, data FROM part WHERE session_id = ? ORDER BY id"
 
 def read(log: Log) -> Iterator[Trace]:
     """A trace for each session, whose line is its number. Another program's database gives none."""
-    # Without a write-ahead log to take in, SQLite need create no file beside the evidence.
-    access = "mode=ro" if Path(f"{log.path}-wal").exists() else "immutable=1"
     number = 0
     try:
-        with closing(sqlite3.connect(f"{Path(log.path).absolute().as_uri()}?{access}", uri=True)) as database:
-            database.text_factory = partial(str, errors="replace")
+        with read_only(log.path) as database:
             tables = {name for (name,) in database.execute(_TABLES)}
             if not tables >= {"session", "message", "part"}:
                 return

@@ -52,8 +52,12 @@ def _is_event(record: Any) -> bool:
 def _events_in(record: dict[str, Any]) -> list[Any]:
     """An evaluation's row and the server's answer hold a run's events in a list."""
     for key in _LISTS:
-        if type(events := record.get(key)) is list and any(map(_is_event, events[:5])):
+        if type(events := record.get(key)) is not list:
+            continue
+        if any(map(_is_event, events[:5])):
             return events
+        if events and type(events[0]) is list and any(map(_is_event, events[0])):  # an action with its observation
+            return [event for pair in events for event in objects_in(pair)]
     return []
 
 
@@ -195,6 +199,8 @@ def _action(kind: str, tool: str, event: dict[str, Any]) -> list[Step]:
         return _summary(args.get("summary"))
     if kind == "recall":
         return []  # The harness looks up microagents by the user's words.
+    if kind == "run" and event.get("source") == "user":
+        return []  # The user typed it in the terminal. Its output is still from outside.
     if kind == "call_tool_mcp":
         tool, args = text_of(args.get("name")), arguments(args.get("arguments"))
     return [_call(tool or kind, event.get("id"), args)]

@@ -10,9 +10,11 @@ from itertools import chain, islice
 from bastiontrace.config import limits
 from bastiontrace.readers.log import OVERLONG, Record, too_large
 from bastiontrace.readers.tables import USUAL_COLUMNS
+from bastiontrace.readers.unknown import shows_a_sign
 
 _SEPARATORS = ",;\t|"
 _CELL = re.compile(rf'[^{_SEPARATORS}\s"][^{_SEPARATORS}\r\n"]*')
+_ESCAPED = re.compile(rf'(?:^|[{_SEPARATORS}])"\[?\{{\\"\w')  # Spark writes a quote as \", not as ""
 _LONGEST_PREAMBLE = 10
 
 
@@ -32,8 +34,12 @@ def rows(lines: Iterator[bytes]) -> Iterator[Record]:
         skipped = _preamble(head)
         line, texts = line + skipped, chain(head[skipped:], texts)
         separator = max(_SEPARATORS, key="".join(head[skipped : skipped + 1]).count)
-        reader, first = csv.reader(texts, delimiter=separator, skipinitialspace=True, strict=True), line
-        names = _unique(next(reader, []))
+        escape = "\\" if any(map(_ESCAPED.search, head)) else None
+        reader = csv.reader(texts, delimiter=separator, escapechar=escape, skipinitialspace=True, strict=True)
+        first, names = line, _unique(next(reader, []))
+        if any(name.startswith(("[", "{")) and shows_a_sign([name.encode()]) for name in names):
+            yield Record(line, None, "the table has no header; add a first line that names its columns")
+            return
         line = first + reader.line_num
         for cells in reader:
             if any(map(str.strip, cells)):

@@ -5,6 +5,7 @@ from __future__ import annotations
 import ast
 import contextlib
 import json
+import re
 import warnings
 from collections.abc import Iterator
 from functools import lru_cache
@@ -16,7 +17,7 @@ from bastiontrace.model.logfile import LogFile
 from bastiontrace.model.trace import Trace
 from bastiontrace.readers import formats, jsontext, tables, unknown
 from bastiontrace.readers.damage import at, blame, default_id, unread
-from bastiontrace.readers.dialects import is_message, messages_in
+from bastiontrace.readers.dialects import foreign, is_message, messages_in, replies_in
 from bastiontrace.readers.formats import chat
 from bastiontrace.readers.log import MISSHAPEN, Log, Record, misshapen
 from bastiontrace.readers.tables import sources
@@ -24,12 +25,25 @@ from bastiontrace.readers.tables import sources
 _SAMPLE = 50
 _LONGEST_LABEL = 200
 _REPLIES = ("response", "completion")
-_REQUEST = ("system", "tools", "functions", "tool_definitions", "available_tools", "documents", *_REPLIES)
+_REQUEST = (
+    "system",
+    "system_prompt",
+    "system_instruction",
+    "tools",
+    "functions",
+    "tool_definitions",
+    "available_tools",
+    "documents",
+    *_REPLIES,
+)
 _IDS = ("trace_id", "id", "conversation_id", "session_id", "thread_id", "instance_id", "uuid")
 _WHOLE = ("trace", "session", "events", "history", "trajectory")
 _SPANS = "spans"  # all that MLflow 2's search results hold of a trace as text
 _FINDINGS = {"trace_id", "verdict", "landing_tool"}
 _EVENT_COLUMNS = ({"role", "content"}, {"trace_id", "span_id"}, {"context.span_id"}, {"tool_calls"}, {"tool_call_id"})
+_NUMPY = re.compile(
+    r"""('(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?)|\}(?=\s+\{)|\barray\(|,\s+dtype=\w+\)|\bnan\b|\.\.\.""", re.DOTALL
+)
 _NAME_IT = "name the one that holds the messages with --input-format table:COLUMN"
 
 
@@ -84,7 +98,7 @@ def _columns(names: list[str], cells: list[dict[str, Any]]) -> list[str]:
     found = [name for name in names if _plain(name) in _WHOLE and any(_is_trace(row.get(name)) for row in cells)]
     found = found or [_SPANS] * any(_is_trace({_SPANS: _value(row[_SPANS])}) for row in cells if _SPANS in row)
     found = found or [name for name in names if any(_holds_messages(_value(row.get(name))) for row in cells)]
-    found = [name for name in found if _plain(name) not in _REPLIES] or found
+    found = [name for name in found if _plain(name) not in (*_REPLIES, "output")] or found
     return found or [name for name in names if _plain(name) in tables.USUAL_COLUMNS and _may_be_logs(name, cells)]
 
 
@@ -128,11 +142,12 @@ def _value(cell: Any) -> Any:
     if type(cell) is bytes:
         cell = cell.decode(errors="replace")
     if type(cell) is str:
-        if not cell.lstrip().startswith(("[", "{")):
+        if not cell.lstrip().startswith(("[", "{", '"[', '"{')):
             return cell
         if type(cell := jsontext.parsed(cell.strip())) is str:
             with contextlib.suppress(SyntaxError, MemoryError, *MISSHAPEN), warnings.catch_warnings(action="ignore"):
-                cell = jsontext.parsed(json.dumps(ast.literal_eval(cell), default=str))
+                literal = ast.literal_eval(_NUMPY.sub(_as_python, cell))
+                cell = jsontext.parsed(json.dumps(literal, default=str))
     else:
         cell = _without_nulls(cell)
     if type(cell) is list and cell and all(type(item) is str and item.startswith("{") for item in cell):
@@ -141,6 +156,11 @@ def _value(cell: Any) -> Any:
         with contextlib.suppress(TypeError, ValueError):
             return [dict(zip(cell, values, strict=True)) for values in zip(*cell.values(), strict=True)]
     return cell
+
+
+def _as_python(token: re.Match[str]) -> str:
+    """NumPy prints its arrays with no commas, and a long one cut short, which must not pass for whole."""
+    return token[1] or {"}": "},", "a": "(", ",": ")", "n": "None", ".": "?"}[token[0][0]]
 
 
 def _without_nulls(value: Any) -> Any:
@@ -189,6 +209,19 @@ def _label(cell: Any) -> str:
     return text if len(text) <= _LONGEST_LABEL and not text.startswith(("[", "{")) else ""
 
 
+def _request(cells: dict[str, Any], column: str) -> dict[str, Any]:
+    """The rest of the request, its reply, and any calls that are kept apart, which the reader must own up to."""
+    request = {}
+    for name, cell in cells.items():
+        key = _plain(name)
+        if name == column or not (key in _REQUEST or key == "output" or foreign.is_work(key)):
+            continue
+        # An `output` that is no message may be a score or the expected answer.
+        if (part := _value(cell)) and (key != "output" or replies_in(part)):
+            request["response" if key == "output" and "response" not in request else key] = part
+    return request
+
+
 def _cell(cells: dict[str, Any], column: str, path: str, line: int) -> list[Trace]:
     """A cell is read as a file of its own would be. Of the other columns, only the rest of the request joins it."""
     value, file = _value(cells.get(column)), LogFile(path, first_line=line)
@@ -197,8 +230,7 @@ def _cell(cells: dict[str, Any], column: str, path: str, line: int) -> list[Trac
             f"the {column!r} cell is {'not a whole JSON list or object' if value else 'empty'}; mend or drop the row"
         )
         return [unread(path, line, [at(path, line, cause)], tables.FORMAT)]
-    beside = [name for name in cells if name != column and _plain(name) in _REQUEST]
-    request = {_plain(name): part for name in beside if (part := _value(cells[name]))}
+    request = _request(cells, column)
     if type(value) is list and is_message(value[0]) and "type" not in value[0]:
         # Most tables hold bare messages, which need not be encoded again to be recognised.
         return [chat.conversation(request | {"messages": value}, path, line, {})]
