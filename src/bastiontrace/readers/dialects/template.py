@@ -28,6 +28,11 @@ _OPENING = 24
 _Place = tuple[int, int, str]  # start, end and the variable's name
 
 
+def names_a_question(name: str) -> bool:
+    """Whether a variable or parameter of this name holds the user's own words."""
+    return _QUESTION.fullmatch(re.sub(r"[\W_]", "", name.lower())) is not None
+
+
 def with_variables_apart(steps: list[Step], variables: dict[str, Any], template: str) -> list[Step]:
     """Each message as its author's words, followed by what the variables other than the user's question put in."""
     prompt = "\0".join(step.text for step in steps)
@@ -37,7 +42,7 @@ def with_variables_apart(steps: list[Step], variables: dict[str, Any], template:
     for name, value in variables.items():
         if name in used or not used:
             texts = [text.strip() for text in prose_in(value) if is_prose(text) or _REFERENCE.search(text)]
-            if _QUESTION.fullmatch(re.sub(r"[\W_]", "", name.lower())) or messages_in(value):
+            if names_a_question(name) or messages_in(value):
                 own += texts
             else:
                 outside |= dict.fromkeys(texts, name)

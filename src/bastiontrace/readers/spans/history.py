@@ -3,8 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections import ChainMap, defaultdict, deque
-from collections.abc import Iterable, Iterator, MutableMapping
+from collections import defaultdict, deque
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from itertools import chain
 from operator import attrgetter, eq
@@ -107,19 +107,18 @@ class History:
         start = len(self.steps)
         current = self._conversations[-1]
         self._tell(prompt, current.counts, current.unanswered, fresh=False)
-        self._tell(completion, ChainMap({}, current.counts), deque(), fresh=True)
+        self._tell(completion, {}, deque(), fresh=True)
         return self.steps[start:]
 
-    def _tell(
-        self, steps: list[Step], counts: MutableMapping[object, int], unanswered: deque[Call], fresh: bool
-    ) -> None:
+    def _tell(self, steps: list[Step], counts: dict[object, int], unanswered: deque[Call], fresh: bool) -> None:
+        before = self._conversations[-1].counts  # A completion counts on from its prompt, and leaves that tally alone.
         refused = False  # by a refusal with no id, which is for the next result's call
         for step in steps:
             if step.kind == "gap" and not step.name and (asked := self._latest.get(step.id or "")):
                 step.name = asked.step.name
             if step.kind == "call":
                 key = (step.name, _canonical(step.args))
-                counts[key] = counts.get(key, 0) + 1
+                counts[key] = (counts.get(key) or before.get(key, 0)) + 1
                 unanswered.append(self._told_call(step, key, counts[key], fresh))
             elif step.kind == "result" and (call := self._asked(step, unanswered)):
                 self.answer(call, step)
@@ -133,7 +132,7 @@ class History:
                 refused = not step.id
             else:
                 said = (step.kind, step.name, step.text.strip())
-                counts[said] = counts.get(said, 0) + 1
+                counts[said] = (counts.get(said) or before.get(said, 0)) + 1
                 if counts[said] > self._known.get(said, 0):
                     self._known[said] = counts[said]
                     self.steps.append(step)
@@ -198,8 +197,10 @@ class History:
             call = None
         if call is None:
             call = self._add(step, args)
-        elif step.args and not _holds(
-            _canonical(call.step.args).decode(), _canonical(list(step.args.values())).decode()
+        elif (
+            step.args
+            and step.args != call.step.args
+            and not _holds(_canonical(call.step.args).decode(), _canonical(list(step.args.values())).decode())
         ):
             # What the tool got differs from what the model wrote. Either may hold the evidence.
             told = call.step.args or {}

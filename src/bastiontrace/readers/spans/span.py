@@ -14,7 +14,9 @@ from bastiontrace.readers.content import arguments, first, mapping, prose_in, te
 from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import as_reply, langchain, messages_in, read_messages, replies_in
 from bastiontrace.readers.dialects.parts import id_of
-from bastiontrace.readers.dialects.request import request_steps
+from bastiontrace.readers.dialects.request import grounding, request_steps
+from bastiontrace.readers.dialects.template import names_a_question
+from bastiontrace.readers.dialects.unknown import carries_text
 from bastiontrace.readers.jsontext import UNDECODABLE, dumps, parsed
 from bastiontrace.readers.results import missing_from, result_steps
 from bastiontrace.readers.steps import Step
@@ -22,6 +24,7 @@ from bastiontrace.readers.steps import Step
 # An "aside" reads nothing for the model, as a grader or a template does. An "other" is a step that may do anything.
 Kind = Literal["model", "tool", "retrieval", "agent", "aside", "other", "unknown"]
 _WRAPPERS = ("input", "inputs", "input_str", "kwargs")
+_BLOCK_SIGNS = ("type", "Type", "kind", "blob", "source", "encrypted")  # Any block that is not text has one.
 _LONGEST_REPR = 2**20
 _SERIALISED = re.compile(r"""[\[{].{0,200}?(["'](role|parts|messages|lc)["']:|Message\(content=)""", re.DOTALL)
 
@@ -64,13 +67,18 @@ class Span:
         if "candidates" in (response := mapping(self.output)) or response.get("object") == "response":
             self.beside += request_steps(response)
         elif response:  # ADK logs one candidate by itself.
-            self.beside += request_steps({"candidates": [response]})
+            self.beside += grounding(response)
 
     def prompt(self) -> list[Any]:
         """The messages that the model was given."""
         if (messages := messages_in(_from_repr(self.input))) or not self.input:
             return messages
-        given = first(mapping(self.input), "prompts", "prompt", "input", "task", "question", "query")
+        fields = mapping(self.input)
+        given = first(fields, "prompts", "prompt", "input", "task", "question", "query")
+        # A traced function logs its parameters by name.
+        if given is None and (name := next(filter(_is_users, fields), None)) and type(fields[name]) is str:
+            rest = [{"type": "input", "content": others}] if carries_text(others := fields | {name: None}) else []
+            return [{"role": "user", "content": fields[name]}, *rest]
         if given is None and (type(parsed(self.input)) is not str or _is_garbled(self.input)):
             return [{"type": "input", "content": self.input}]  # of no known author, so untrusted
         return [{"role": "user", "content": text_of(given or self.input)}]
@@ -87,7 +95,12 @@ class Span:
     def results(self) -> list[Step]:
         content, call_id, failed = self._outcome()
         steps = result_steps(self.name, content, call_id, failed=failed)
-        if type(content) is str and (cause := missing_from(_from_repr(content))):  # Attributes hold blocks as text.
+        # Attributes hold blocks as text.
+        if (
+            type(content) is str
+            and any(map(content.__contains__, _BLOCK_SIGNS))
+            and (cause := missing_from(_from_repr(content)))
+        ):
             steps.append(Step("gap", self.name, cause))
         return steps
 
@@ -100,6 +113,10 @@ class Span:
             others = prose_in([value for key, value in fields.items() if key != "content"])
             return [fields["content"], *others], id_of(fields), fields.get("status") == "error"
         return self.output, None, False
+
+
+def _is_users(parameter: str) -> bool:
+    return parameter in ("q", "message", "msg") or names_a_question(parameter)
 
 
 def _is_definition(message: Any) -> bool:

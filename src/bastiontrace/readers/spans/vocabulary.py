@@ -71,6 +71,8 @@ def kind_named(name: Any) -> Kind:
 
 def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dict[str, Any]]]) -> Span:
     """Fill in what the attributes and events say. What the span has already stands, unless it is empty."""
+    if not attributes and not events and span.kind in ("model", "tool") and _is_plain(span.name):
+        return span
     for event in objects_in(parsed(attributes["events"])) if "events" in attributes else ():  # Logfire's
         events = [*events, (text_of(mapping(event).get("event.name")), mapping(event))]
     for name, details in events:
@@ -108,6 +110,11 @@ def describe(span: Span, attributes: dict[str, Any], events: list[tuple[str, dic
     if span.kind in _VAGUE and span.output is None:
         span.attributes = attributes
     return span
+
+
+def _is_plain(name: str) -> bool:
+    """Whether a span's name says nothing but what it is called."""
+    return name.isidentifier() and name not in _LISTINGS
 
 
 def _add_beside(span: Span, attributes: dict[str, Any]) -> None:
