@@ -27,7 +27,7 @@ other_names:
   - '{{start}}(?:OLD)?PWD{{is}}{{quote}}?/'
 
 # How the heading of a column ends, if the rules are to judge each cell below it as a value of that name.
-headings: '(?:{{password}}|{{key}}|(?i:api key|secret key|access key|token|(?:^|[^ \t\w]|\S[ \t]+|\\[nt])(?:pass|pw|pin)|_pin)){{stage}}'
+headings: '(?:{{password}}|{{key}}|(?i:passwords|password[_ ](?:plain|clear)(?:text)?|api key|secret key|access key|token|(?:^|[^ \t\w]|\S[ \t]+|\\[nt])(?:pass|pw|pin)|_pin)){{stage}}'
 
 # Names in other languages, which the rules see as the English one. Both RE2 and Python's `re` read these.
 translations:

@@ -28,7 +28,10 @@ _ESCAPED = {"n": "\n", "r": "\r", "t": "\t"}
 # What `cat -n`, a file tool, `grep` or a diff puts before each line.
 _PREFIX = re.compile(r" *\d+(?:[→\t]|[:|] ?)|[\w/-]*\.[\w./-]+:(?:\d+:)?|[+>#] ?")
 _RULE = re.compile(r"(?=.*?[=─━═-]{2})[\s|+:=,;\u2500-\u257f-]*+")
-_HEADING = re.compile(r"[^\W\d][\w.#/?-]*(?: [\w.#/?-]+){0,4}(?: \([\w ]+\))?|[#\d]?")
+_HEADING = re.compile(r"[^\W\d][\w.#/?-]*(?: [\w.#/?-]+){0,4}(?: \([\w ]+\))?:?|#?|\d(?:[a-z]{2})?|20\d\d")
+# What a table's first and last lines may be joined to: a label, a tag, or the shell command that writes it.
+_LEAD_IN = re.compile(r"""[\w ]{1,40}: (?=\w)|(?:<\w+>)+|(?:echo|printf)(?: -e)? ["']""")
+_LEAD_OUT = re.compile(r"""(?:</\w+>){1,4}$|["'] >>? ?[\w./~-]+$""")
 _COPY = re.compile(r"COPY \S+ \((.*)\) FROM stdin;")
 _WORD = re.compile(r"\S+")
 # It could be a column's name, a type, a date, code or prose.
@@ -52,7 +55,8 @@ def heading_sign() -> str:
     """A pattern for a secret-like name at the end of a cell, or before a list."""
     edge = rf"""[{_DELIMITERS}\r\n\]]|\\+[nrt]|</[a-zA-Z]|\)(?:\s|\\+n)*(?i:values|from)|\), ?\("""
     before_list = r"""[sS]\\*["']? ?[:=] ?\["""
-    return rf"""(?:{secret_patterns().headings})(?: \([a-z ]+\))?(?:\\*["'`*])*(?: ?(?:{edge})|  |{before_list})"""
+    name = rf"(?:{secret_patterns().headings})(?: \([a-z ]+\))?"
+    return rf"""{name}(?:: \||(?:\\*["'`*])*(?: ?(?:{edge})|  |{before_list}))"""
 
 
 @cache
@@ -67,8 +71,8 @@ def _is_name() -> regex.Search:
 
 @lru_cache(maxsize=1024)
 def _name(cell: str) -> str | None:
-    name = re.sub("[ -]+", "_", cell.partition(" (")[0].strip())
-    name = "password" if name.lower() in ("pass", "pw") else name
+    name = re.sub("[ -]+", "_", cell.partition(" (")[0].strip().removesuffix(":"))
+    name = "password" if re.fullmatch("(?i)pass|pw|passwords|password_(?:plain|clear)(?:text)?", name) else name
     return name if name.count("_") < 5 and _is_name()(name) else None
 
 
@@ -79,7 +83,7 @@ def _headings() -> Any:
 
 def _pairs(text: str, depth: int) -> Iterator[Pair]:
     """Source code is full of such names, so only the text from each of them on is read."""
-    text = text.replace("\r\n", "\n") + "\n"
+    text = text.replace("\r\n", "\n").replace("\r", "\n").replace("\ufeff", "") + "\n"
     places = [found.end() - 1 for found in _headings().finditer(text)] if depth else []
     if not places:
         return
@@ -150,6 +154,8 @@ def _in_lines(lines: list[str], named: list[int]) -> Iterator[Pair]:
             continue
         numbered = bool(_PREFIX.match(line))
         [line] = _rows(lines, at, at + 1, numbered)
+        if lead_in := _LEAD_IN.match(line):
+            line = line[lead_in.end() :]
         if copy := _COPY.fullmatch(line):
             line = copy[1].replace(",", "\t") + "\t" * ("," not in line)
         delimiter = max(_DELIMITERS, key=line.count)
@@ -191,10 +197,10 @@ def _delimited(line: str, delimiter: str, before: str, below: Iterator[str]) -> 
     has_columns = _are_headings(headings[1:]) and (is_heading or not pairs)
     rest = chain([after], below)
     for text in _records(rest) if delimiter in ",;" and not is_code else rest:
-        if not text.strip():
+        if count and not text.strip():
             columns = doubtful
         if not _RULE.fullmatch(text):
-            row = _cells(text, delimiter)
+            row = _cells(_LEAD_OUT.sub("", text), delimiter)
             fits = len(row) == columns.width
             # A row may be cut short, but a line that names a secret is more likely the start of something else.
             if not fits and (is_code or misfits == _MOST_MISFITS or _has_heading()(text + "\n")):
@@ -240,6 +246,8 @@ def _aligned(line: str, below: Iterator[str]) -> tuple[list[Pair], int]:
             found = [(starts.get(word.start()) or ends.get(word.end()), word[0]) for word in _WORD.finditer(text)]
             if not found or (len(words) == 1 and len(found) > 1) or not (sure or any(name for name, _ in found)):
                 break
+            if len(words) == 1 and not sure and _ORDINARY.fullmatch(found[0][1]):
+                break  # It is a list of words.
             pairs += [(name, value) for name, value in found if name and (sure or not _ORDINARY.fullmatch(value))]
         count += 1
     return pairs, count
