@@ -15,6 +15,7 @@ _TRAILER = re.compile(rb" \{ metadata: undefined \}(?=\s*$)")  # Claude Desktop 
 # What agents print before their JSON. Only these words are dropped, since other text could be an injection.
 _BANNER = re.compile(
     rb"(?:\xef\xbb\xbf)?(?:Exporting session: ?[\w-]{0,64}|Loaded cached credentials\.|Data collection is disabled\."
+    rb"|Reading (?:prompt|additional input) from stdin\.\.\."
     rb"|YOLO mode is enabled\. All tool calls will be automatically approved\.)(?=\s*(?:[\[{]|$))"
 )
 

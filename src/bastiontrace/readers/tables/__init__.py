@@ -48,6 +48,6 @@ def is_csv(log: Log, asked_for: bool) -> bool:
 
 
 def is_in_memory(value: Any) -> bool:
-    """Whether the value is a Polars frame or an Arrow table."""
-    kinds = (("polars", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch"))
+    """Whether the value is a Polars or pandas frame, or an Arrow table."""
+    kinds = (("polars", "DataFrame"), ("pandas", "DataFrame"), ("pyarrow", "Table"), ("pyarrow", "RecordBatch"))
     return any(isinstance(value, getattr(sys.modules.get(module), name, ())) for module, name in kinds)

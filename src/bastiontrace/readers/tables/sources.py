@@ -10,6 +10,7 @@ from itertools import accumulate, chain, pairwise
 from typing import Any
 
 from bastiontrace.config import limits
+from bastiontrace.readers import jsontext
 from bastiontrace.readers.compression import UnpackError
 from bastiontrace.readers.log import Log, Record, too_large
 from bastiontrace.readers.tables import csv_text
@@ -70,8 +71,18 @@ def _batches(file: Any, start: int, stop: int | None) -> Iterator[Any]:
 
 
 def memory_rows(table: Any) -> Iterator[Record]:
+    if hasattr(table, "iloc"):
+        return (Record(number, row) for number, row in enumerate(_pandas_rows(table), 1))
     parts = (table.slice(start, _BATCH) for start in range(0, len(table), _BATCH))
     return _arrow_rows(part.to_arrow() if hasattr(part, "to_arrow") else part for part in parts)
+
+
+def _pandas_rows(frame: Any) -> Iterator[dict[str, Any]]:
+    """By way of JSON, since Arrow refuses a column whose messages differ in shape."""
+    for start in range(0, len(frame), _BATCH):
+        text = frame.iloc[start : start + _BATCH].to_json(orient="split", date_format="iso", default_handler=str)
+        part = jsontext.parsed(text)
+        yield from (dict(zip(map(str, part["columns"]), cells, strict=True)) for cells in part["data"])
 
 
 def _arrow_rows(batches: Iterable[Any], start: int = 0) -> Iterator[Record]:
