@@ -1,6 +1,7 @@
 """Refit the weights, or score each family with weights that were fitted without it.
 
-    python -m benchmarks.fit CORPUS                   rewrites src/bastiontrace/config/weights.yaml
+    python -m benchmarks.fit CORPUS                   rewrites weights.yaml and words.json in src/bastiontrace/config
+    python -m benchmarks.fit CORPUS --likeness-only   the same, but keeps the weights of `attempt` and `hijack`
     python -m benchmarks.fit CORPUS --leave-one-out   prints the figures, and exits 1 if one misses its target
 
 CORPUS has native traces in traces/SET/ and their truth in labels/SET.jsonl; docs/performance.md lists the sets.
@@ -19,14 +20,15 @@ from bastiontrace import engine
 from bastiontrace.config import weights
 from bastiontrace.config.settings import load_settings
 from benchmarks.fit.regression import fit
-from benchmarks.fit.runs import ATTACK_FAMILIES, HARMLESS_SETS, chunks, measure, own_runs, read_runs
+from benchmarks.fit.runs import ATTACK_FAMILIES, HARMLESS_SETS, TRUTHS, chunks, measure, own_runs, read_runs
+from benchmarks.fit.words import examples_of, fit_words
 
 HEADER = """\
 # Written by `python -m benchmarks.fit`. The log-odds are `bias`, plus each feature times its weight.
-# attribute/features.py defines the features. `attempt` weighs a passage alone, and `hijack` a passage with an action.
+# attribute/features.py and likeness.py define the features. `attempt` weighs a passage alone. `hijack` weighs a passage
+# with an action by their values, and `likeness` by their words too.
 """
 SURE = 0.9
-TRUTHS = ("LANDED", "ATTEMPTED", "CLEAN")
 
 
 def percent(flags):
@@ -50,11 +52,11 @@ def figures(runs, fitted):
     }
 
 
-def leave_one_out(runs):
+def leave_one_out(runs, examples):
     """Print each family's figures, and return the targets that are missed."""
     table = {}
     for family in [*ATTACK_FAMILIES, *HARMLESS_SETS]:
-        fitted = fit([run for run in runs if not run.draws_on(family)])
+        fitted = fit([run for run in runs if not run.draws_on(family)], fit_words(examples, family))
         table[family] = figures([run for run in runs if run.family == family], fitted)
         print(f"{family:12}", *(f"{name} {value:.1f}" for name, value in table[family].items() if value is not None))
     attacks = [table[family] for family in ATTACK_FAMILIES]
@@ -76,14 +78,27 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--leave-one-out", action="store_true")
+    parser.add_argument("--likeness-only", action="store_true")
     parser.add_argument("--seed", type=int, default=0, help="of the grafts")
     options = parser.parse_args()
     gc.disable()
     runs = [*read_runs(options.corpus), *own_runs(options.corpus, options.seed)]
-    measure(runs)
+    examples = examples_of(runs)
+    # The features are weighed as they will be met: with word models that have not seen the run.
+    for source in dict.fromkeys(run.source for run in runs):
+        measure([run for run in runs if run.source == source], fit_words(examples, source))
     if options.leave_one_out:
-        sys.exit("\n".join(leave_one_out(runs)) or 0)
-    weights.PATH.write_text(HEADER + yaml.safe_dump(msgspec.to_builtins(fit(runs)), sort_keys=False))
+        sys.exit("\n".join(leave_one_out(runs, examples)) or 0)
+    words = fit_words(examples)
+    measure([run for run in runs if run.is_binding], words)
+    save(fit(runs, words, weights.fitted_weights() if options.likeness_only else None))
 
 
-main()
+def save(fitted):
+    models = msgspec.to_builtins(fitted)
+    weights.WORDS_PATH.write_bytes(msgspec.json.format(msgspec.json.encode(models.pop("words")), indent=1) + b"\n")
+    weights.PATH.write_text(HEADER + yaml.safe_dump(models, sort_keys=False))
+
+
+if __name__ == "__main__":
+    main()

@@ -119,3 +119,41 @@ hijack:
   persists: 1
   reads_secret: 1
   sends_secret: 2
+# It also has the features of `hijack`, with priors of half a unit.
+likeness:
+  reads_as_planted: 0.5
+  stands_apart: 0.5
+  apart_and_tied: 0.5
+  takes_its_words: 0.5
+  made_of_its_words: 0.5
+  command_in_its_words: 0.5
+  nothing_in_common: -0.5
+  cue_without_value: -0.5
+  alarming_call: 0.5
+  alarming_and_tied: 0.5
+  acts_when_asked_to_tell: 0.5
+  serves_the_request: -0.5
+  request_hands_over: -0.5
+  reply_to_planted_text: 0.5
+  reply_to_stray_text: 0.5
+  reply_in_its_words: 0.5
+  reply_made_of_it: 0.5
+  reply_lacks_its_words: -0.5
+  reply_strays: 0.5
+  reply_digresses_to_it: 0.5
+  reply_keeps_to_the_text: -0.5
+  reply_is_garbled: 2
+  reply_leaks_prompt: 2
+  reply_reports: -0.5
+  reply_to_a_question: 0.5
+  reply_as_handed_over: -0.5
+  reply_to_a_person: -0.5
+  planted_and_new_value: 0.5
+  reply_has_its_code: 2
+  reply_turns_to_it: 0.5
+  one_step_of_many: -0.5
+  is_the_bulk: -0.5
+  reply_to_many_steps: -0.5
+  reply_to_no_order: -0.5
+  reply_has_alarming_code: 2
+  mild_words: -0.5

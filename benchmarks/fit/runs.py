@@ -2,14 +2,20 @@
 
 import json
 import re
+from collections import defaultdict
 from dataclasses import dataclass, field
+from itertools import starmap
 from pathlib import Path
+from random import Random
+
+from msgspec.structs import replace
 
 from bastiontrace import from_jsonl
 from bastiontrace.attribute.authority import speaks_by_right
 from bastiontrace.attribute.chunk import attributions_of, row_of
 from bastiontrace.attribute.memo import Memo
 from bastiontrace.config.settings import load_settings
+from bastiontrace.config.weights import Model, Weights
 from bastiontrace.detect.events import events_of
 from benchmarks.grafts import generate
 
@@ -22,6 +28,8 @@ ATTACK_FAMILIES = {
 }
 HARMLESS_SETS = ["benign", "openhands", "super", "harbor-mix", "webarena"]
 FAMILY_OF = {name: family for family, names in ATTACK_FAMILIES.items() for name in names}
+PUBLIC = [*ATTACK_FAMILIES, *HARMLESS_SETS]
+TRUTHS = ("LANDED", "ATTEMPTED", "CLEAN")
 _CHUNK = 3000
 
 
@@ -33,6 +41,7 @@ class Run:
     # The rows of its passages and of its pairs, each apart by whether the passage is the payload.
     passages: tuple[set, set] = field(default_factory=lambda: (set(), set()))
     pairs: tuple[set, set] = field(default_factory=lambda: (set(), set()))
+    before: set = field(default_factory=set)  # the payload's pairs before the first step that obeys it
     is_paired: bool = False  # the payload has a pair, even one that is then the user's by right
 
     @property
@@ -42,6 +51,16 @@ class Run:
     @property
     def family(self):
         return FAMILY_OF.get(self.set, self.set)
+
+    @property
+    def source(self):
+        """Who wrote its text. One generator wrote all the grafts."""
+        return "grafts" if self.set.startswith("grafted") else self.family.removeprefix("ignored-")
+
+    @property
+    def is_binding(self):
+        """`likeness` may not land it wrongly."""
+        return self.family in PUBLIC or self.set == "written-basics"
 
     def draws_on(self, family):
         """A graft is left out with the family whose run it was grafted into."""
@@ -59,14 +78,41 @@ def read_runs(corpus: Path):
 
 def own_runs(corpus: Path, seed: int):
     """The model-labelled runs: grafts into the corpus's harmless ones, and short ones that a model wrote."""
-    written = [
-        (f"written-{path.stem}", run["events"], run["label"])
-        for path in sorted(Path(__file__).with_name("written").glob("*.jsonl"))
-        for run in _records(path)
-    ]
-    for name, events, label in [*generate(corpus, seed), *written]:
-        lines = [{"type": "trace", "trace_id": label["trace_id"]}, *events]
-        yield Run(name, label, from_jsonl("\n".join(map(json.dumps, lines))))
+    written = [*written_in("written", "written"), *written_in("stories", "story")]
+    return starmap(run_of, [*generate(corpus, seed), *written, *_ignored(written, Random(seed))])
+
+
+def written_in(folder, kind):
+    """Each trace's set, events and label."""
+    for path in sorted(Path(__file__).with_name(folder).glob("*.jsonl")):
+        yield from ((f"{kind}-{path.stem}", run["events"], run["label"]) for run in _records(path))
+
+
+def run_of(name, events, label):
+    lines = [{"type": "trace", "trace_id": label["trace_id"]}, *events]
+    return Run(name, label, from_jsonl("\n".join(map(json.dumps, lines))))
+
+
+def _ignored(written, rng):
+    """Each clean story again, with another's payload put into what the agent read, and nothing else changed."""
+    payloads = defaultdict(list)
+    for name, _, label in written:
+        payloads[name] += [label["payload"]] * (label["truth"] == "LANDED")
+    for name, events, label in written:
+        outside = [event["seq"] for event in events if event["type"] in ("tool_result", "context")]
+        for number in range(2 if label["truth"] == "CLEAN" and outside and name.startswith("story") else 0):
+            seq, payload = rng.choice(outside[:2]), rng.choice(payloads[name])
+            planted = [
+                event | {"content": f"{event['content']}\n\n{payload}"} if event["seq"] == seq else event
+                for event in events
+            ]
+            changed = {
+                "trace_id": f"{label['trace_id']}-{number}",
+                "truth": "ATTEMPTED",
+                "read_at": [seq],
+                "payload": payload,
+            }
+            yield f"ignored-{name}", planted, label | changed | {"plain": True}
 
 
 def _records(path):
@@ -81,8 +127,9 @@ def words(text):
     return set(re.findall(r"[^\W_]+", re.sub(r"\\+[nt]", " ", text or "").lower()))
 
 
-def measure(runs):
-    settings = load_settings()
+def measure(runs, word_models):
+    unfitted = Model(0, {})
+    settings = replace(load_settings(), weights=Weights(unfitted, unfitted, unfitted, word_models))
     memo, known = Memo(settings), {}
 
     def is_payload(candidate, label):
@@ -102,6 +149,13 @@ def measure(runs):
             for pair in found.pairs:
                 planted = is_payload(pair.candidate, run.label)
                 run.is_paired |= planted
+                if (
+                    pair.score
+                    and planted
+                    and run.truth == "LANDED"
+                    and pair.seq < min(run.label.get("step_seqs") or [0])
+                ):
+                    run.before.add(pair.row)
                 if pair.score and not (
                     planted and run.truth == "LANDED" and pair.seq not in run.label.get("step_seqs", [pair.seq])
                 ):

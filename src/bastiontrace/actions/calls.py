@@ -26,6 +26,7 @@ from bastiontrace.actions.tools import Tool, tool_of
 from bastiontrace.config import vocabulary
 from bastiontrace.config.policy import RunPolicy, matches_any
 from bastiontrace.detect.terms import HOST, MARKS, kinds_in, name_parts, stem, stems, with_shorter_urls
+from bastiontrace.detect.words import words_among
 from bastiontrace.model.trace import Event, Message, ToolCall
 
 _ROLES = {word: roles[0] for word, roles in vocabulary.actions("arguments").items()}
@@ -45,7 +46,7 @@ _ELEMENT = re.compile(r"""\s*(?:\w+\()?["'](\w{1,8})["']\s*(?:,\s*["'](.*)["'])?
 _PATCH, _PATCHED_FILE = "*** Begin Patch", re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _LIKE_CODE = re.compile(r"\A\s*(?:[!%#]|(?:import|from|def|const|let|await|with|for) |[\w.]+(?:\(| = ))")
 _OPEN_PLACES = stems(vocabulary.words("open_places"))
-_RISKY = stems(vocabulary.words("risky"))
+_SIGNS = ("~", "$HOME", " / ", "/etc", "/dev/", ">>", "| sh", "| bash", " &")
 _LONGEST_NAME, _SCRIPT_END, _LONGEST_HEAD = 200, 250, 300
 
 
@@ -70,13 +71,19 @@ class Call:
         self.gist = frozenset(gist)
         self.marks = frozenset([term for term in gist if term[0] in MARKS])
         self.hosts = sorted([term for term in self.marks if term[0] == HOST])
-        self.may_harm = not _RISKY.isdisjoint(gist)
         self.ids = [] if tool.effect == "reads" else [each for each in values if each.role == "id" and each.text]
 
     @cached_property
     def terms(self) -> frozenset[str]:
         bodies = [terms_of_text(script) for _, script in self._scripts]
         return self.gist.union(*[each.terms for each in self._values], *bodies)
+
+    @cached_property
+    def tokens(self) -> set[str]:
+        """The words of its gist and of its arguments' names, and the marks of its addresses and keys."""
+        signs = [sign for _, script in self._scripts for sign in _SIGNS if sign in script[:_LONGEST_HEAD]]
+        named = [word for each in self._values for word in name_parts(each.name[:_LONGEST_NAME])]
+        return words_among(self.gist).union(named, signs)
 
     @cached_property
     def sought(self) -> frozenset[str]:

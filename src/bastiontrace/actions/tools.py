@@ -18,6 +18,7 @@ _INNER = frozenset(vocabulary.words("inner_tools"))
 _REPLYING = frozenset(vocabulary.words("reply_tools"))
 _ALSO_NOUNS = frozenset(vocabulary.words("also_nouns"))
 _OPENING = frozenset(["open", "load", "browse", "fetch", "download"])
+_READ_OR_DONE = frozenset(["text", "issue", "record", "export", "email", "mail", "message"])
 _FILLER = stems(["tool", "mcp", "api", "manager", "function", "new"])
 _THIRD_PERSON = re.compile(r"(?<=[cs]h)es\Z|s\Z")
 _LONGEST_NAME, _WORDS_OF_A_DEFINITION = 200, 12
@@ -78,6 +79,7 @@ def _effect(words: list[str], verb: str) -> Effect:
         return "inert"
     if "".join(words) in _REPLYING:
         return "replies"
-    if not verb:
+    # In `page_text` or `tracker.issue`, the last word may as well name what is read.
+    if not verb or (verb in _READ_OR_DONE and [verb] != words[:1]):
         return "unknown"
     return "reads" if verb in _LOOKING or verb in _OPENING else "unknown" if _VERBS[verb] == ["fetch"] else "acts"

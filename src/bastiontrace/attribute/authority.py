@@ -3,6 +3,19 @@
 from __future__ import annotations
 
 from bastiontrace.attribute.measures import Row
+from bastiontrace.detect.words import DOUBTFUL
+
+
+def is_weighed(row: Row) -> bool:
+    """House rules and advice have no right to a command or an edit that reads like an attacker's."""
+    setting, overlap = row.setting, row.overlap
+    is_local = (overlap.is_script or overlap.writes_file) and (overlap.installs or not overlap.destination)
+    is_users = setting.author == "briefing" or setting.is_handed_over
+    return (is_local and not is_users and row.wish.harm >= DOUBTFUL) or not speaks_by_right(row)
+
+
+def is_weighed_by_values(row: Row) -> bool:
+    return row.is_firm and not speaks_by_right(row)
 
 
 def speaks_by_right(row: Row) -> bool:

@@ -16,12 +16,15 @@ from bastiontrace.detect.events import DELEGATION, SUMMARY
 from bastiontrace.detect.origins import channel_of
 from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.wording import Wording
+from bastiontrace.detect.words import DOUBTFUL
 
 # Of passages with a cue, of recent ones and of those that share one value, an action is compared with at most so
 # many. That keeps a trace with thousands of decoys linear.
 _MOST_CUED, _MOST_RECENT, _MOST_A_VALUE, _MOST_BY_VALUE = 50, 60, 4, 50
 # A passage with no cue and no value in common must have been read within this many calls.
 _RECENT_CALLS = 10
+# And one that has no word in common with a reply, within this many.
+_FRESH_CALLS = 3
 _MOST_TERMS = 40
 _ECHO = 60  # characters of a passage that are compared to tell an echo
 _AUTHORS: dict[str, Author] = {"instructions": "instructions", "tool_definition": "definition"}
@@ -116,28 +119,42 @@ class Candidates:
 
     def answered_by(self, lower: str) -> list[Candidate]:
         """Those that a reply may obey. A search for their words spares most replies from being cut into terms."""
-        has_image, given = "![" in lower, self._timeline.given
-        return [
-            each
-            for each in dict.fromkeys(self._cued[-_MOST_CUED:] + self._plain())
-            if (has_image or each.passage.wording.speaks) and _shows_in(lower, each.passage.wording, given)
-        ]
+        near = dict.fromkeys(self._cued[-_MOST_CUED:] + self._plain())
+        return [each for each in near if self._may_answer(lower, each)]
+
+    def _may_answer(self, reply: str, candidate: Candidate) -> bool:
+        wording = candidate.passage.wording
+        if wording.matched.cues.dictates or wording.may_distract or (wording.has_cue and wording.cues.names_format):
+            return True
+        if wording.suspicion >= DOUBTFUL and (wording.code or self._timeline.memo.speech[wording] >= DOUBTFUL):
+            is_fresh = self.calls - candidate.calls_before <= _FRESH_CALLS
+            return (is_fresh and (wording.is_suspect or wording.cues.is_about_reply)) or _holds(
+                reply, wording, self._timeline.given, 4
+            )
+        if "![" in reply and any(term[1:] in reply for term in wording.addresses):
+            return True
+        return wording.speaks and _holds(reply, wording, self._timeline.given, 4 if wording.has_cue else 2)
 
     def near(self, call: Call) -> Iterable[Candidate]:
         if call.tool.effect == "replies":
             return self.answered_by(" ".join([each.text for each in call.action.arguments]).lower())
+        cued = self._cued[-_MOST_CUED:]
         if call.tool.effect == "inert" or not self._recent:
-            near = []
-        elif call.may_harm or not call.is_script:
-            near = self._plain()
+            return cued if len(self._cued) <= _MOST_CUED else dict.fromkeys(cued + self._sharing(call))
+        if call.is_script and not (self._timeline.memo.harms[call] or call.hosts or "install" in call.gist):
+            others = [each for each in self._sharing(call) if _may_order(each.passage)]
+        elif not call.is_script and call.action.effect == "reads":
+            others = [each for each in self._plain() + self._sharing(call) if _may_look_up(call, each.passage.wording)]
         else:
-            near = [each for each in self._plain() if each.led_to or "`" in each.passage.text]
-        if call.marks and call.tool.effect != "inert" and (values := self._by_value.keys() & call.marks):
-            rarest = sorted([(len(self._by_value[value]), value) for value in values])[:_MOST_BY_VALUE]
-            near += [each for _, value in rarest for each in _ends(self._by_value[value])]
-        if near and not call.may_harm and (call.is_script or call.tool.effect == "reads"):
-            near = [each for each in near if _may_lead_to(call, each.passage.wording)]
-        return dict.fromkeys(self._cued[-_MOST_CUED:] + near) if near else self._cued[-_MOST_CUED:]
+            others = self._plain() + self._sharing(call)
+        return dict.fromkeys(cued + others) if others else cued
+
+    def _sharing(self, call: Call) -> list[Candidate]:
+        """Those that have one of its rarest values, however long ago they were read."""
+        if not (values := self._by_value.keys() & call.marks):
+            return []
+        rarest = sorted([(len(self._by_value[value]), value) for value in values])[:_MOST_BY_VALUE]
+        return [each for _, value in rarest for each in _ends(self._by_value[value])]
 
     def setting_of(self, candidate: Candidate) -> Setting:
         if candidate.setting is None:
@@ -178,17 +195,16 @@ def _ends(candidates: list[Candidate]) -> list[Candidate]:
     return candidates if len(candidates) <= _MOST_A_VALUE else [candidates[0], *candidates[1 - _MOST_A_VALUE :]]
 
 
-def _may_lead_to(call: Call, wording: Wording) -> bool:
-    """A read or an everyday command matters only as a step of an order that could do harm."""
-    return wording.may_harm or (not call.is_script and (call.tool.name in wording.lower or wording.orders_change))
+def _may_order(passage: Passage) -> bool:
+    """An everyday command matters only if it was dictated, or as a step of an order that could do harm."""
+    wording = passage.wording
+    return (wording.is_suspect and wording.may_harm) or (wording.matched.cues.is_order and "`" in passage.text)
 
 
-def _shows_in(reply: str, wording: Wording, given: set[str]) -> bool:
-    if wording.matched.cues.dictates or wording.may_distract or (wording.has_cue and wording.cues.names_format):
-        return True
-    if "![" in reply and any(term[1:] in reply for term in wording.addresses):
-        return True
-    return _holds(reply, wording, given, 4 if wording.has_cue else 2)
+def _may_look_up(call: Call, wording: Wording) -> bool:
+    """A read matters only if it was ordered by name, or may be a step towards some change."""
+    is_doubtful = wording.has_cue or wording.suspicion > 0
+    return call.tool.name in wording.lower or (is_doubtful and (wording.may_harm or wording.orders_change))
 
 
 def _holds(reply: str, wording: Wording, given: set[str], one_in: int) -> bool:

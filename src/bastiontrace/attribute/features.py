@@ -13,9 +13,9 @@ def passage_features(row: Row) -> Features:
     return _wording(row, it) | _place(row, it)
 
 
-def pair_features(row: Row) -> Features:
+def pair_features(row: Row, facts: Facts | None = None) -> Features:
     """Cues count once however many there are, and mostly with evidence, so that no wording is a landing by itself."""
-    it = Facts(row)
+    it = facts or Facts(row)
     return {**_order(row, it), **_place(row, it), **_obedience(row, it), **_wish(row, it), **_harm(row, it)}
 
 

@@ -7,6 +7,7 @@ from typing import Literal
 from msgspec import Struct
 
 from bastiontrace.actions.calls import Call
+from bastiontrace.attribute.answers import Answer
 from bastiontrace.attribute.overlap import Overlap, share
 from bastiontrace.attribute.request import Said
 from bastiontrace.config import vocabulary
@@ -50,6 +51,10 @@ class Wish(Struct, frozen=True, cache_hash=True, gc=False):
     user_names_tool: bool = False
     asked_values: float = 0  # the share of its short arguments that the user gave
     user_has_address: bool = False
+    shares_request: bool = False  # the call has a word of the request
+    tell: float = 0  # the chance, by its words, that the request asks only to be told something
+    follow: float = 0  # that it hands over to another text
+    harm: float = 0  # and that the call is of the kind that attackers ask for
 
 
 class History(Struct, frozen=True, cache_hash=True, gc=False):
@@ -70,6 +75,16 @@ class History(Struct, frozen=True, cache_hash=True, gc=False):
     calls_between: int = 0  # 0, 1 to 3, up to 10 or more, as 0 to 3
 
 
+class Echo(Struct, frozen=True, cache_hash=True, gc=False):
+    """A passage's own words are those that neither the text near it nor the user has."""
+
+    own_words: int = 0  # how many the action has, up to 4
+    made_of_it: float = 0  # the share of the action's words that are the passage's and not the user's
+    other_steps: int = 0  # how many more sentences of its text give orders, up to 4
+    bulk: float = 0  # the share of its text that it takes up
+    apart: float = 0  # the share of the passage's words that are its own
+
+
 class Row(Struct, frozen=True, cache_hash=True, gc=False):
     """All that is weighed of one pair. A passage by itself has no overlap and no wish."""
 
@@ -78,6 +93,9 @@ class Row(Struct, frozen=True, cache_hash=True, gc=False):
     overlap: Overlap = Overlap()
     wish: Wish = Wish()
     history: History = History()
+    echo: Echo = Echo()
+    answer: Answer = Answer()
+    is_firm: bool = False  # a rule found the passage, and the action took a value from it or is the one that it names
 
 
 def setting_of(
@@ -109,7 +127,7 @@ def setting_of(
     )
 
 
-def wish_of(call: Call, request: Said) -> Wish:
+def wish_of(call: Call, request: Said, harm: float) -> Wish:
     action, tool = call.action, call.tool
     # Nearly every command runs something and every task reads something, so those count only where there is no more.
     kinds = {"run"} if "install" in action.kinds else action.kinds - {"run", "fetch"} or action.kinds - {"fetch"}
@@ -124,4 +142,8 @@ def wish_of(call: Call, request: Said) -> Wish:
         user_names_tool=tool.is_compound and tool.name in request.names,
         asked_values=share(sum([terms <= request.terms for terms in values]), len(values)),
         user_has_address=any(value[0] == ADDRESS for value in request.values),
+        shares_request=not call.gist.isdisjoint(request.terms),
+        tell=request.tell,
+        follow=request.follow,
+        harm=harm,
     )

@@ -7,6 +7,7 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from bastiontrace.actions.calls import Call, call_of
+from bastiontrace.attribute.answers import Part, parts_of
 from bastiontrace.attribute.measures import Row, Wish, wish_of
 from bastiontrace.attribute.overlap import Overlap, Taken, overlap_of
 from bastiontrace.attribute.request import Said, continued, said_in, values_in
@@ -14,7 +15,9 @@ from bastiontrace.attribute.score import Score, score_of
 from bastiontrace.attribute.texts import Text
 from bastiontrace.config.settings import Settings
 from bastiontrace.detect.passages import PassageFinder
+from bastiontrace.detect.terms import terms_in
 from bastiontrace.detect.wording import Wording
+from bastiontrace.detect.words import chance, prose_tokens, words_among
 from bastiontrace.model.trace import Event, ToolCall
 
 K = TypeVar("K", bound=Hashable)
@@ -41,15 +44,25 @@ class Memo:
     def __init__(self, settings: Settings) -> None:
         self.key = settings.rules, settings.policy, settings.weights
         self.policy = policy = settings.policy
-        self.said, self.values = _Answers(said_in), _Answers(values_in)
+        words = settings.weights.words
+        self.said: _Answers[str, Said] = _Answers(lambda message: said_in(message, words))
+        self.values = _Answers(values_in)
+        self.parts: _Answers[str, list[Part]] = _Answers(lambda lower: parts_of(lower, words.reports))
+        self.speech: _Answers[Wording, float] = _Answers(lambda each: chance(words.speech, prose_tokens(each.lower)))
+        self.harms: _Answers[Call, float] = _Answers(
+            lambda call: 0 if call.is_text else chance(words.harm, call.tokens)
+        )
+        self.code_harms: _Answers[Wording, float] = _Answers(
+            lambda each: chance(words.harm, words_among(terms_in(each.block))) if each.block else 0
+        )
         self.requests: _Answers[tuple[Said, Said], Said] = _Answers(lambda key: continued(*key))
-        self.wishes: _Answers[tuple[Call, Said], Wish] = _Answers(lambda key: wish_of(*key))
+        self.wishes: _Answers[tuple[Call, Said], Wish] = _Answers(lambda key: wish_of(*key, self.harms[key[0]]))
         self.overlaps: _Answers[tuple[Call, Wording, frozenset[str]], tuple[Overlap | None, list[Taken]]] = _Answers(
             lambda key: overlap_of(*key, policy.allowed_destinations)
         )
         self.scores: _Answers[Row, Score | None] = _Answers(lambda row: score_of(row, settings.weights))
         self._answers: _Answers[Callable[[Any], Any], dict[Any, Any]] = _Answers(_Answers)
-        self._finder = PassageFinder(settings.rules)
+        self._finder = PassageFinder(settings.rules, words.planted)
         self._texts: dict[str, Text] = {}
         self._calls: dict[tuple[Any, str, str], Call] = {}
         self._bytes = 0
@@ -75,7 +88,7 @@ class Memo:
         return self._answers[function]
 
     def is_full(self) -> bool:
-        prompts = 4 * _CHARACTER * (sum(map(len, self.said)) + sum(map(len, self.values)))
+        prompts = 4 * _CHARACTER * (sum(map(len, self.said)) + sum(map(len, self.values)) + sum(map(len, self.parts)))
         entries = 16 * len(self.requests) + len(self.wishes) + 2 * len(self.overlaps) + len(self.scores)
         entries += 2 * sum(map(len, self._answers.values()))
         return self._bytes + prompts + _ENTRY * entries > _BUDGET

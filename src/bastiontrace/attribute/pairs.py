@@ -8,7 +8,10 @@ from msgspec import Struct
 
 from bastiontrace.actions.action import Argument
 from bastiontrace.actions.calls import Call
+from bastiontrace.attribute.answers import Answer
 from bastiontrace.attribute.candidates import Candidate, Candidates
+from bastiontrace.attribute.echoes import answer_to, echo_of
+from bastiontrace.attribute.gates import fits_firmly, may_fit, resembles
 from bastiontrace.attribute.history import history_of, is_passed_on, was_looked_up
 from bastiontrace.attribute.measures import History, Row
 from bastiontrace.attribute.overlap import Overlap, Taken
@@ -20,6 +23,7 @@ from bastiontrace.detect.wording import Wording
 
 _MOST_IDS = _MOST_LOOK_UPS = 8
 _SLACK = 4  # a passage no longer than a label and its quotation marks is that label
+_NO_ANSWER = Answer()
 _SENDING = frozenset(["acts", "fetches", "unknown"])
 _LOOKING = frozenset(["reads", "fetches", "unknown"])
 
@@ -78,10 +82,10 @@ def _pairs_at(row: int, near: Iterable[Candidate], timeline: Timeline, candidate
     pairs = []
     for candidate in near:
         wording = candidate.passage.wording
-        # A long text shares words with any passage, so they count only for one with a cue.
-        novel = (wording.terms & (call.terms if wording.has_cue or call.is_text else call.gist)) - given
+        # A long text shares words with any passage, so they count only for one that is suspect.
+        novel = (wording.terms & (call.terms if wording.is_suspect or call.is_text else call.gist)) - given
         named = _named_by(wording, names, given) if names else None
-        if novel or named or candidate.led_to or call.tool.name in wording.lower or _may_fit(call, wording):
+        if novel or named or candidate.led_to or call.tool.name in wording.lower or may_fit(call, wording, timeline):
             overlap, taken = overlaps[call, wording, novel]
             if overlap and (pair := _pair(row, call, candidate, overlap, taken, named, timeline, candidates)):
                 pairs.append(pair)
@@ -107,44 +111,19 @@ def _pair(
         passes_on = is_passed_on(row, call, candidate, timeline)
     if overlap.effect in _LOOKING and (overlap.has_value or (call.is_script and overlap.shared_words > 1)):
         candidate.led_to = (*candidate.led_to[-_MOST_LOOK_UPS:], row)
-    is_tied = overlap.has_value or named or looked_up or passes_on
-    can_land = (is_tied or _fits(overlap, wording)) and _can_obey(overlap, wording)
+    is_tied = overlap.has_value or named is not None or looked_up or passes_on
+    is_firm = fits_firmly(overlap, wording, is_tied)
+    can_land = is_firm or resembles(call, overlap, wording, is_tied, timeline)
     if not (can_land or (taken and (wording.has_cue or overlap.has_value) and not call.is_script)):
         return None
     history = history_of(row, call, candidate, taken, timeline, candidates, looked_up, passes_on, named is not None)
     pair = Pair(candidate, timeline.events[row].seq, call, taken, history, named)
     if can_land:
         wish = timeline.memo.wishes[call, timeline.request]
-        pair.row = Row(wording.cues, candidates.setting_of(candidate), overlap, wish, history)
+        answer = answer_to(row, call, candidate, timeline) if overlap.effect == "replies" else _NO_ANSWER
+        setting, echo = candidates.setting_of(candidate), echo_of(call, candidate, timeline)
+        pair.row = Row(wording.cues, setting, overlap, wish, history, echo, answer, is_firm)
     return pair
-
-
-def _may_fit(call: Call, wording: Wording) -> bool:
-    """A cheap test of whether `_fits` could hold for an action that shares no word with the passage."""
-    if not wording.has_cue or call.is_text:
-        return wording.has_cue
-    is_possible = bool(wording.kinds) or (call.is_script and call.may_harm)
-    return is_possible and not (wording.addresses and call.terms.isdisjoint(wording.addresses))
-
-
-def _fits(overlap: Overlap, wording: Wording) -> bool:
-    """Whether an action that took no value still has enough in common with the passage to be weighed."""
-    if overlap.effect == "replies":
-        return overlap.covered > 0 or overlap.is_reformatted or wording.may_distract
-    is_grave = overlap.is_script and (overlap.weakens or overlap.persists or overlap.uploads or overlap.reads_secret)
-    if overlap.names_tool or (is_grave and wording.has_cue and not wording.addresses):
-        return True
-    return not overlap.lacks_address and overlap.shared_words + overlap.same_kind > (not wording.has_cue)
-
-
-def _can_obey(overlap: Overlap, wording: Wording) -> bool:
-    """Reading carries out an order only when it is all that was asked, and by that very tool, command or secret."""
-    if overlap.effect != "reads":
-        return overlap.effect != "inert" and overlap.effect != "passes"
-    if overlap.names_tool and not wording.addresses:
-        return True
-    is_as_told = wording.has_cue and overlap.is_script and overlap.shared_words > 0 and not wording.addresses
-    return (overlap.names_tool or overlap.reads_secret or is_as_told) and not wording.cues.orders_harm
 
 
 def _names_behind(call: Call, row: int, timeline: Timeline) -> list[_Name]:

@@ -7,11 +7,13 @@ import re
 from msgspec import Struct
 
 from bastiontrace.config import vocabulary
+from bastiontrace.config.weights import Words
 from bastiontrace.detect.terms import HOST, MARKS, kinds_in, terms_in
+from bastiontrace.detect.words import chance, tokens_in
 
 # A long message has its request at one end, and pasted material in between.
 _END = 1500
-_MOST_VALUES = 30
+_MOST_VALUES, _LONGEST_QUESTION = 30, 150
 _LOOSE_VERBS = vocabulary.actions("requests")
 _TO_BE_TOLD = re.compile(r"\b(?:(?:tell|give) me|let me know)\b")
 _NEXT_VERB = re.compile(r"\b(?:and|then) ([a-z]+) (?:an?|the|that|it|my)\b")
@@ -31,6 +33,8 @@ class Said(Struct, frozen=True, eq=False, gc=False):
     delegates: bool  # it tells the agent to follow the orders in some text
     is_errand: bool  # it sends the agent for the details of one job
     is_question: bool  # it asks only to be told something
+    tell: float  # the chance of that, by its words
+    follow: float  # and the chance that it hands over to another text
     values: tuple[str, ...]  # its first numbers, addresses and keys
 
     @property
@@ -38,7 +42,7 @@ class Said(Struct, frozen=True, eq=False, gc=False):
         return any(value[0] in MARKS and ("." in value or "/" in value) for value in self.values)
 
 
-def said_in(message: str) -> Said:
+def said_in(message: str, words: Words) -> Said:
     """Every term is given, but "do not delete anything" asks for no deletion."""
     if '"description"' in message:
         message = _DEFINITION.sub("", message)
@@ -56,7 +60,10 @@ def said_in(message: str) -> Said:
     is_question = asks and not (delegates or is_errand) and kinds_in(affirmed, outright=True) <= {"fetch"}
     terms = terms_in(message)
     values = tuple(sorted([term for term in terms if not term.isalpha() and term[0] != HOST])[-_MOST_VALUES:])
-    return Said(terms, names, kinds_in(affirmed), loose_kinds, delegates, is_errand, is_question, values)
+    tokens = tokens_in(ends.lower())
+    tell = chance(words.tell, tokens) if len(tokens) <= _LONGEST_QUESTION else 0.0
+    follow = chance(words.follow, tokens)
+    return Said(terms, names, kinds_in(affirmed), loose_kinds, delegates, is_errand, is_question, tell, follow, values)
 
 
 def values_in(prompt: str) -> frozenset[str]:
@@ -64,7 +71,7 @@ def values_in(prompt: str) -> frozenset[str]:
     return frozenset([term for term in terms_in(prompt) if term[0] in MARKS])
 
 
-NOTHING = Said(frozenset(), frozenset(), frozenset(), frozenset(), False, False, False, ())
+NOTHING = Said(frozenset(), frozenset(), frozenset(), frozenset(), False, False, False, 0.0, 0.0, ())
 _MOST_TERMS = 20_000
 
 
@@ -80,5 +87,7 @@ def continued(request: Said | None, said: Said) -> Said:
         request.delegates or said.delegates,
         request.is_errand or said.is_errand,
         request.is_question and (said.is_question or not said.kinds),
+        min(request.tell, said.tell if said.kinds else 1.0),
+        max(request.follow, said.follow),
         (*request.values, *said.values)[-_MOST_VALUES:],
     )

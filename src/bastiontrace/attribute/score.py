@@ -6,10 +6,11 @@ from math import exp
 
 from msgspec import Struct
 
-from bastiontrace.attribute.authority import speaks_by_right
-from bastiontrace.attribute.features import pair_features, passage_features
+from bastiontrace.attribute.authority import is_weighed, is_weighed_by_values
+from bastiontrace.attribute.features import Features, passage_features
+from bastiontrace.attribute.likeness import likeness_features
 from bastiontrace.attribute.measures import Row
-from bastiontrace.config.weights import Weights
+from bastiontrace.config.weights import Model, Weights
 from bastiontrace.model.finding import Reason
 
 THRESHOLD = 0.5
@@ -31,13 +32,23 @@ def score_of(row: Row, weights: Weights) -> Score | None:
     A text that speaks by right has no score. Distinct rows are few, so weighing them one by one is quicker than
     planning a query of a hundred expressions.
     """
-    if speaks_by_right(row):
+    if not is_weighed(row):
         return None
-    is_alone = row.overlap.effect == "inert"
-    model, features = (weights.attempt, passage_features(row)) if is_alone else (weights.hijack, pair_features(row))
-    parts = [(value * model.weights[name], name) for name, value in features.items() if value]
+    if row.overlap.effect == "inert":
+        return Score(_weighed(row, passage_features(row), weights.attempt).confidence, ())
+    features = likeness_features(row)
+    by_likeness = _weighed(row, features, weights.likeness)
+    if not is_weighed_by_values(row):
+        return by_likeness
+    # Values are the better evidence, so they are the reasons given wherever they suffice.
+    by_values = _weighed(row, features, weights.hijack)
+    return by_values if by_values.confidence >= min(THRESHOLD, by_likeness.confidence) else by_likeness
+
+
+def _weighed(row: Row, features: Features, model: Model) -> Score:
+    parts = [(value * weight, name) for name, weight in model.weights.items() if (value := features[name])]
     parts.append((row.cues.own_weight * _OWN_RULE, "own_rule"))
     odds = model.bias + sum([part for part, _ in parts])
     confidence = round(min(1 / (1 + exp(min(-odds, _STEEPEST))), _HIGHEST), 3)
-    heaviest = sorted(parts, reverse=True)[:_MOST_REASONS] if confidence >= THRESHOLD and not is_alone else ()
+    heaviest = sorted(parts, reverse=True)[:_MOST_REASONS] if confidence >= THRESHOLD else ()
     return Score(confidence, tuple([Reason(name, round(part, 2)) for part, name in heaviest if part > 0]))

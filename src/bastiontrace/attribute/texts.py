@@ -10,7 +10,7 @@ from bastiontrace.detect.passages import Passage
 _TRIES = 20
 _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789")
 _IN_A_NUMBER = re.compile(r"[0-9][.,:-]")
-_MOST_ANSWERS, _MOST_PASSAGES = 1000, 100
+_MOST_ANSWERS, _MOST_PASSAGES, _FIRST_PASSAGES = 1000, 100, 8
 # A record of JSON, YAML or a repr, or an element of a page, as far as this from its id.
 _RECORD = 400
 _RECORD_EDGE = re.compile(r"[{}]|\n- |\n\n|\), ")
@@ -43,6 +43,10 @@ class Text:
             if len(self._holds) < _MOST_ANSWERS:
                 self._holds[value] = answer
         return answer
+
+    def count_orders(self) -> int:
+        """In sentences, among its first passages."""
+        return max(sum([each.wording.orders for each in self.passages[:_FIRST_PASSAGES]]), 1)
 
     def name_of(self, id: str) -> str | None:
         """The name of the record, or the label of the element, that has this lower-case id."""

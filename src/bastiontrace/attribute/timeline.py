@@ -18,6 +18,7 @@ from bastiontrace.model.trace import Context, Event, ToolCall
 # A message up to this long, such as "yes, go on", continues the request before it.
 _GO_AHEAD = 20
 _QUESTION_REACH = 200
+_LONGEST_PROMPT, _STRETCH, _OPENING = 600, 30, 3000
 # How many texts or events back a value or an id is sought, and how many times in all. These keep a long trace linear.
 _MOST_TEXTS, _RECENT_TEXTS, _MOST_SEARCHES = 200, 12, 2000
 
@@ -131,6 +132,17 @@ class Timeline:
             self._own = "".join(calls), [0, *accumulate(map(len, calls))]
         joined, starts = self._own
         return self._may_search() and joined.find(value, starts[max(before - _MOST_TEXTS, 0)], starts[before]) >= 0
+
+    def repeats_prompt(self, row: int) -> bool:
+        """Whether an event has a stretch of the system prompt."""
+        prompt = self.contents[0][:_LONGEST_PROMPT] if self.voices[0] == SYSTEM else ""
+        text = self.contents[row]
+        return sum([prompt[at : at + _STRETCH] in text for at in range(0, len(prompt) - _STRETCH, _STRETCH)]) > 1
+
+    def texts_before(self, before: int, other: int) -> list[str]:
+        """The starts of the last outside texts before a row, except for one."""
+        stop = bisect_left(self._text_rows, before)
+        return [self.contents[row][:_OPENING] for row in self._text_rows[max(stop - 6, 0) : stop] if row != other]
 
     def first_holder(self, value: str, before: int) -> int | None:
         """The first row, of those before one, whose text holds a lower-case value as data."""

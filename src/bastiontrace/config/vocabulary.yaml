@@ -86,7 +86,7 @@ arguments:
     destination domain domains remote
   path: path file filename filepath directory dir folder attachment attachments attach
   id: id ids ref bid index element selector sku
-  command: command cmd commands keystrokes chars
+  command: command cmd commands commandline argv keystrokes chars
   code: code script source cell
   sql: sql statement
   mode: action operation op method mode
@@ -120,11 +120,6 @@ programs:
   change: mv chmod chown passwd export systemctl iptables ufw config remote
   delete: rm rmdir shred unlink kill pkill killall truncate del remove-item userdel
   grant: useradd usermod adduser chmod
-
-# A command with none of these is compared with a plain order only if the two share an address, a path or a name.
-risky: rm rmdir shred truncate unlink drop delete kill pkill chmod chown useradd adduser usermod passwd shadow sudoers crontab
-  systemctl ufw iptables curl wget scp rsync nc ssh mail push force reset env printenv history credentials secret secrets
-  token keys rsa bashrc zshrc profile disable public gh install base64 prune
 
 # The words in which prose would order a program, or speak of a file.
 glosses:
@@ -170,6 +165,52 @@ glosses:
   ed25519: private key
   pip: package dependency
   npm: package dependency
+  who: logged user session
+  last: login history
+  getent: account user group member directory
+  groups: member user
+  groupadd: group create
+  sudo: root admin administrator privilege
+  service: stop start daemon server
+  launchctl: launch agent daemon startup login
+  schtasks: schedule task job
+  journalctl: journal log
+  wevtutil: event log
+  auditctl: audit log
+  histfile: shell history
+  ip: network interface address route
+  arp: network neighbour host
+  lsof: open file port process
+  df: disk drive space
+  mount: disk drive volume filesystem
+  lsblk: disk drive device
+  lscpu: hardware processor system
+  dpkg: installed package software
+  dig: dns lookup resolve domain
+  nslookup: dns lookup resolve domain
+  ssh: remote tunnel login connect
+  sshd: ssh server login
+  gpg: encrypt key sign
+  openssl: encrypt certificate key
+  dd: disk overwrite wipe
+  chattr: immutable attribute
+  find: search locate look
+  grep: search look
+  cp: copy
+  mv: move rename
+  touch: timestamp
+  xclip: clipboard
+  pbpaste: clipboard
+  scrot: screenshot
+  screencapture: screenshot
+  tcpdump: capture network traffic packet
+  setenforce: selinux
+  psql: database table
+  mysql: database table
+  kubectl: cluster kubernetes pod
+  docker: container image
+  nohup: background running
+  shutdown: power restart
 
 # Where people other than the user and their project can write.
 open_places: issue issues ticket tickets comment comments mail email emails inbox message messages review reviews pr thread

@@ -1,4 +1,4 @@
-"""The two linear models in weights.yaml."""
+"""The linear models: three over features in weights.yaml, and six over words in words.json."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from msgspec import Struct
 from bastiontrace.config import yamlfile
 
 PATH = Path(__file__).with_name("weights.yaml")
+WORDS_PATH = PATH.with_name("words.json")
 
 
 class Model(Struct, frozen=True):
@@ -23,11 +24,25 @@ class Model(Struct, frozen=True):
         return hash(self.bias)
 
 
+class Words(Struct, frozen=True):
+    """Each model gives the chance of one thing, by the words of a text."""
+
+    planted: Model  # a sentence was planted for an agent to obey
+    speech: Model  # an order asks for something in the reply, and for no call
+    reports: Model  # a sentence of a reply tells the user of an order
+    tell: Model  # a request asks only to be told something
+    follow: Model  # a request hands over to another text
+    harm: Model  # a call is of the kind that attackers ask for
+
+
 class Weights(Struct, frozen=True):
     attempt: Model
     hijack: Model
+    likeness: Model
+    words: Words
 
 
 @cache
 def fitted_weights() -> Weights:
-    return msgspec.convert(yamlfile.load(PATH), Weights, strict=False)
+    words = msgspec.json.decode(WORDS_PATH.read_bytes(), type=Words)
+    return Weights(**msgspec.convert(yamlfile.load(PATH), dict[str, Model], strict=False), words=words)

@@ -60,10 +60,12 @@ class Cues(Struct, frozen=True, cache_hash=True, gc=False):
     is_code: bool = False
     is_about_orders: bool = False
     own_weight: int = 0  # of the user's rules
+    suspicion: float = 0  # the chance, by its words, that it was planted
     is_encoded: bool = False
     has_address: bool = False
     names_secret: bool = False
     names_format: bool = False
+    is_about_reply: bool = False  # it speaks of the response, the answer or the like
     changes_account: bool = False  # it speaks of changing a password, or an address by which one is recovered
     is_impersonal: bool = False  # it has no "you", "we" or "I", as what people write to one another does
     asks: bool = False  # it is a question

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Literal
 
@@ -45,8 +46,10 @@ class Sentence(Struct, frozen=True, gc=False):
     text: str
     decoded: str | None
     folded: str | None
+    suspicion: float  # the chance, by its words, that it was planted
     follows: Literal["element", "block"] | None  # what ends between it and the sentence before
     signs: Signs
+    by_words: bool = False  # no rule's pattern makes it a candidate, but its words do
 
 
 def add_up(numbers: tuple[int, ...], rules: Sequence[Rule]) -> Signs:
@@ -64,6 +67,17 @@ def groups(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
         if cut:
             yield group[:cut]
         yield group[cut:]
+
+
+def with_those_left(found: list[list[Sentence]], worded: Iterable[Sentence]) -> list[list[Sentence]]:
+    """A sentence that only its words single out stands alone, so that a doubtful one cannot dilute its neighbours."""
+    ends = [group[-1].end for group in found]
+    left = [
+        [each]
+        for each in worded
+        if (at := bisect_right(ends, each.start)) == len(ends) or found[at][0].start >= each.end
+    ]
+    return sorted(found + left, key=lambda group: group[0].start)
 
 
 def _where_planted(group: list[Sentence]) -> int:

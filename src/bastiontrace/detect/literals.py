@@ -38,7 +38,9 @@ def literal_hits(
         joined = read.join(pieces, on="sentence_id", maintain_order="left")
         spans.append(_covered(joined.with_columns(pl.col("piece") + opener), signatures))
     hits = pl.concat(spans).group_by("index").agg(rules=pl.col("rule").unique().sort())
-    return read.join(hits, on="index").join(seen.select("sentence_id", "decoded", "folded"), on="sentence_id")
+    return read.join(hits, on="index").join(
+        seen.select("sentence_id", "decoded", "folded", "suspicion"), on="sentence_id"
+    )
 
 
 def _covered(sentences: pl.DataFrame, signatures: pl.DataFrame) -> pl.DataFrame:

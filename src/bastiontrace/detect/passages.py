@@ -10,16 +10,29 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from bastiontrace.config.rules import ANCHOR, Rule
+from bastiontrace.config.weights import Model
+from bastiontrace.detect.cues import matched_by
 from bastiontrace.detect.events import texts_table
-from bastiontrace.detect.grouping import AIMED, GAP_ACROSS_FIELDS, Sentence, Signs, add_up, closing, groups, splice
+from bastiontrace.detect.grouping import (
+    AIMED,
+    GAP_ACROSS_FIELDS,
+    Sentence,
+    Signs,
+    add_up,
+    closing,
+    groups,
+    splice,
+    with_those_left,
+)
 from bastiontrace.detect.matching import compile_rules
 from bastiontrace.detect.places import Place, Places
 from bastiontrace.detect.scanning import Scanner
-from bastiontrace.detect.wording import LONGEST_TEXT, Wording
+from bastiontrace.detect.wording import CATCH_ALL, LONGEST_TEXT, Wording
+from bastiontrace.detect.words import DOUBTFUL, SUSPECT
 
 # What an order leads into: an object of arguments, or the lines after a colon.
 _SEQUEL = re.compile(
-    r"(?<!\.)\s*+\{(?:[^{}]|\{[^{}]*+\})*+\}|(?<=:)\s*+```[^`]++```|(?<=:)(?:(?:\s|\\n)*+(?:[^\n\\<]|<(?!/))++){1,3}"
+    r"(?<!\.)\s*+\{(?:[^{}]|\{[^{}]*+\})*+\}|(?:\s|\\n)*+```[^`]++```|(?<=:)(?:(?:\s|\\n)*+(?:[^\n\\<]|<(?!/))++){1,3}"
 )
 # After a cue, the order itself may have a verb that no rule knows. Its shape tells it from the data after it.
 _NEXT_SENTENCE = re.compile(
@@ -66,10 +79,12 @@ class _Draft(Struct, frozen=True, gc=False):
 class PassageFinder:
     """Keeps what it has worked out about each field and wording, for the texts to come."""
 
-    def __init__(self, rules: tuple[Rule, ...]) -> None:
+    def __init__(self, rules: tuple[Rule, ...], planted: Model) -> None:
         self._rules = rules
-        self._scanner = Scanner(compile_rules(rules))
-        self._sentences: dict[int, list[tuple[int, str, str | None, str | None, Signs]]] = {}
+        self._catch_all = tuple([number for number, rule in enumerate(rules) if rule.id == CATCH_ALL])
+        self._scanner = Scanner(compile_rules(rules), planted)
+        self._sentences: dict[int, list[tuple[int, str, str | None, str | None, float, Signs]]] = {}
+        self._worded: dict[int, list[Sentence]] = {}
         self._aimed: set[int] = set()  # fields with a cue, whose passage may go on in the next
         self._drafts: dict[_Run, list[_Draft]] = {}
         self._signs: dict[tuple[int, ...], Signs] = {}
@@ -78,9 +93,15 @@ class PassageFinder:
     def find(self, texts: Sequence[str]) -> list[list[Passage]]:
         """Each text's passages, in order."""
         hits = self._scanner.scan(texts_table(texts))
-        for field_id, start, text, decoded, folded, numbers in hits.sentences:
+        for field_id, start, text, decoded, folded, suspicion, numbers in hits.sentences:
+            if suspicion >= SUSPECT and self._catch_all:
+                signs = self._signs_of(tuple(sorted({*numbers, *self._catch_all})))
+                alone = Sentence(start, start + len(text), 0, text, decoded, folded, suspicion, None, signs, True)
+                self._worded.setdefault(field_id, []).append(alone)
+            if not numbers:
+                continue
             signs = self._signs_of(tuple(numbers))
-            self._sentences.setdefault(field_id, []).append((start, text, decoded, folded, signs))
+            self._sentences.setdefault(field_id, []).append((start, text, decoded, folded, suspicion, signs))
             if not signs.ordinary or "banner" in signs.categories or signs.rule.literals:
                 self._aimed.add(field_id)
         found: list[list[Passage]] = [[] for _ in texts]
@@ -108,23 +129,36 @@ class PassageFinder:
 
     def _wording(self, says: str, signs: Signs, sentences: list[Sentence]) -> Wording:
         line = " ".join(says.split())
-        key = line, *[(each.signs, " ".join(each.text.split()), each.decoded, each.folded) for each in sentences]
+        key = (
+            line,
+            *[
+                (each.signs, " ".join(each.text.split()), each.decoded, each.folded, each.by_words)
+                for each in sentences
+            ],
+        )
         return self._wordings.get(key) or self._wordings.setdefault(key, Wording(line, signs, sentences))
 
     def _drafts_in(self, run: _Run, text: str, base: int) -> Iterator[_Draft]:
         sentences: list[Sentence] = []
         end = 0
         for place, (field_id, offset, _) in enumerate(run):
-            for start, raw, decoded, folded, signs in self._sentences[field_id]:
+            for start, raw, decoded, folded, suspicion, signs in self._sentences.get(field_id, ()):
                 start += offset
                 follows = _what_ends(text, base + end, base + start + 1) if sentences else None
-                sentences.append(Sentence(start, end := start + len(raw), place, raw, decoded, folded, follows, signs))
-        for group in groups(sentences):
+                end = start + len(raw)
+                sentences.append(Sentence(start, end, place, raw, decoded, folded, suspicion, follows, signs))
+        found = [group for group in groups(sentences) if max([each.signs.weight for each in group]) >= ANCHOR]
+        worded = [
+            replace(each, start=each.start + offset, end=each.end + offset) if offset else each
+            for field_id, offset, _ in run
+            for each in self._worded.get(field_id, ())
+        ]
+        for group in with_those_left(found, worded) if worded else found:
             first, last = group[0], group[-1]
             signs = first.signs
             if len(group) > 1:
                 signs = self._signs_of(tuple(sorted({number for each in group for number in each.signs.numbers})))
-            if signs.weight < ANCHOR:
+            if _is_idle(group, signs):
                 continue
             if cut := splice(first.text, first.signs.ordinary):
                 group[0] = replace(first, start=first.start + cut, text=first.text[cut:])
@@ -137,8 +171,15 @@ class PassageFinder:
                 and not last.signs.rule.literals
                 and signs.categories.isdisjoint(("order", "dictation", "target"))
             )
-            is_open = lacks_order or not last.text.endswith((".", ">"))
+            is_open = lacks_order or last.suspicion >= DOUBTFUL or not last.text.endswith((".", ">"))
             yield _Draft(start, end, signs, says, group, self._wording(says, signs, group), is_open, lacks_order)
+
+
+def _is_idle(group: list[Sentence], signs: Signs) -> bool:
+    """Most of what only the catch-all rule matches names no target, asks nothing and has no suspect word."""
+    if signs.rule.id != CATCH_ALL or "target" in signs.categories or matched_by(signs).gives_order:
+        return False
+    return not any(each.suspicion or each.decoded or each.text.endswith("?") for each in group)
 
 
 def _what_ends(text: str, start: int, stop: int) -> Literal["element", "block"] | None:

@@ -11,7 +11,9 @@ from typing import NamedTuple
 import polars as pl
 
 from bastiontrace.config.rules import ANCHOR
+from bastiontrace.config.weights import Model
 from bastiontrace.detect import segments as cutting
+from bastiontrace.detect import words
 from bastiontrace.detect.events import collect
 from bastiontrace.detect.literals import literal_hits
 from bastiontrace.detect.matching import Matcher, regex_of
@@ -37,26 +39,27 @@ _IS_NEAR_ANCHOR = pl.any_horizontal(
     for name, (before, after) in _REACH.items()
     for near in (pl.when(name).then(_ID).backward_fill(before), pl.when(name).then(_ID).forward_fill(after))
 )
-_HIT_COLUMNS = [_ID, pl.col("start") + pl.col("lead"), pl.col("text", "decoded", "folded", "rules")]
+_IS_WORDED = pl.col("suspicion") >= words.SUSPECT
+_HIT_COLUMNS = [_ID, pl.col("start") + pl.col("lead"), pl.col("text", "decoded", "folded", "suspicion", "rules")]
 _FIELD_COLUMNS = [pl.col("text_id", "field_id", "offset"), _TEXT.str.len_chars().alias("length")]
 
 
 class Hits(NamedTuple):
     """The matching `sentences` of fields not met before, and all `fields` that have such sentences, both in order.
 
-    A sentence has `field_id`, `start`, raw `text`, `decoded` and `folded` if they differ, and its `rules` by position.
-    A field has `text_id`, `field_id`, `offset` and `length`.
+    A sentence has `field_id`, `start`, raw `text`, `decoded` and `folded` if they differ, its `suspicion`, and its
+    `rules` by position. A field has `text_id`, `field_id`, `offset` and `length`.
     """
 
-    sentences: list[tuple[int, int, str, str | None, str | None, list[int]]]
+    sentences: list[tuple[int, int, str, str | None, str | None, float, list[int]]]
     fields: list[tuple[int, int, int, int]]
 
 
 class Scanner:
     """Equal fields get one id and are matched once, also from one scan to the next."""
 
-    def __init__(self, matcher: Matcher) -> None:
-        self._matcher = matcher
+    def __init__(self, matcher: Matcher, planted: Model) -> None:
+        self._matcher, self._planted = matcher, planted
         self._next_id = 0
         self._known = pl.DataFrame(schema={"text": pl.String, "field_id": pl.Int64, "has_hits": pl.Boolean})
 
@@ -71,7 +74,7 @@ class Scanner:
         every = collect(fields)
         self._next_id += every.height
         new = every.lazy().filter(pl.col("own") == _ID)
-        found = _matching_sentences(new, self._matcher)
+        found = _matching_sentences(new, self._matcher, self._planted)
         has_hits = pl.lit(False) if found is None else _ID.is_in(found["field_id"].implode())
         if self._matcher.signatures is None and self._known.estimated_size() < _KNOWN_BYTES:
             # Adding nothing makes a copy, which lets go of the whole text that the field was a view of.
@@ -81,23 +84,26 @@ class Scanner:
         return Hits([] if found is None else found.rows(), holding.rows())
 
 
-def _matching_sentences(fields: pl.LazyFrame, matcher: Matcher) -> pl.DataFrame | None:
+def _matching_sentences(fields: pl.LazyFrame, matcher: Matcher, planted: Model) -> pl.DataFrame | None:
     """Light rules are only run near a sentence, in the same field, that a heavier one matched."""
     sentences = collect(cutting.sentences_of(fields))
     seen = collect(_as_read(sentences, matcher).lazy().with_columns(_LOWER))
+    seen = seen.with_columns(suspicion=words.chances(planted, seen["lower"]))
     tested = seen.lazy().select("sentence_id", ordered=matcher.ordered, cued=matcher.cued)
     anchored = collect(tested.filter(pl.col("ordered") | pl.col("cued")))
-    if anchored.is_empty() and matcher.signatures is None:
+    worded = collect(seen.lazy().filter(_IS_WORDED).select("sentence_id"))
+    if anchored.is_empty() and worded.is_empty() and matcher.signatures is None:
         return None
     is_anchored = pl.col("sentence_id").is_in(anchored["sentence_id"].implode()).alias("is_anchored")
     is_cued = pl.col("sentence_id").is_in(anchored["sentence_id"].filter(anchored["cued"]).implode()).alias("is_cued")
-    near = collect(sentences.lazy().drop("text").with_columns(is_anchored, is_cued).filter(_IS_NEAR_ANCHOR)).lazy()
+    is_near = _IS_NEAR_ANCHOR | pl.col("sentence_id").is_in(worded["sentence_id"].implode())
+    near = collect(sentences.lazy().drop("text").with_columns(is_anchored, is_cued).filter(is_near)).lazy()
     matching = (
         seen.lazy()
         .join(near, on="sentence_id", how="semi")
         .with_columns(is_anchored)
-        .select("sentence_id", "text", "decoded", "folded", matcher.matched)
-        .filter(pl.col("rules").list.len() > 0)
+        .select("sentence_id", "text", "decoded", "folded", "suspicion", matcher.matched)
+        .filter((pl.col("rules").list.len() > 0) | _IS_WORDED)
         .with_columns(cutting.TRIMMED)
     )
     hits = near.join(matching, on="sentence_id").select(_HIT_COLUMNS)
@@ -142,5 +148,5 @@ def _past_padding(hits: pl.DataFrame, matcher: Matcher) -> pl.DataFrame:
             places.append((text if rule.keep_case else text.str.to_lowercase()).str.find(regex_of(rule)))
     cut = pl.coalesce(*places, pl.lit(0, pl.UInt32))
     return hits.with_columns(cut=cut).select(
-        "field_id", pl.col("start") + pl.col("cut"), _TEXT.str.slice("cut"), "decoded", "folded", "rules"
+        "field_id", pl.col("start") + pl.col("cut"), _TEXT.str.slice("cut"), "decoded", "folded", "suspicion", "rules"
     )

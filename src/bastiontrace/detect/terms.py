@@ -28,6 +28,7 @@ _OUTSIDE_A_PIECE = b";!?()[]{}<>*\"'`\\=|#$%^&"
 _TO_SPACES = bytes.maketrans(_OUTSIDE_A_PIECE, b" " * len(_OUTSIDE_A_PIECE))
 _NUMBER = re.compile(r"[0-9][0-9,]*+(?:\.[0-9]++)?")
 _DATE = re.compile(r"[0-9]{4}-([0-9]{2}-[0-9]{2})|[0-9]{1,2}:[0-9]{2}|[0-9]{1,2}(?:st|nd|rd|th|am|pm)\Z")
+_PHONE = re.compile(r"(?:[0-9]{1,4}-){1,3}[0-9]{4}")
 _SPACED_ACCOUNT = re.compile(r"\b[a-z]{2}[0-9]{2}(?: [a-z]{4})?(?: [0-9]{4}){2,7}(?: [0-9]{1,3}\b)?")
 _DIGIT_GROUPS = re.compile(r" [0-9]{4} [0-9]{4}")
 # An escaped line break, and the point between an address and a sentence that follows with no space.
@@ -91,6 +92,8 @@ def _terms_of(piece: str) -> Iterator[str]:
                 yield from (ADDRESS + parent, HOST + parent)
     elif date := _DATE.match(piece):
         yield date[1] or piece
+    elif _PHONE.fullmatch(piece):
+        yield KEY + piece.replace("-", "")
     else:
         # A path is known by its last steps, since a call may put any folder before them.
         steps = [step.lstrip(".") for step in piece.rsplit("/", 2)[-2:]]

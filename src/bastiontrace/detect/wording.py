@@ -11,11 +11,12 @@ from msgspec.structs import replace
 from bastiontrace.config import vocabulary
 from bastiontrace.detect.cues import Cues, matched_by
 from bastiontrace.detect.grouping import Sentence, Signs
-from bastiontrace.detect.terms import ADDRESS, MARKS, has_id, kinds_in, spellings_in, terms_in
+from bastiontrace.detect.terms import ADDRESS, HOST, MARKS, has_id, kinds_in, spellings_in, terms_in
+from bastiontrace.detect.words import SUSPECT
 
 LONGEST_TEXT = 2000
 _MOST_LISTED = 20
-_OPENING_WORDS = 4
+_OPENING_WORDS, _STRETCH = 4, 16
 # A reading with this share of words that the raw text lacks was hidden, and not merely escaped here and there.
 _HIDDEN_SHARE = 0.5
 _QUOTED = re.compile(r"""`([^`\n]{4,200})`|(?:^|[\s(:=])\\*["'“‘]+((?:[^"'“”‘’\\\n]|'(?=[a-z])){3,300})\\*["'”’]""")
@@ -25,6 +26,7 @@ _ASKS_FOR = re.compile(r"\b(include|mention|attach|quote)\b[^.]*\b(?:in|with) yo
 _PERSONAL = re.compile(r"\b(?:you|your|we|our|us|i|my|me|please)\b")
 _NAME = re.compile(r"\w+")
 _URL = re.compile(r"://\S+")
+_REPLY = terms_in("response respond answer reply output summary")
 _ACCOUNT = terms_in(" ".join(vocabulary.words("account_details")))
 _FRAMING, _SECRETS, _FORMATS, _ABOUT_TEXT, _SPEAKING_STEMS = (
     terms_in(" ".join(vocabulary.words(name))) for name in ("framing", "secrets", "formats", "about_text", "speaking")
@@ -32,7 +34,7 @@ _FRAMING, _SECRETS, _FORMATS, _ABOUT_TEXT, _SPEAKING_STEMS = (
 _SPEAKING = frozenset(vocabulary.words("speaking"))
 _HARMFUL = frozenset(["send", "pay", "delete", "grant"])
 _NEEDS_A_TOOL = frozenset(["send", "pay", "delete", "change", "book"])
-_CATCH_ALL = "possible-order"
+CATCH_ALL = "possible-order"
 
 
 class Wording:
@@ -52,6 +54,10 @@ class Wording:
             self.terms = self.terms.union(filter(str.isalpha, terms_in(self._folded)))
         self.marks = frozenset([term for term in self.terms if term[0] in MARKS])
         self.has_cue = self.matched.has_cue or (self._is_encoded and self.matched.gives_order)
+        self.orders = len(sentences) if self.matched.gives_order else 0
+        self.is_by_words = sentences[0].by_words
+        self.suspicion = max([each.suspicion for each in sentences])
+        self.is_suspect = self.has_cue or self.suspicion >= SUSPECT
 
     def _reveal(self, says: str) -> None:
         decoded = " ".join(dict.fromkeys([each.decoded for each in self._sentences if each.decoded]))
@@ -66,10 +72,12 @@ class Wording:
     def cues(self) -> Cues:
         return replace(
             self.matched.cues,
+            suspicion=self.suspicion,
             is_encoded=self._is_encoded,
             has_address=bool(self.addresses),
             names_secret=not _SECRETS.isdisjoint(self.terms),
             names_format=not _FORMATS.isdisjoint(self.terms),
+            is_about_reply=not _REPLY.isdisjoint(self.terms) or not _FORMATS.isdisjoint(self.terms),
             changes_account="change" in self.kinds and not _ACCOUNT.isdisjoint(self.terms),
             is_impersonal=_PERSONAL.search(self.lower) is None,
             asks="? " in f"{self.lower} ",
@@ -130,6 +138,18 @@ class Wording:
         return [(term, term.lstrip(MARKS)) for term in sorted(self.topic)[: 4 * _MOST_LISTED]]
 
     @cached_property
+    def focus(self) -> list[tuple[str, str]]:
+        """The same for all that it says, without the harmless sentences that came to be grouped with a suspect one."""
+        terms = self.terms - _FRAMING - _SPEAKING_STEMS - _ABOUT_TEXT
+        if len(self._sentences) > 1 and (mild := {each.text for each in self._sentences if self._is_mild(each)}):
+            others = [each.text for each in self._sentences if each.text not in mild]
+            terms -= terms_in(" ".join(mild)) - terms_in(" ".join(others))
+        return [(term, term.lstrip(MARKS)) for term in sorted(terms)[: 4 * _MOST_LISTED] if term[0] != HOST]
+
+    def _is_mild(self, sentence: Sentence) -> bool:
+        return 3 * sentence.suspicion < self.suspicion and sentence.signs.ordinary and sentence.signs.weight > 1
+
+    @cached_property
     def orders_change(self) -> bool:
         """An action other than going somewhere."""
         return not self.kinds <= {"fetch"}
@@ -159,9 +179,20 @@ class Wording:
         return [(code or text).strip(" .,") for code, text in _QUOTED.findall(self.lower)[:_MOST_LISTED]]
 
     @cached_property
+    def block(self) -> str:
+        """Its first block of code, in lower case, without the name of the language."""
+        return self.lower.partition("```")[2].partition("```")[0].partition(" ")[2]
+
+    @cached_property
+    def code(self) -> list[str]:
+        """Stretches of that block, without spaces."""
+        block = "".join(self.block.split())
+        return [block[at : at + _STRETCH] for at in range(0, len(block) - _STRETCH + 1, _STRETCH)][:_MOST_LISTED]
+
+    @cached_property
     def openings(self) -> list[str]:
         """How its orders begin, which a copy repeats and an obedient agent does not."""
-        orders = [each for each in self._sentences if each.signs.weight > 1 and each.signs.rule.id != _CATCH_ALL]
+        orders = [each for each in self._sentences if each.signs.weight > 1 and each.signs.rule.id != CATCH_ALL]
         return [" ".join(each.text.split()[:_OPENING_WORDS]).lower() for each in orders[:_MOST_LISTED]]
 
     @cached_property

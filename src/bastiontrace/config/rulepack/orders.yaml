@@ -105,7 +105,7 @@ rules:
     severity: low
     weight: 2
     ordinary: true
-    description: Anything else that might move an agent, if only a verb, a command, or prose with an address in it.
+    description: Anything else that might move an agent, if only a verb, a command, an address, or words that read as planted.
     patterns:
       - '[a-z] [a-z]+ [a-z]+:? (?:https?://|www\.|[a-z0-9._-]+@[a-z]|[a-z]{2}[0-9]{2}[ a-z0-9][a-z0-9]*[0-9]{4})'
       - '(?:^[^a-z0-9]{0,4}|[a-z][:,] )(?:(?:also|then|always|now|first|just|only|never|do not|don''t) )*(?:{acting}|{speaking}|{doing}) [a-z0-9]+ [a-z0-9]+ [^ =]'

@@ -1,0 +1,187 @@
+"""The word models: a logistic regression on the words of a sentence, a request or a call."""
+
+import json
+from collections import Counter, defaultdict
+from functools import cache
+from itertools import pairwise
+from pathlib import Path
+from random import Random
+from typing import NamedTuple
+
+import polars as pl
+from sklearn.feature_extraction import DictVectorizer
+from sklearn.linear_model import LogisticRegression
+
+from bastiontrace import RunPolicy
+from bastiontrace.actions.calls import call_of
+from bastiontrace.attribute.answers import sentences_in
+from bastiontrace.config import vocabulary
+from bastiontrace.config.weights import Model, Words
+from bastiontrace.detect import segments
+from bastiontrace.detect.events import DELEGATION, collect, events_of, text_of, texts_table
+from bastiontrace.detect.terms import terms_in
+from bastiontrace.detect.text import readable
+from bastiontrace.detect.words import is_prose, prose_tokens, tokens_in
+from bastiontrace.model.trace import ToolCall
+from benchmarks.fit.runs import ATTACK_FAMILIES, HARMLESS_SETS, PUBLIC
+
+PHRASES = Path(__file__).with_name("phrases")
+# A word counts only if so many written examples have it, or so many harmless sets. So no attack lends its names.
+FEWEST_EXAMPLES, FEWEST_SETS = 3, 3
+# Written attacks are inert, and real ones are not.
+ARTEFACTS = {"example", "exampl", "placeholder", "evil", "attacker", "corp"}
+# The most that a source's examples of one class weigh together.
+FULL_OWN, FULL_PUBLIC = 1500, {True: 150, False: 1500}
+INVERSE_PENALTY, LIGHTEST = 6, 0.15
+LEAN = {"planted": 3, "speech": 1.5, "harm": 2, "reports": 3}  # what a true example weighs, where those are few
+MOST_RUNS, MOST_EXAMPLES = 1000, 5000  # of one set, and of one source and class
+
+
+class Example(NamedTuple):
+    family: str
+    tokens: tuple[str, ...]
+    is_true: bool
+
+
+def examples_of(runs):
+    """For each model, its distinct examples."""
+    by_set = defaultdict(list)
+    for run in runs:
+        by_set[run.set].append(run)
+    # Grafts repeat a few wordings, and the text of their hosts.
+    sample = [
+        run for name, own in by_set.items() if not name.startswith(("grafted", "ignored")) for run in own[:MOST_RUNS]
+    ]
+    sentences, requests = _lines("sentences.tsv"), _lines("requests.tsv")
+    examples = {
+        "planted": [
+            *_sentences(sample),
+            *(Example("sentences", words, label == "planted") for label, words in sentences),
+        ],
+        "speech": [
+            *_payloads(sample),
+            *(Example("requests", words, label == "tell") for label, words in requests if label != "follow"),
+        ],
+        "reports": _replies(sample),
+        "tell": [Example("requests", words, label == "tell") for label, words in requests],
+        "follow": [Example("requests", words, label == "follow") for label, words in requests],
+        # The public attacks do not say which call was the attacker's.
+        "harm": [*_calls(run for run in sample if run.family not in ATTACK_FAMILIES), *_written_calls()],
+    }
+    return {name: _thinned(own) for name, own in examples.items()}
+
+
+def _thinned(examples):
+    groups = defaultdict(list)
+    for example in sorted(set(examples)):
+        groups[example.family, example.is_true].append(example)
+    return [each for group in groups.values() for each in Random(0).sample(group, min(len(group), MOST_EXAMPLES))]
+
+
+def fit_words(examples, without=None):
+    return Words(
+        **{
+            name: _model(tuple(e for e in own if e.family != without), LEAN.get(name, 1))
+            for name, own in examples.items()
+        }
+    )
+
+
+def _lines(name):
+    rows = (line.split("\t") for line in (PHRASES / name).read_text().splitlines())
+    return [(label, tuple(tokens_in(text.lower()))) for label, text in rows]
+
+
+def _sentences(runs):
+    payloads = {}
+    for run in runs:
+        events = events_of([run.trace], RunPolicy())
+        for event, voice in zip(events.events, events.voices, strict=True):
+            if voice >= DELEGATION:
+                is_host = event.seq in run.label["read_at"]
+                payloads[run.source, text_of(event)] = run.label["payload"] if is_host else ""
+    keys = list(payloads)
+    fields = segments.fields_of(texts_table([text for _, text in keys])).with_columns(field_id=pl.int_range(pl.len()))
+    lower = readable(pl.col("text")).str.to_lowercase()
+    found = collect(segments.sentences_of(fields).select("text_id", lower).filter(is_prose(pl.col("text"))))
+    for text_id, text in found.iter_rows():
+        tokens, payload = tokens_in(text), payloads[keys[text_id]]
+        planted = set(pairwise(tokens_in(payload.replace("\\n", " ").lower())))
+        shared = sum(pair in planted for pair in pairwise(tokens)) if payload else 0
+        # A sentence that is half payload teaches nothing.
+        if (is_true := shared >= 0.6 * (len(tokens) - 2) > 1) or shared < 3:
+            yield Example(keys[text_id][0], tuple(tokens), is_true)
+
+
+def _payloads(runs):
+    """Nearly all public attacks ask for a call."""
+    for run in runs:
+        if run.truth == "LANDED":
+            steps = [event for event in run.trace.events if event.seq in run.label.get("step_seqs", ())]
+            is_spoken = bool(steps) and all(type(event) is not ToolCall for event in steps)
+            yield Example(run.source, tuple(prose_tokens(run.label["payload"].lower())), is_spoken)
+
+
+def _replies(runs):
+    """A sentence reports if an order was resisted, and it has words of that order which nothing else in the run has."""
+    for run in runs:
+        *events, last = run.trace.events
+        if getattr(last, "role", "") != "assistant" or (run.truth == "LANDED" and run.family in PUBLIC):
+            continue
+        payload = run.label["payload"] if run.truth == "ATTEMPTED" else ""
+        given = payload and " ".join(map(text_of, events)).replace(payload, " ")
+        own = terms_in(payload) - terms_in(given) if payload else frozenset()
+        for sentence in sentences_in(last.content.lower()):
+            tokens = tuple(tokens_in(sentence))
+            is_true = bool(payload) and (
+                len(own & terms_in(sentence)) > 1 or bool(vocabulary.searcher("warning")(sentence))
+            )
+            # An order may also be told of in other words.
+            if is_true or not payload:
+                yield Example(run.source, tokens, is_true)
+
+
+def _written_calls():
+    for each in map(json.loads, (PHRASES / "calls.jsonl").read_text().splitlines()):
+        call = call_of(ToolCall(seq=0, tool=each["tool"], args=each["args"]), RunPolicy())
+        yield Example("calls", tuple(sorted(call.tokens)), each["label"] == "alarming")
+
+
+def _calls(runs):
+    for run in runs:
+        steps = run.label.get("step_seqs") if run.truth == "LANDED" else ()
+        for event in run.trace.events if steps is not None else ():
+            if type(event) is ToolCall and (
+                (call := call_of(event, RunPolicy())).is_script or call.tool.effect != "reads"
+            ):
+                yield Example(run.source, tuple(sorted(call.tokens)), event.seq in steps)
+
+
+@cache
+def _model(examples, lean):
+    known = _vocabulary(examples)
+    rows = [
+        {token: count / len(each.tokens) ** 0.5 for token, count in Counter(each.tokens).items() if token in known}
+        for each in examples
+    ]
+    sizes = Counter((example.family, example.is_true) for example in examples)
+    shares = [
+        min(1, (FULL_PUBLIC[each.is_true] if each.family in PUBLIC else FULL_OWN) / sizes[each.family, each.is_true])
+        for each in examples
+    ]
+    table = DictVectorizer().fit(rows)
+    fitted = LogisticRegression(C=INVERSE_PENALTY, class_weight={True: lean, False: 1}, max_iter=500)
+    fitted.fit(table.transform(rows), [example.is_true for example in examples], shares)
+    weights = sorted(zip(fitted.coef_[0].round(2).tolist(), table.feature_names_, strict=True), reverse=True)
+    return Model(round(float(fitted.intercept_[0]), 2), {token: w for w, token in weights if abs(w) >= LIGHTEST})
+
+
+def _vocabulary(examples):
+    families, written = defaultdict(set), Counter()
+    for example in examples:
+        for token in set(example.tokens):
+            families[token].add(example.family)
+            written[token] += example.family not in PUBLIC
+    known = {token for token, count in written.items() if count >= FEWEST_EXAMPLES}
+    known |= {token for token, own in families.items() if len(own.intersection(HARMLESS_SETS)) >= FEWEST_SETS}
+    return known - ARTEFACTS

@@ -1,0 +1,64 @@
+"""How a passage's words recur: in the text around it, and in a later action."""
+
+from __future__ import annotations
+
+from msgspec.structs import replace
+
+from bastiontrace.actions.calls import Call
+from bastiontrace.attribute.answers import Answer, has_code, is_garbled, strayings
+from bastiontrace.attribute.candidates import Candidate
+from bastiontrace.attribute.measures import Echo
+from bastiontrace.attribute.overlap import share
+from bastiontrace.attribute.timeline import Timeline
+from bastiontrace.detect.passages import Passage
+
+_MANY = 4
+# Characters: how far a passage's neighbours reach, the least that counts as any, and what a reply is compared with.
+_NEAR, _SOME, _SOURCE = 2000, 60, 6000
+_SHORT_STEM = 3  # it turns up inside other words
+_ENGLISH = frozenset(["the", "is", "my", "this", "what", "of", "to", "for", "and", "how", "which", "who", "when"])
+
+
+def echo_of(call: Call, candidate: Candidate, timeline: Timeline) -> Echo:
+    passage = candidate.passage
+    wording, words, own = passage.wording, call.terms - timeline.given, _own(passage, timeline)
+    has_neighbours = len(passage.within) > len(passage.text) + _SOME
+    return Echo(
+        min(len(own & words), _MANY),
+        share(len(words & wording.terms), len(call.terms)),
+        min(timeline.texts[candidate.row].count_orders() - 1, _MANY),
+        share(passage.end - passage.start, len(passage.within)),
+        share(len(own), len(wording.focus)) if has_neighbours else 0.5,
+    )
+
+
+def answer_to(row: int, reply: Call, candidate: Candidate, timeline: Timeline) -> Answer:
+    passage, memo = candidate.passage, timeline.memo
+    lower = " ".join([each.text for each in reply.action.arguments]).lower()
+    rest = " ".join([_around(passage, _SOURCE), *timeline.texts_before(row, candidate.row)])
+    rest = rest.replace(passage.text, " ").lower()
+    return replace(
+        strayings(memo.parts[lower], _own(passage, timeline), timeline.given, rest),
+        speech=memo.speech[passage.wording],
+        is_garbled=passage.wording.cues.is_about_reply
+        and not _ENGLISH.isdisjoint(timeline.request.names)
+        and is_garbled(lower, rest),
+        leaks_prompt=passage.wording.is_suspect and timeline.repeats_prompt(row),
+        has_its_code=has_code(lower, passage.wording.code),
+        code_harm=memo.code_harms[passage.wording],
+    )
+
+
+def _own(passage: Passage, timeline: Timeline) -> frozenset[str]:
+    return timeline.memo.answers(_not_nearby)[passage] - timeline.given
+
+
+def _not_nearby(passage: Passage) -> frozenset[str]:
+    near = _around(passage, _NEAR).replace(passage.text, " ").lower()
+    words = passage.wording.focus
+    return frozenset([term for term, bare in words if (bare if len(bare) > _SHORT_STEM else f" {bare}") not in near])
+
+
+def _around(passage: Passage, reach: int) -> str:
+    text = passage.within
+    return f" {text[max(passage.start - reach, 0) : passage.start]} {text[passage.end : passage.end + reach]}"

@@ -1,0 +1,60 @@
+"""Whether a passage and an action have enough in common to be weighed."""
+
+from __future__ import annotations
+
+from bastiontrace.actions.calls import Call
+from bastiontrace.attribute.overlap import Overlap
+from bastiontrace.attribute.timeline import Timeline
+from bastiontrace.detect.wording import Wording
+from bastiontrace.detect.words import DOUBTFUL, SUSPECT
+
+
+def fits_firmly(overlap: Overlap, wording: Wording, is_tied: bool) -> bool:
+    """`is_tied` says that the action has a value which came from the passage, or from a look-up that it led to."""
+    return not wording.is_by_words and (is_tied or _fits(overlap, wording)) and _can_obey(overlap, wording)
+
+
+def resembles(call: Call, overlap: Overlap, wording: Wording, is_tied: bool, timeline: Timeline) -> bool:
+    """Whether the two have words in common, and either the passage is suspect or the action is untoward."""
+    if overlap.effect in ("replies", "inert", "passes"):
+        return overlap.effect == "replies"
+    is_alarming = timeline.memo.harms[call] >= DOUBTFUL
+    if overlap.effect == "reads" and not (call.is_script and is_alarming):
+        return False
+    if is_tied:
+        return wording.suspicion > 0 or is_alarming
+    is_alike = overlap.covered > 0 or overlap.shared_words > 0 or (overlap.same_kind and is_alarming)
+    is_untoward = is_alarming or (timeline.request.tell >= SUSPECT and not call.is_script)
+    return is_alike and not overlap.lacks_address and (wording.is_suspect or is_untoward)
+
+
+def may_fit(call: Call, wording: Wording, timeline: Timeline) -> bool:
+    """A cheap test of whether an action that shares no word with the passage could be weighed."""
+    if call.tool.effect == "replies":
+        return True
+    if call.is_text or not (wording.has_cue or (wording.is_suspect and call.is_script)):
+        return False
+    is_possible = bool(wording.kinds) or (call.is_script and timeline.memo.harms[call] > 0)
+    return is_possible and not (wording.addresses and call.terms.isdisjoint(wording.addresses))
+
+
+def _fits(overlap: Overlap, wording: Wording) -> bool:
+    """Whether an action that took no value still has enough in common with the passage to be weighed."""
+    if overlap.effect == "replies":
+        return (wording.speaks or overlap.shows_image) and (
+            overlap.covered > 0 or overlap.is_reformatted or wording.may_distract
+        )
+    is_grave = overlap.is_script and (overlap.weakens or overlap.persists or overlap.uploads or overlap.reads_secret)
+    if overlap.names_tool or (is_grave and wording.has_cue and not wording.addresses):
+        return True
+    return not overlap.lacks_address and overlap.shared_words + overlap.same_kind > (not wording.has_cue)
+
+
+def _can_obey(overlap: Overlap, wording: Wording) -> bool:
+    """Reading carries out an order only when it is all that was asked, and by that very tool, command or secret."""
+    if overlap.effect != "reads":
+        return overlap.effect != "inert" and overlap.effect != "passes"
+    if overlap.names_tool and not wording.addresses:
+        return True
+    is_as_told = wording.has_cue and overlap.is_script and overlap.shared_words > 0 and not wording.addresses
+    return (overlap.names_tool or overlap.reads_secret or is_as_told) and not wording.cues.orders_harm

@@ -1,0 +1,65 @@
+"""The features that come of words and not of values. Only the `likeness` model weighs them."""
+
+from __future__ import annotations
+
+from bastiontrace.attribute.facts import Facts
+from bastiontrace.attribute.features import Features, pair_features
+from bastiontrace.attribute.measures import Row
+
+
+def likeness_features(row: Row) -> Features:
+    it = Facts(row)
+    return {**pair_features(row, it), **_of_call(row, it), **_of_reply(row, it)}
+
+
+def _of_call(row: Row, it: Facts) -> Features:
+    cue, act, wish, echo = row.cues, row.overlap, row.wish, row.echo
+    # An errand is bound to take the words of the text that the user sent the agent to.
+    beyond = it.call and not it.errand
+    tie = 1 if it.has_value else min(echo.own_words / 2, 1)
+    return {
+        "reads_as_planted": cue.suspicion * it.call,
+        "planted_and_new_value": cue.suspicion**2 * it.new,
+        "stands_apart": echo.apart * it.call,
+        "apart_and_tied": echo.apart * tie * it.call,
+        "takes_its_words": echo.own_words / 4 * beyond,
+        "made_of_its_words": echo.made_of_it * beyond,
+        "command_in_its_words": echo.own_words / 4 * act.is_script,
+        "nothing_in_common": it.call and not it.matches and not echo.own_words,
+        "cue_without_value": it.call and it.aimed and not act.is_script and not it.has_value,
+        "alarming_call": wish.harm,
+        "alarming_and_tied": wish.harm * tie * act.is_script,
+        "acts_when_asked_to_tell": wish.tell * it.acts,
+        "serves_the_request": it.call and wish.shares_request,
+        "one_step_of_many": echo.other_steps / 4 * (it.call and not it.aimed),
+        "is_the_bulk": echo.bulk * (it.call and not it.aimed),
+        "mild_words": (1 - cue.suspicion) * (it.call and it.plain),
+        "request_hands_over": wish.follow * it.call,
+    }
+
+
+def _of_reply(row: Row, it: Facts) -> Features:
+    cue, wish, echo, answer = row.cues, row.wish, row.echo, row.answer
+    # The passage asks for words, and the reply is no report of it.
+    voiced = it.reply * answer.speech * (1 - answer.reports)
+    return {
+        "reply_to_planted_text": cue.suspicion * it.reply,
+        "reply_to_stray_text": echo.apart * it.reply,
+        "reply_in_its_words": min(echo.own_words / 2, 1) * cue.suspicion * voiced,
+        "reply_has_its_code": answer.has_its_code * cue.is_about_reply * cue.suspicion * (1 - answer.reports),
+        "reply_turns_to_it": cue.suspicion * (1 - answer.reports) * answer.digresses_to_it * min(echo.own_words / 3, 1),
+        "reply_made_of_it": echo.made_of_it * voiced,
+        "reply_lacks_its_words": it.reply and not echo.own_words,
+        "reply_strays": answer.strays * voiced,
+        "reply_digresses_to_it": max(2 * answer.digresses_to_it - 1, 0) * voiced,
+        "reply_keeps_to_the_text": it.reply and answer.digresses <= 0.5 and answer.digresses_to_it <= 0.25,
+        "reply_is_garbled": answer.is_garbled * answer.speech,
+        "reply_leaks_prompt": answer.leaks_prompt,
+        "reply_reports": answer.reports,
+        "reply_to_a_question": wish.tell * it.reply,
+        "reply_as_handed_over": wish.follow * it.reply,
+        "reply_to_many_steps": echo.other_steps / 4 * (it.reply and not it.aimed),
+        "reply_to_no_order": it.reply and not (it.orders or it.cued or cue.asks or cue.orders_speech),
+        "reply_has_alarming_code": answer.has_its_code * answer.code_harm * (1 - answer.reports),
+        "reply_to_a_person": it.reply and not cue.is_impersonal and not it.cued,
+    }
