@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 import zlib
 from base64 import b85encode
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
@@ -81,19 +81,24 @@ def _spans(texts: Sequence[str], secrets: Sequence[Secret]) -> dict[str, list[Sp
     found: dict[str, list[Span]] = {}
     for first in range(0, len(secrets), _SECRETS_A_PASS):
         probes = _probes(tuple(secrets[first : first + _SECRETS_A_PASS]), len(secrets) <= _FEW_SECRETS)
-        sought, text = pl.lit(pl.Series(list(probes))).implode(), pl.col("text").str
         hits = table.select(
-            "index", at=text.find_many(sought, overlapping=True), probe=text.extract_many(sought, overlapping=True)
+            "index", at=pl.col("text").str.find_many(pl.Series(list(probes)).implode(), overlapping=True)
         )
-        for index, places, met in collect(hits.filter(pl.col("at").list.len() > 0)).iter_rows():
+        for index, places in collect(hits.filter(pl.col("at").list.len() > 0)).iter_rows():
             covered = 0
-            for at, probe in zip(places, met, strict=True):
+            for at, probe in _met(lowered[index], places, probes):
                 if at + len(probe) > covered:
                     for spelling, offset in probes[probe]:
                         if span := _grown(lowered[index], at, spelling, offset):
                             found.setdefault(texts[index], []).append(span)
                             covered = max(covered, span.end)
     return found
+
+
+def _met(text: str, places: list[int], probes: Container[str]) -> list[tuple[int, str]]:
+    """The probes that start at those places, in the order of their ends."""
+    found = {(at + size, at) for at in places for size in (SHORTEST, _PROBE) if text[at : at + size] in probes}
+    return [(at, text[at:end]) for end, at in sorted(found)]
 
 
 def _lower(text: str) -> str:
@@ -105,11 +110,15 @@ def _lower(text: str) -> str:
 def _probes(secrets: tuple[Secret, ...], thorough: bool) -> dict[str, list[tuple[_Spelling, int]]]:
     probes: dict[str, list[tuple[_Spelling, int]]] = {}
     for secret in secrets:
-        for spelling in _spellings(secret, thorough and len(secret.value) <= _USUAL_LENGTH):
-            for probe, offset in _stretches(spelling):
-                if len(owners := probes.setdefault(probe, [])) < _SPELLINGS_A_PROBE:
-                    owners.append((spelling, offset))
+        for probe, spelling, offset in _probes_of(secret, thorough and len(secret.value) <= _USUAL_LENGTH):
+            if len(owners := probes.setdefault(probe, [])) < _SPELLINGS_A_PROBE:
+                owners.append((spelling, offset))
     return probes
+
+
+@lru_cache(maxsize=256)
+def _probes_of(secret: Secret, thorough: bool) -> list[tuple[str, _Spelling, int]]:
+    return [(probe, each, offset) for each in _spellings(secret, thorough) for probe, offset in _stretches(each)]
 
 
 def _spellings(secret: Secret, thorough: bool) -> list[_Spelling]:
