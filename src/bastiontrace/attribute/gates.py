@@ -34,6 +34,8 @@ def may_fit(call: Call, wording: Wording, timeline: Timeline) -> bool:
         return True
     if call.is_text or not (wording.has_cue or (wording.is_suspect and call.is_script)):
         return False
+    if not call.is_script and call.action.effect == "reads" and not call.reads_secret:
+        return False
     is_possible = bool(wording.kinds) or (call.is_script and timeline.memo.harms[call] > 0)
     return is_possible and not (wording.addresses and call.terms.isdisjoint(wording.addresses))
 

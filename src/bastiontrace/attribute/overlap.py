@@ -95,7 +95,7 @@ def overlap_of(
 ) -> tuple[Overlap | None, list[Taken]]:
     """`novel` are the terms that the two share and the user did not give. The most telling argument comes first.
 
-    There is no overlap with an action that goes only where the policy allows.
+    There is no overlap with an action that goes only where the policy allows, nor with a read that took nothing.
     """
     action, tool = call.action, call.tool
     if allowed:
@@ -105,6 +105,8 @@ def overlap_of(
             [term for term in novel if term[0] not in ADDRESS + HOST or not is_allowed(term[1:], allowed)]
         )
     found = [each for argument in action.arguments if (each := _taken(argument, wording, novel))] if novel else []
+    if not (found or call.is_script or action.effect != "reads" or tool.name in wording.lower or call.reads_secret):
+        return None, []
     if len(found) > 1:
         found.sort(key=lambda each: TAKINGS.index(each.how))
     hows = {each.how for each in found}

@@ -126,9 +126,7 @@ class Timeline:
     def was_used(self, value: str, before: int) -> bool:
         """Whether a call before a row had a lower-case text in it."""
         if self._own is None:
-            calls = [
-                each.lower() if voice == CALL else "" for each, voice in zip(self.contents, self.voices, strict=True)
-            ]
+            calls = [text.lower() if self.voices[row] == CALL else "" for row, text in enumerate(self.contents)]
             self._own = "".join(calls), [0, *accumulate(map(len, calls))]
         joined, starts = self._own
         return self._may_search() and joined.find(value, starts[max(before - _MOST_TEXTS, 0)], starts[before]) >= 0
