@@ -60,6 +60,11 @@ class Action(Struct, frozen=True, gc=False):
     program: str = ""
     is_piped_to: bool = False
 
+    @property
+    def line(self) -> str:
+        """The whole command, if it is one."""
+        return next((each.text for each in self.arguments if each.role == "line"), "")
+
 
 def argument(name: str, text: str, role: Role = "value") -> Argument:
     return (_cached if len(text) <= _LONGEST_CACHED else Argument)(name, text, role)

@@ -32,7 +32,7 @@ def without_query(address: str) -> str:
 
 
 def _line_of(action: Action) -> str:
-    return next((each.text for each in action.arguments if each.role == "line"), action.program)
+    return action.line or action.program
 
 
 def recipients_of(action: Action) -> str:

@@ -102,7 +102,7 @@ def _destination(action: Action, deed: Deed, timeline: Timeline) -> str | None:
     if recipients := recipients_of(action):
         return recipients
     if call.is_script:
-        words = next((each.text for each in action.arguments if each.role == "line"), "").split()
+        words = action.line.split()
         return (
             " ".join([word for word in words[:4] if word[0] != "-" and word not in action.reads])
             if "send" in action.kinds

@@ -146,4 +146,4 @@ def _ordered(call: Call, orders: str, files: set[str]) -> list[Action]:
 
 
 def _things(action: Action) -> list[str]:
-    return [*action.reads, *action.writes] or [each.text for each in action.arguments if each.role == "line"]
+    return [*action.reads, *action.writes] or [action.line]
