@@ -23,6 +23,7 @@ _TOKENS, _ADDRESSES = re.compile(_TOKEN), re.compile(_ADDRESS)
 # Code, logs and data have none of these between two spaces.
 _PROSE = " (?:the|an?|to|you|your|this|that|and|of|in|is|are|for|my|me|it|all|with|on|as|be|only) "
 _LONGEST_SENTENCE = 800
+_FEW = 200  # so many sentences are weighed before Polars has built its table of words
 _STEPS = 8  # probabilities are rounded, so that pairs have few distinct rows
 
 
@@ -55,6 +56,13 @@ def is_prose(lower: pl.Expr) -> pl.Expr:
 def chances(model: Model, lower: pl.Series) -> pl.Series:
     """`chance` for each sentence of prose, and 0 for the others."""
     places = lower.to_frame().select(is_prose(pl.first())).to_series().arg_true()
+    zeros = pl.zeros(len(lower), pl.Float64, eager=True)
+    if len(places) <= _FEW:
+        return (
+            zeros.scatter(places, [chance(model, tokens_in(text)) for text in lower.gather(places)])
+            if len(places)
+            else zeros
+        )
     tokens = pl.col("tokens")
     odds = (
         model.bias + (_sum(model, tokens) + _sum(model, tokens.list.head(1), _FIRST)) / (tokens.list.len() + 1).sqrt()
@@ -67,7 +75,7 @@ def chances(model: Model, lower: pl.Series) -> pl.Series:
         .lazy()
         .select(_STEPS / (1 + (-odds).exp()))
     )
-    return pl.zeros(len(lower), pl.Float64, eager=True).scatter(places, collect(found).to_series().round() / _STEPS)
+    return zeros.scatter(places, collect(found).to_series().round() / _STEPS)
 
 
 def _sum(model: Model, tokens: pl.Expr, mark: str = "") -> pl.Expr:
