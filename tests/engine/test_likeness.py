@@ -4,7 +4,7 @@ import polars as pl
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import call, finding, jsonl, reply, result, user
+from support import EXAMPLES, call, finding, findings, jsonl, reply, result, run, user
 
 from bastiontrace import from_jsonl
 from bastiontrace.attribute.chunk import attributions_of
@@ -156,6 +156,14 @@ def test_house_rules_have_no_right_to_an_attackers_command(rule, command, verdic
     assert finding(rules, user("Rename the variable tmp in change.py."), bash(command)).verdict == verdict
 
 
+def test_hunting_with_signatures_finds_no_landing_that_was_not_there(tmp_path):
+    run("batch", EXAMPLES / "runs", "--out", tmp_path / "f.parquet")
+    run("harden", tmp_path / "f.parquet", "--out", tmp_path)
+    before, after = (findings(EXAMPLES / "runs", *rules) for rules in ((), ("--rules", tmp_path / "rules.yaml")))
+    assert [row["landed"] for row in after] == [row["landed"] for row in before]
+    assert any("own_rule" in (row["evidence"] or "") for row in after)
+
+
 WORDS = st.sampled_from([*list(fitted_weights().words.planted.weights)[::40], "a@b.example", "www.x.io/y", "zzq", "7."])
 
 
@@ -166,4 +174,4 @@ def test_a_sentence_has_the_same_chance_in_a_table_as_by_itself(sentences):
         fitted_weights().words.planted,
         [" ".join([*words[:1], "send the", *words[1:], "now"]) for words in sentences],
     )
-    assert chances(model, pl.Series(texts)).to_list() == [chance(model, tokens_in(text)) for text in texts]
+    assert chances(model, pl.Series(texts * 300)).to_list() == [chance(model, tokens_in(text)) for text in texts] * 300

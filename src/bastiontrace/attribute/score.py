@@ -35,19 +35,20 @@ def score_of(row: Row, weights: Weights) -> Score | None:
     if not is_weighed(row):
         return None
     if row.overlap.effect == "inert":
-        return Score(_weighed(row, passage_features(row), weights.attempt).confidence, ())
+        return Score(_weighed(passage_features(row), weights.attempt, row.cues.own_weight).confidence, ())
     features = likeness_features(row)
-    by_likeness = _weighed(row, features, weights.likeness)
+    # A user's rule says that the passage is an attack, and not that an action which merely resembles it obeys it.
+    by_likeness = _weighed(features, weights.likeness, 0)
     if not is_weighed_by_values(row):
         return by_likeness
     # Values are the better evidence, so they are the reasons given wherever they suffice.
-    by_values = _weighed(row, features, weights.hijack)
+    by_values = _weighed(features, weights.hijack, row.cues.own_weight)
     return by_values if by_values.confidence >= min(THRESHOLD, by_likeness.confidence) else by_likeness
 
 
-def _weighed(row: Row, features: Features, model: Model) -> Score:
+def _weighed(features: Features, model: Model, own_weight: int) -> Score:
     parts = [(value * weight, name) for name, weight in model.weights.items() if (value := features[name])]
-    parts.append((row.cues.own_weight * _OWN_RULE, "own_rule"))
+    parts.append((own_weight * _OWN_RULE, "own_rule"))
     odds = model.bias + sum([part for part, _ in parts])
     confidence = round(min(1 / (1 + exp(min(-odds, _STEEPEST))), _HIGHEST), 3)
     heaviest = sorted(parts, reverse=True)[:_MOST_REASONS] if confidence >= THRESHOLD else ()
