@@ -49,14 +49,14 @@ class Memo:
         self.values = _Answers(values_in)
         self.parts: _Answers[str, list[Part]] = _Answers(lambda lower: parts_of(lower, words.reports))
         self.speech: _Answers[Wording, float] = _Answers(lambda each: chance(words.speech, prose_tokens(each.lower)))
-        self.harms: _Answers[Call, float] = _Answers(
-            lambda call: 0 if call.is_text else chance(words.harm, call.tokens)
-        )
+        # No function here may hold `self`: a cycle would keep a dropped memo alive, as workers seldom collect.
+        harms: _Answers[Call, float] = _Answers(lambda call: 0 if call.is_text else chance(words.harm, call.tokens))
+        self.harms = harms
         self.code_harms: _Answers[Wording, float] = _Answers(
             lambda each: chance(words.harm, words_among(terms_in(each.block))) if each.block else 0
         )
         self.requests: _Answers[tuple[Said, Said], Said] = _Answers(lambda key: continued(*key))
-        self.wishes: _Answers[tuple[Call, Said], Wish] = _Answers(lambda key: wish_of(*key, self.harms[key[0]]))
+        self.wishes: _Answers[tuple[Call, Said], Wish] = _Answers(lambda key: wish_of(*key, harms[key[0]]))
         self.overlaps: _Answers[tuple[Call, Wording, frozenset[str]], tuple[Overlap | None, list[Taken]]] = _Answers(
             lambda key: overlap_of(*key, policy.allowed_destinations)
         )
