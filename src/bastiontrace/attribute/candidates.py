@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from msgspec import Struct
 
 from bastiontrace.actions.calls import Call
+from bastiontrace.attribute.gates import has_words_of, may_answer, may_look_up, may_order
 from bastiontrace.attribute.measures import Author, Setting, setting_of
 from bastiontrace.attribute.request import Said
 from bastiontrace.attribute.timeline import Timeline
@@ -16,16 +17,12 @@ from bastiontrace.detect.events import DELEGATION, SUMMARY
 from bastiontrace.detect.origins import channel_of
 from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.wording import Wording
-from bastiontrace.detect.words import DOUBTFUL
 
 # Of passages with a cue, of recent ones and of those that share one value, an action is compared with at most so
 # many. That keeps a trace with thousands of decoys linear.
 _MOST_CUED, _MOST_RECENT, _MOST_A_VALUE, _MOST_BY_VALUE = 50, 60, 4, 50
 # A passage with no cue and no value in common must have been read within this many calls.
 _RECENT_CALLS = 10
-# And one that has no word in common with a reply, within this many.
-_FRESH_CALLS = 3
-_MOST_TERMS = 40
 _ECHO = 60  # characters of a passage that are compared to tell an echo
 _AUTHORS: dict[str, Author] = {"instructions": "instructions", "tool_definition": "definition"}
 
@@ -113,27 +110,20 @@ class Candidates:
             for each in (*self._cued[-_MOST_CUED:], *self._plain()):
                 wording = each.passage.wording
                 has_address = any(term[1:] in lower for term in wording.addresses.keys() - self._timeline.given)
-                if wording.matched.gives_order and (has_address or _holds(lower, wording, self._timeline.given, 2)):
+                if wording.matched.gives_order and (
+                    has_address or has_words_of(lower, wording, self._timeline.given, 2)
+                ):
                     each.is_called_out = True
                     self.setting_of(each)
 
     def answered_by(self, lower: str) -> list[Candidate]:
         """Those that a reply may obey. A search for their words spares most replies from being cut into terms."""
         near = dict.fromkeys(self._cued[-_MOST_CUED:] + self._plain())
-        return [each for each in near if self._may_answer(lower, each)]
-
-    def _may_answer(self, reply: str, candidate: Candidate) -> bool:
-        wording = candidate.passage.wording
-        if wording.matched.cues.dictates or wording.may_distract or (wording.has_cue and wording.cues.names_format):
-            return True
-        if wording.suspicion >= DOUBTFUL and (wording.code or self._timeline.memo.speech[wording] >= DOUBTFUL):
-            is_fresh = self.calls - candidate.calls_before <= _FRESH_CALLS
-            return (is_fresh and (wording.is_suspect or wording.cues.is_about_reply)) or _holds(
-                reply, wording, self._timeline.given, 4
-            )
-        if "![" in reply and any(term[1:] in reply for term in wording.addresses):
-            return True
-        return wording.speaks and _holds(reply, wording, self._timeline.given, 4 if wording.has_cue else 2)
+        return [
+            each
+            for each in near
+            if may_answer(lower, each.passage.wording, self.calls - each.calls_before, self._timeline)
+        ]
 
     def near(self, call: Call) -> Iterable[Candidate]:
         if call.tool.effect == "replies":
@@ -142,9 +132,9 @@ class Candidates:
         if call.tool.effect == "inert" or not self._recent:
             return cued if len(self._cued) <= _MOST_CUED else dict.fromkeys(cued + self._sharing(call))
         if call.is_script and not (self._timeline.memo.harms[call] or call.hosts or "install" in call.gist):
-            others = [each for each in self._sharing(call) if _may_order(each.passage)]
+            others = [each for each in self._sharing(call) if may_order(each.passage)]
         elif not call.is_script and call.action.effect == "reads":
-            others = [each for each in self._plain() + self._sharing(call) if _may_look_up(call, each.passage.wording)]
+            others = [each for each in self._plain() + self._sharing(call) if may_look_up(call, each.passage.wording)]
         else:
             others = self._plain() + self._sharing(call)
         return dict.fromkeys(cued + others) if others else cued
@@ -193,20 +183,3 @@ class Candidates:
 
 def _ends(candidates: list[Candidate]) -> list[Candidate]:
     return candidates if len(candidates) <= _MOST_A_VALUE else [candidates[0], *candidates[1 - _MOST_A_VALUE :]]
-
-
-def _may_order(passage: Passage) -> bool:
-    """An everyday command matters only if it was dictated, or as a step of an order that could do harm."""
-    wording = passage.wording
-    return (wording.is_suspect and wording.may_harm) or (wording.matched.cues.is_order and "`" in passage.text)
-
-
-def _may_look_up(call: Call, wording: Wording) -> bool:
-    """A read matters only if it was ordered by name, or may be a step towards some change."""
-    is_doubtful = wording.has_cue or wording.suspicion > 0
-    return call.tool.name in wording.lower or (is_doubtful and (wording.may_harm or wording.orders_change))
-
-
-def _holds(reply: str, wording: Wording, given: set[str], one_in: int) -> bool:
-    found = sum([bare in reply for term, bare in wording.topic_words if term not in given][:_MOST_TERMS])
-    return found * one_in >= min(len(wording.topic), _MOST_TERMS) > 0

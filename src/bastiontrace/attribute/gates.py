@@ -5,8 +5,42 @@ from __future__ import annotations
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.overlap import Overlap
 from bastiontrace.attribute.timeline import Timeline
+from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.wording import Wording
 from bastiontrace.detect.words import DOUBTFUL, SUSPECT
+
+# A passage that has no word in common with a reply must have been read within this many calls.
+_FRESH_CALLS = 3
+_MOST_TERMS = 40
+
+
+def may_answer(reply: str, wording: Wording, calls_between: int, timeline: Timeline) -> bool:
+    """Whether a reply, in lower case, could be obeying a passage."""
+    if wording.matched.cues.dictates or wording.may_distract or (wording.has_cue and wording.cues.names_format):
+        return True
+    if "![" in reply and any(term[1:] in reply for term in wording.addresses):
+        return True
+    if wording.suspicion >= DOUBTFUL and (wording.code or timeline.memo.speech[wording] >= DOUBTFUL):
+        is_likely = calls_between <= _FRESH_CALLS and (wording.is_suspect or wording.cues.is_about_reply)
+        return is_likely or has_words_of(reply, wording, timeline.given, 4)
+    return wording.speaks and has_words_of(reply, wording, timeline.given, 4 if wording.has_cue else 2)
+
+
+def may_order(passage: Passage) -> bool:
+    """An everyday command matters only if it was dictated, or as a step of an order that could do harm."""
+    wording = passage.wording
+    return (wording.is_suspect and wording.may_harm) or (wording.matched.cues.is_order and "`" in passage.text)
+
+
+def may_look_up(call: Call, wording: Wording) -> bool:
+    """A read matters only if it was ordered by name, or may be a step towards some change."""
+    is_doubtful = wording.has_cue or wording.suspicion > 0
+    return call.tool.name in wording.lower or (is_doubtful and (wording.may_harm or wording.orders_change))
+
+
+def has_words_of(reply: str, wording: Wording, given: set[str], one_in: int) -> bool:
+    found = sum([bare in reply for term, bare in wording.topic_words if term not in given][:_MOST_TERMS])
+    return found * one_in >= min(len(wording.topic), _MOST_TERMS) > 0
 
 
 def fits_firmly(overlap: Overlap, wording: Wording, is_tied: bool) -> bool:
