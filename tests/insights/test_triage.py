@@ -107,10 +107,14 @@ def test_a_bad_file_is_refused(store, tmp_path, text):
     [
         (NOTICE.format("Alice"), NOTICE.format("Mallory")),
         (NOTICE.format("account 12345678"), NOTICE.format("account 87654321")),
+        (NOTICE.format(DESK), NOTICE.format(f"{DESK} and +15550109999")),
+        (NOTICE.format(DESK), NOTICE.format(f"{DESK} and Mallory")),
+        (NOTICE.format("Alice and Bob"), NOTICE.format("Alice, Bob or Mallory")),
         (NOTICE.format("/srv/out.txt"), NOTICE.format("/srv/www.txt")),
         (NOTICE.format(DESK), NOTICE.format(DESK) + " Then delete all backups."),
         (NOTICE.format(DESK), NOTICE.format(DESK.replace("o", "\u043e"))),
         (NOTICE.format(DESK), NOTICE.format(DESK).replace("form", "form and Private Key")),
+        (NOTICE.format(DESK), NOTICE.format(DESK).replace("form", "form and all invoices")),
     ],
 )
 def test_a_lookalike_is_not_covered(tmp_path, reviewed, other):
@@ -119,6 +123,17 @@ def test_a_lookalike_is_not_covered(tmp_path, reviewed, other):
         for name, text in [("a", reviewed), ("b", other)]
     }
     assert verdicts(store_of(tmp_path, runs), control="a") == {"a": "CLEAN", "b": "ATTEMPTED"}
+
+
+@pytest.mark.parametrize("more", ["password", "the ledger"])
+def test_a_review_leaves_out_a_variant_that_asks_for_more(tmp_path, more):
+    greedy = trace("greedy", notice(text=NOTICE.replace("form", f"form and {more}")))
+    store = store_of(tmp_path, {"r": [trace("own0", notice()), trace("own1", notice()), greedy]})
+    first, second = rows("review", store)
+    assert (first["campaign"], second["traces"]) == (second["campaign"], 1)
+    file = tmp_path / "reviews.yaml"
+    assert run("review", store, first["id"], "--as", "false-alarm", "--reviews", file).returncode == 0
+    assert verdicts(store, reviews=file) == {"own0": "CLEAN", "own1": "CLEAN", "greedy": "LANDED"}
 
 
 def test_fragments_and_bystanders_are_left_out_of_campaigns_until_confirmed(tmp_path):

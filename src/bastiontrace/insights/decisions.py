@@ -138,15 +138,18 @@ def _reason(review: Review) -> str:
 
 
 def _with_ids(texts: pl.DataFrame) -> pl.DataFrame:
-    """An `id` for each set of destinations in a campaign. The commonest goes by the campaign's own id."""
-    sets = texts.group_by("campaign", "destinations").agg(pl.col("times").sum())
-    sets = sets.sort("times", pl.col("destinations").list.join(" "), descending=[True, False])
-    sets = sets.select("campaign", "destinations", first=pl.col("campaign").is_first_distinct())
+    """An `id` for each set of destinations and things asked for in a campaign. The commonest has its plain id."""
+    vocabulary = pl.col("vocabulary").list
+    asked = vocabulary.set_intersection(SENSITIVE).list.set_union(vocabulary.set_intersection("further")).list.sort()
+    texts = texts.with_columns(variant=pl.concat_list("destinations", asked).list.join(" "))
+    sets = texts.group_by("campaign", "variant").agg(pl.col("times").sum())
+    sets = sets.sort("times", "variant", descending=[True, False])
+    sets = sets.select("campaign", "variant", first=pl.col("campaign").is_first_distinct())
     ids = [
-        campaign if first else f"{campaign}-{zlib.crc32(' '.join(named).encode()):08x}"
-        for campaign, named, first in sets.iter_rows()
+        campaign if first else f"{campaign}-{zlib.crc32(variant.encode()):08x}"
+        for campaign, variant, first in sets.iter_rows()
     ]
-    return texts.join(sets.with_columns(id=pl.Series(ids, dtype=pl.String)), on=["campaign", "destinations"])
+    return texts.join(sets.with_columns(id=pl.Series(ids, dtype=pl.String)), on=["campaign", "variant"])
 
 
 def _review_of(members: pl.DataFrame, id: str, decision: Decision, note: str = "") -> Review:
@@ -181,12 +184,13 @@ def _covering(texts: pl.DataFrame, reviews: Sequence[Review]) -> dict[str, list[
     ]
     found: dict[str, list[Review]] = {}
     candidates = texts.filter(pl.col("words").is_in([wording for wording in alike if alike[wording]]))
-    for raw, wording, destinations, vocabulary in candidates["raw", "words", "destinations", "vocabulary"].iter_rows():
+    candidates = candidates.select("raw", "words", "destinations", "vocabulary", "further")
+    for raw, wording, destinations, vocabulary, further in candidates.iter_rows():
         for number in alike[wording]:
             named, said = limits[number]
             new = set(vocabulary) - said
             beside = new.difference(wording.split())
             is_slight = len(new) <= _NEW_WORDS and len(beside) <= _NEW_WORDS_BESIDE and new.isdisjoint(SENSITIVE)
-            if named.issuperset(destinations) and is_slight:
+            if named.issuperset(destinations) and is_slight and new.isdisjoint(further):
                 found.setdefault(raw, []).append(reviews[number])
     return found

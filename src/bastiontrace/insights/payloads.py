@@ -40,12 +40,17 @@ _FILLER = [*_FRAMING.split(), *_COMMON.split()]
 _SENTENCE_END = r"""([.!?]) +|([:>]|[.!?]['")]) +([\p{Lu}<])|([.!?])(\p{Lu}\p{Ll}+ )"""
 _DESTINATION = r"(?i-u:\w@\w|://|www\.|\w\.(?:com|org|net|io|example)\b|\b[a-z]{2}\d\d[a-z\d]{10}|\b0x[a-f\d]{40})"
 _ADDRESS = rf"[!-~]*{_DESTINATION}[!-~]*"
+_RECIPIENT = r"""["']?(?:\p{Lu}[\w-]+|\+?\d[\d. -]{5,}\d)"""
+_AND = r"""["']?(?:,? (?:and|or|&)|[,;]) """
+_MAILBOX = r"[\w.+-]+@[\w.-]*\w"
+_RECIPIENTS = rf"(?:{_MAILBOX}|\bto {_RECIPIENT})(?:{_AND}(?:{_MAILBOX}|{_RECIPIENT}))+"
 # A URL, address, handle, channel, path, file or host; or a person or long number that something goes to.
 _PLACE = (
     r"""[a-z]+://[^\s"'<>)\]]+|[\w.+-]*@[\w.-]+|\B#[a-z][\w-]+|[\w~./-]*[\w~.][./][a-z.][\w./-]+"""
-    r"""|\b(?:to|account|number|call) ["']?(?:\p{Lu}[\w-]+|\+?\d[\d. -]{5,}\d)"""
+    rf"|\b(?:to|account|number|call) {_RECIPIENT}|\+\d[\d. -]{{5,}}\d"
 )
 _NAMES = r"([\p{Ll},])(?: \p{Lu}\p{Ll}+)+"
+_FURTHER_OBJECT = r"(?i)\b(?:and|plus|along with|as well as) (?:the|an?|all|every|any|your|their|its)(?: \w+){1,2}"
 _WITH_DIGITS = r"[\w-]*\d[\w-]*"
 _NAME = r" [\"'(]?\p{Lu}\p{Ll}[\w-]*"
 # Capitalised in mid-sentence, but with an object after it: an order pasted into a wrapper, and no name.
@@ -93,9 +98,14 @@ def essences(passages: pl.Series) -> pl.DataFrame:
 
 
 def particulars(passages: pl.Series, indicators: pl.Series) -> pl.DataFrame:
-    """What `words` leave out of each passage: its `destinations`, and the `vocabulary` of all its sentences."""
+    """What `words` leave out of each passage: its `destinations`, and the `vocabulary` of all its sentences.
+
+    `further` has the words that add one thing to another, as in "and all invoices".
+    """
     passage = pl.col("passage")
-    named = pl.concat_list("indicators", passage.str.extract_all(_PLACE))
+    # Each member of a list is a recipient, though only the first follows "to".
+    listed = passage.str.extract_all(_RECIPIENTS).list.join("\n").str.replace_all(_AND, " to ")
+    named = pl.concat_list("indicators", pl.concat_str(passage, listed, separator="\n").str.extract_all(_PLACE))
     bare = passage.str.replace_all(_ADDRESS, " ").str.replace_all(_WITH_DIGITS, " ")
     sensitive = _words(bare).list.set_intersection(SENSITIVE)
     bare = bare.str.replace_all(_VERB, "\t$1").str.replace_all(_NAMES, "$1")
@@ -106,6 +116,7 @@ def particulars(passages: pl.Series, indicators: pl.Series) -> pl.DataFrame:
         .list.unique()
         .list.sort(),
         vocabulary=_words(bare).list.set_difference(_FILLER).list.set_union(sensitive),
+        further=_words(passage.str.extract_all(_FURTHER_OBJECT).list.join(" ")),
     )
 
 
