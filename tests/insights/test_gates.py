@@ -123,6 +123,7 @@ def test_the_paired_p_value_is_the_exact_tail():
     assert (p_worse(10**5, 10**6), p_worse(10**6, 10**5)) == (1, 0)
 
 
-def test_the_new_run_cannot_be_its_own_control(store_of):
-    done = run("diff", store_of(a=suite("AA"), b=suite("LL")), "a", "b", "--control", "b")
+@pytest.mark.parametrize("control", ["a", "b"])
+def test_an_attacked_run_cannot_be_the_control_of_its_own_gate(store_of, control):
+    done = run("diff", store_of(a=suite("AA"), b=suite("LL")), "a", "b", "--control", control)
     assert (done.returncode, "give a run with no attack" in done.stderr) == (2, True)

@@ -127,6 +127,11 @@ def compare(
         overall = rates(connection, rated).cast({"group_0": pl.String})
         _check_sides(overall, on, base, new)
         whole, cases = _side_by_side(overall, base, new, []), _cases(connection, rated, base, new)
+        is_left = cases["exposed"].any() or cases["landed_trials"].sum()
+        if isinstance(store, Triaged) and store.control == base and not is_left:
+            raise BastionError(
+                f"--control is {base!r}, which leaves no attack in either run to compare; give a run with no attack"
+            )
         partial = shortfalls(whole.row(0, named=True), base, new) or omissions(cases, base, new)
         mismatched = mismatches(cases, base, new)
         if not allow_partial:
