@@ -14,7 +14,7 @@ from msgspec import Struct, structs
 
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.chains import Chains
-from bastiontrace.insights.groups import choices
+from bastiontrace.insights.groups import as_names, choices
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.triage import to_rotate, to_undo, worst_first
@@ -91,7 +91,7 @@ def show(
     Each row also has `campaign`, `rotate`, `undo`, `came_from` and `passed_to`. Canaries are masked.
     """
     store = triaged(store, reviews, control)
-    found, *_ = incidents(store, [ids] if isinstance(ids, str) else list(ids or ()), new_since)
+    found, *_ = incidents(store, as_names(ids), new_since)
     return pl.DataFrame([each.record() for each in found], {**FINDINGS, **_EXTRA_COLUMNS})
 
 

@@ -71,12 +71,12 @@ def may_hold_work(out: str) -> bool:
     return not is_parquet(out) and (is_url(out) or os.path.exists(out))
 
 
+def resolved(path: str) -> str:
+    return path.rstrip("/") if is_url(path) else os.path.realpath(path)
+
+
 def owner_test(out: str) -> Callable[[LogFile], bool]:
     """A test for whether a listed file belongs to the store at `out`, which may lie among the inputs."""
-
-    def resolved(path: str) -> str:
-        return path.rstrip("/") if is_url(path) else os.path.realpath(path)
-
     home = resolved(out)
     own = {home, home + ".wal", beside(home, ".lock")}
 

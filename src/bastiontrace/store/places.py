@@ -17,6 +17,7 @@ from bastiontrace.inputs import globs
 from bastiontrace.inputs.local import DESCRIPTORS, describe
 from bastiontrace.inputs.remote import is_url
 from bastiontrace.model.logfile import MEMBER, LogFile
+from bastiontrace.store.layout import resolved
 from bastiontrace.store.marks import hash_text
 from bastiontrace.store.same_trace import Row
 from bastiontrace.store.storage import Storage
@@ -55,7 +56,7 @@ class Places:
     """`inputs` are the paths that the batch was given."""
 
     def __init__(self, home: str, inputs: Sequence[str], settings: Settings) -> None:
-        self._home, self._inputs, self._settings = _real(home), list(map(os.path.expanduser, inputs)), settings
+        self._home, self._inputs, self._settings = resolved(home), list(map(os.path.expanduser, inputs)), settings
         self._plain = replace(settings, namesakes={})  # so that a key does not depend on the other inputs
         self._longer_run = lru_cache(_CACHED)(self._longer_run_of)
         self._folders: dict[int, str] = {}  # those that hold an input, by key and by alias
@@ -105,7 +106,7 @@ class Places:
         folder, name = _split(path)
         if self._hashes(folder)[0] in self._folders:
             return True
-        real = f"{_real(folder)}/{name}".replace(os.sep, "/")
+        real = f"{resolved(folder)}/{name}".replace(os.sep, "/")
         return any(globs.covers(pattern, real) for pattern in self._patterns)
 
     @cached_property
@@ -115,7 +116,7 @@ class Places:
         for each in self._inputs:
             top = each if os.path.exists(each) else globs.fixed_part(each)
             if is_url(top) or os.path.isdir(top or "."):
-                real = glob.escape(_real(top).replace(os.sep, "/"))
+                real = glob.escape(resolved(top).replace(os.sep, "/"))
                 patterns.append(f"{real}/{each.removeprefix(top).lstrip('/')}")
         return patterns
 
@@ -138,10 +139,6 @@ class Places:
         real = folder if is_url(folder) else os.path.realpath(folder)
         relative = real if is_url(folder) or is_url(self._home) else os.path.relpath(real, self._home)
         return hash_text(f"{run}\0{real}"), hash_text(f"{run}\0{relative}")
-
-
-def _real(path: str) -> str:
-    return path.rstrip("/") if is_url(path) else os.path.realpath(path)
 
 
 def _split(path: str) -> tuple[str, str]:
