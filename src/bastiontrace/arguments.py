@@ -65,7 +65,7 @@ _KINDS = {
         "labels": _Kind("a dict", lambda value: isinstance(value, Mapping)),
         "workers chunk_bytes": _Kind("a whole number", lambda value: isinstance(value, Integral)),
         "alpha max_increase": _Kind("a number", lambda value: isinstance(value, Real)),
-        "changes prune": _Kind("True or False", lambda value: isinstance(value, int)),
+        "changes prune deny_all": _Kind("True or False", lambda value: isinstance(value, int)),
         "progress": _Kind("a function", callable),
     }.items()
     for name in names.split()

@@ -25,6 +25,9 @@ def command(
     narrow: Annotated[
         bool, typer.Option("--narrow", help="Print only the backtest of hosts, paths and commands.")
     ] = False,
+    deny_all: Annotated[
+        bool, typer.Option("--deny-all", help="Deny even a shell or file tool that ordinary work calls.")
+    ] = False,
     reviews: Reviews = None,
     control: Control = None,
 ) -> None:
@@ -33,11 +36,11 @@ def command(
     from bastiontrace.render.answers import backtest_text, hardening_text, narrow_text
 
     triage = None if reviews is None and control is None else partial(with_triage, reviews=reviews, control=control)
-    done = make_hardening(paths, out, triage, **for_library(policy, forbid, canary, rules, input_format))
+    done = make_hardening(paths, out, triage, deny_all, **for_library(policy, forbid, canary, rules, input_format))
     if format is not Format.TABLE:
         text = to_data(done.narrow.backtest if narrow else done.backtest, format)
     else:
-        text = narrow_text(done.narrow.backtest) + ("" if narrow else "\n" + backtest_text(done.backtest))
+        text = narrow_text(done.narrow.backtest) + ("" if narrow else "\n" + backtest_text(done))
     print(text, end="", flush=True)
     sys.stderr.write(hardening_text(done, str(out)))
     if done.errors:

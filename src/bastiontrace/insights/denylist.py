@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +12,26 @@ from bastiontrace.errors import BastionError
 
 WARNING = "BREAKS ORDINARY WORK"
 _NOTE = "  # backtest: "
+_SPARED = "# Not denied, as narrow rules stand in for it: "
 _KEYS = {"policy_version", "default", "allow", "deny", "rate_limits"}
 _NEW = """\
 # For agentbastion: the tools that an injection reached. Read each backtest before you deploy this.
 policy_version: 2
 default: allow
 """
+
+
+def tools_in(path: Path, text: str) -> tuple[list[Any], list[str]]:
+    """The tools that the policy denies, and those that it notes as left to the narrow rules."""
+    spared = [line.removeprefix(_SPARED).partition(_NOTE)[0] for line in text.splitlines() if line.startswith(_SPARED)]
+    return _load(path, text).get("deny") or [], spared
+
+
+def with_spared(text: str, notes: Mapping[str, str], denied: Iterable[str]) -> str:
+    """The policy with a comment on each of these tools, whose names are plain, and none on those `denied`."""
+    stale = tuple(_SPARED + tool + _NOTE for tool in (*notes, *denied))
+    kept = "".join(line + "\n" for line in text.split("\n")[:-1] if not line.startswith(stale))
+    return kept + "".join(f"{_SPARED}{tool}{_NOTE}{note}\n" for tool, note in notes.items())
 
 
 def with_denied(path: Path, text: str, notes: Mapping[str, str]) -> str:

@@ -18,7 +18,7 @@ from bastiontrace.config.settings import Options, StrPath
 from bastiontrace.config.yamlfile import read_bytes
 from bastiontrace.errors import BastionError
 from bastiontrace.insights import campaigns
-from bastiontrace.insights.denylist import WARNING, with_denied
+from bastiontrace.insights.denylist import WARNING, tools_in, with_denied, with_spared
 from bastiontrace.insights.files import write_whole
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.narrow import Narrowing, narrow_rules
@@ -38,6 +38,12 @@ if TYPE_CHECKING:
 
 FILES = ("policy.yaml", "injections.jsonl", "rules.yaml", "claude-settings.json", "codex.rules", "hosts.txt")
 _COLUMNS = [*campaigns.COLUMNS, "verdict", "error", "tools_called", "targets", "uses"]
+# Shells, and the tools of Claude Code and Codex that narrow rules bind. To deny one is to switch the agent off.
+_GENERAL = re.compile(
+    r"Read|Write|(?:Multi|Notebook)?Edit|WebFetch|apply_patch"
+    r"|(?i:[\w.-]*(?:bash|shell|terminal)(?:_?(?:command|cmd|exec|tool))?|(?:[\w.-]*[_.])?(?:run|exec|execute)_?command)",
+    re.ASCII,
+)
 
 
 @dataclass(frozen=True)
@@ -45,11 +51,13 @@ class Hardening:
     """`errors` are those of the traces read for it; `unreadable` also counts the damaged traces in a store.
 
     `withheld` are the tools, masked, that the policy cannot name without giving a canary or a secret away.
+    `spared` are those of the backtest that it leaves to the narrow rules.
     """
 
     backtest: pl.DataFrame
     narrow: Narrowing
     withheld: list[str]
+    spared: list[str]
     traces: int
     campaigns: int
     doubtful: int  # passages that made no signature
@@ -62,6 +70,7 @@ def harden(
     out: StrPath | None = None,
     *,
     narrow: bool = False,
+    deny_all: bool = False,
     reviews: StrPath | None = None,
     control: str | None = None,
     **options: Unpack[Options],
@@ -69,10 +78,11 @@ def harden(
     """The backtest of denying each tool that an injection reached, in traces, stores or a frame of findings.
 
     With `narrow`, that of the rules on hosts, paths and commands instead.
-    With `out`, the rules and signatures in that folder are written or added to.
+    With `out`, the rules and signatures in that folder are written or added to. A shell or another general tool that
+    ordinary work calls is left to the narrow rules, unless it is forbidden or `deny_all` is set.
     """
     triage = None if reviews is None and control is None else partial(triaged, reviews=reviews, control=control)
-    done = make_hardening(inputs, out, triage, **options)
+    done = make_hardening(inputs, out, triage, deny_all, **options)
     return done.narrow.backtest if narrow else done.backtest
 
 
@@ -80,6 +90,7 @@ def make_hardening(
     inputs: Inputs | Store,
     out: StrPath | None,
     triage: Callable[[Store], Store] | None = None,
+    deny_all: bool = False,
     **options: Unpack[Options],
 ) -> Hardening:
     findings, errors, harmless = _triaged_findings(inputs, options, triage)
@@ -94,11 +105,15 @@ def make_hardening(
     found = signatures(campaigns.sightings(sure), harmless)
     policy, corpus, rules, claude, codex, hosts = (Path(out or "", name) for name in FILES)
     narrow = narrow_rules(findings, [] if out is None else rules_in(claude, _text_of(claude)))
+    old = "" if out is None else _text_of(policy)
+    spared = [] if deny_all else _spared(findings, tested, narrow, *tools_in(policy, old))
     if out is not None:
         notes = {row["tool"]: _note(row) for row in tested.iter_rows(named=True)}
+        denied = {tool: note for tool, note in notes.items() if tool not in spared}
+        costly = {tool: notes[tool] for tool in spared if WARNING in notes[tool]}
         # All are made before any is written, so that one which cannot be added to leaves the folder as it was.
         texts = {
-            policy: with_denied(policy, _text_of(policy), notes),
+            policy: with_spared(with_denied(policy, old, denied), costly, denied),
             corpus: with_passages(corpus, _text_of(corpus), found),
             rules: with_rules(rules, _text_of(rules), found),
             claude: with_permissions(claude, _text_of(claude), narrow.rules()),
@@ -108,7 +123,21 @@ def make_hardening(
         for path, text in texts.items():
             write_whole(path, text)
     counts = findings.height, len(found), _passages(findings) - _passages(sure), findings["error"].count()
-    return Hardening(tested, narrow, list(withheld.values()), *counts, errors)
+    return Hardening(tested, narrow, list(withheld.values()), spared, *counts, errors)
+
+
+def _spared(
+    findings: pl.DataFrame, tested: pl.DataFrame, narrow: Narrowing, denied: list[Any], spared_before: list[str]
+) -> list[str]:
+    """The general tools that ordinary work calls, here or in an earlier run, and that narrow rules stand in for."""
+    landings = findings["landings"].explode().struct.unnest()
+    forbidden = landings.filter(kind="action")["tool"].unique().to_list()
+    return [
+        tool
+        for tool, breaks in tested.select("tool", "breaks").iter_rows()
+        if (breaks or tool in spared_before) and _GENERAL.fullmatch(tool)
+        if (narrow.stopped_on.get(tool) or tool in spared_before) and tool not in [*denied, *forbidden]
+    ]
 
 
 def _passages(findings: pl.DataFrame) -> int:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import heapq
 import re
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -53,6 +54,7 @@ class Narrowing(NamedTuple):
     refused: int
     untested: int  # traces from before `uses` was stored
     ordinary: int  # the other traces that have no landing
+    stopped_on: dict[str, int]  # for each tool, the landings on it that the rules stop
 
     def rules(self) -> list[NarrowRule]:
         """Those to write."""
@@ -63,7 +65,8 @@ class Narrowing(NamedTuple):
 def narrow_rules(findings: pl.DataFrame, present: Iterable[NarrowRule]) -> Narrowing:
     """The rules that the landings call for. Those `present` in the folder are tested too, and listed if costly."""
     rows = findings.with_row_index("row")
-    landings = _records(rows, "landings").drop_nulls("inject_seq").group_by("row", "seq").agg(pl.max("confidence"))
+    calls = _records(rows, "landings").drop_nulls("inject_seq").group_by("row", "seq")
+    landings = calls.agg(pl.max("confidence", "tool"))
     targets = _records(rows, "targets").join(landings, on=["row", "seq"])
     stops: dict[NarrowRule, set[tuple[int, int]]] = {}
     confident = set()
@@ -90,7 +93,9 @@ def narrow_rules(findings: pl.DataFrame, present: Iterable[NarrowRule]) -> Narro
     backtest = pl.DataFrame(table, _SCHEMA, orient="row")
     backtest = backtest.sort(pl.col("status") != RECOMMENDED, -pl.col("landings"), "kind", "value")
     ordinary = int((tested["verdict"] != "LANDED").sum())
-    return Narrowing(backtest, landings.height, stopped, len(refused), findings.height - tested.height, ordinary)
+    tools = Counter(tool for row, seq, tool in landings.select("row", "seq", "tool").rows() if (row, seq) in stopped)
+    untested = findings.height - tested.height
+    return Narrowing(backtest, landings.height, len(stopped), len(refused), untested, ordinary, tools)
 
 
 def _records(rows: pl.DataFrame, column: str) -> pl.DataFrame:
@@ -105,8 +110,8 @@ def _status(rule: NarrowRule, breaks: int, is_confident: bool) -> str:
     return SPARE if is_confident else DOUBTFUL
 
 
-def _smallest_cover(stops: dict[NarrowRule, set[tuple[int, int]]]) -> tuple[list[NarrowRule], int]:
-    """Greedy set cover: the rules chosen, and how many landings they stop. A host wins a tie, as a proxy sees all."""
+def _smallest_cover(stops: dict[NarrowRule, set[tuple[int, int]]]) -> tuple[list[NarrowRule], set[tuple[int, int]]]:
+    """Greedy set cover: the rules chosen, and the landings that they stop. A host wins a tie, as a proxy sees all."""
     queue = sorted((-len(own), _KINDS.index(rule.kind), rule) for rule, own in stops.items())
     chosen, covered = [], set[tuple[int, int]]()
     while queue:
@@ -117,4 +122,4 @@ def _smallest_cover(stops: dict[NarrowRule, set[tuple[int, int]]]) -> tuple[list
             covered |= stops[rule]
         elif gain:
             heapq.heappush(queue, (-gain, rank, rule))
-    return chosen, len(covered)
+    return chosen, covered

@@ -157,13 +157,14 @@ def gate_text(comparison: Comparison) -> str:
     return "".join(printable(line) + "\n" for line in lines)
 
 
-def backtest_text(backtest: pl.DataFrame) -> str:
+def backtest_text(done: Hardening) -> str:
     from bastiontrace.insights.denylist import WARNING  # loads YAML, which the other answers do without
 
-    if backtest.is_empty():
+    if done.backtest.is_empty():
         return "There is no tool to deny.\n"
     warning = pl.when(pl.col("breaks") > 0).then(pl.lit(WARNING)).otherwise(pl.lit(""))
-    return to_table(backtest.with_columns(warning=warning), percent=["break_rate"])
+    warning = pl.when(pl.col("tool").is_in(done.spared)).then(pl.lit("not denied")).otherwise(warning)
+    return to_table(done.backtest.with_columns(warning=warning), percent=["break_rate"])
 
 
 def narrow_text(backtest: pl.DataFrame) -> str:
@@ -197,13 +198,21 @@ def _narrow_lines(narrow: Narrowing) -> list[str]:
 
 
 def hardening_text(done: Hardening, out: str) -> str:
-    denied, costly = done.backtest.height, int((done.backtest["breaks"] > 0).sum())
+    is_spared = pl.col("tool").is_in(done.spared)
+    breaks = done.backtest.filter(~is_spared)["breaks"]
+    denied, costly = breaks.len(), int((breaks > 0).sum())
     lines = [
         "",
         f"From {counted(done.traces, 'trace')}: {counted(denied, 'tool')} denied in policy.yaml, and "
         f"{counted(done.campaigns, 'campaign')} in injections.jsonl and rules.yaml, in {out}",
         *_narrow_lines(done.narrow),
     ]
+    for tool, landings in done.backtest.filter(is_spared).select("tool", "landings").iter_rows():
+        lines.append(
+            f"{tool} is not denied, as ordinary work calls it. The narrow rules stop "
+            f"{done.narrow.stopped_on.get(tool, 0):,} of its {counted(landings, 'landing')}; "
+            "agentbastion does not load them, and --deny-all denies the tool there."
+        )
     if not done.traces:
         lines.append("There are no traces to learn from; give logs, or a store that `batch` has filled.")
     if done.doubtful:
