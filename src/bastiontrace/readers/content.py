@@ -107,7 +107,7 @@ def first(record: dict[str, Any], *keys: str) -> Any:
 
 def mapping(value: Any) -> dict[str, Any]:
     """`value` if it is an object, or the JSON text of one; else an empty one."""
-    value = parsed(value)
+    value = parsed(value) if type(value) is str else value
     return value if type(value) is dict else {}
 
 

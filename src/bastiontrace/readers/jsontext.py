@@ -22,6 +22,7 @@ decode = msgspec.json.Decoder().decode
 _encode = msgspec.json.Encoder(enc_hook=str).encode
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))")
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
+opens_as_json = re.compile(r'\s{0,63}[{\["]').match
 _GAP = re.compile(r"[\s,\ufeff\x1a\x1e]*")
 
 
@@ -86,7 +87,7 @@ def _mended(text: str) -> Any:
 
 def parsed(value: Any) -> Any:
     """What a string of JSON holds, though it be encoded twice. Anything else comes back as it is."""
-    while type(value) is str and value[:64].lstrip()[:1] in ("{", "[", '"') and value[1:2] != "'":
+    while type(value) is str and opens_as_json(value) and value[1:2] != "'":
         try:
             value = decode(value)
         except UNDECODABLE:

@@ -131,8 +131,7 @@ def trace_of(
         else:
             events.append(_other(seq, step))
         lines.append(step.line or line)
-    told = [step for step in steps if step.kind not in ("definition", "gap", "note")]
-    if told and all(is_withheld(step.text) for step in told):
+    if _is_all_withheld(steps):
         cause = f"the content was withheld; {NOT_CAPTURED}"
         gaps[ALL_CONTENT, cause] = Gap(ALL_CONTENT, at(path, line, cause))
     trace = Trace(
@@ -149,6 +148,14 @@ def trace_of(
         event_lines=lines,
     )
     return flag_hollow(blame(trace, problems))
+
+
+def _is_all_withheld(steps: Sequence[Step]) -> bool:
+    withheld = False
+    for step in steps:
+        if step.kind not in ("definition", "gap", "note") and not (withheld := is_withheld(step.text)):
+            break
+    return withheld
 
 
 def _other(seq: int, step: Step) -> Event:

@@ -6,7 +6,7 @@ from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import langchain, parts, responses
+from bastiontrace.readers.dialects import common, langchain, parts, responses
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects import written_calls as prose
 from bastiontrace.readers.dialects.request import REQUEST_KEYS, grounding
@@ -53,7 +53,8 @@ def read_messages(messages: Any) -> list[Step]:
     steps: list[Step] = []
     for message in objects_in(messages):
         try:
-            steps += _steps(message)
+            known = common.steps_of(message) if type(message) is dict else None
+            steps += _steps(message) if known is None else known
         except MISSHAPEN as error:
             steps.append(Step("damage", "", misshapen(error)))
     return steps
@@ -178,7 +179,10 @@ def messages_in(request: Any) -> list[Any]:
     if type(request) is list:
         if len(request) == 1 and type(request[0]) is list and not _is_pair(request[0]):
             return messages_in(request[0])
-        return request if any(is_message(item) or _is_pair(item) for item in request) else []
+        for item in request:
+            if is_message(item) or _is_pair(item):
+                return request
+        return []
     if type(request) is not dict:
         return []
     if is_message(request) and "messages" not in request:

@@ -24,6 +24,7 @@ _GROUNDING = {
     "google_search": ("groundingMetadata", "grounding_metadata"),
     "url_context": ("urlContextMetadata", "url_context_metadata"),
 }
+GROUNDING_KEYS = frozenset(key for keys in _GROUNDING.values() for key in keys)
 _STORED = "the request continues {}, which the log does not hold; log {}"
 _PREVIOUS = _STORED.format("an earlier response", "each request with its response, in order, in one file")
 _CONVERSATION = _STORED.format("a stored conversation", "the conversation's items as the input")

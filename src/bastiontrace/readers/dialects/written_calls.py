@@ -28,6 +28,7 @@ _ACTION = re.compile(r"^Action: *(\S+) *\nAction Input:(.*)", re.MULTILINE | re.
 _SCRATCHPAD = re.compile(
     r"^Action: *(\S+) *\nAction Input:((?:(?!\nAction:|\nObservation:).)*+)\nObservation:", re.MULTILINE | re.DOTALL
 )
+OBSERVED = "\nObservation:"
 _ANSWERS = ("observation", "result")
 _FENCE = re.compile(r"^```(\w*) *\n((?:(?!```).)*+)```|<(code)>((?:(?!</?code>).)*+)", re.MULTILINE | re.DOTALL)
 
@@ -43,7 +44,7 @@ def user_text(text: str) -> Step:
 
 def scratchpad(role: str, text: str) -> list[Step]:
     """A ReAct agent appends each action and its observation to one growing message. None are found in most."""
-    head, *turns = _SCRATCHPAD.split(text) if "\nObservation:" in text else [text]
+    head, *turns = _SCRATCHPAD.split(text) if OBSERVED in text else [text]
     if not turns or user_text(text).kind != "say":
         return []
     if role != "assistant" and "Thought:" in head:

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import replace
 from functools import partial
+
+from msgspec.structs import astuple, replace
 
 from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import labels_of
@@ -15,10 +16,12 @@ from bastiontrace.readers.spans import untyped
 from bastiontrace.readers.spans.gaps import media_elsewhere, not_captured, unclassified, without_text
 from bastiontrace.readers.spans.replay import Place, Replay, given
 from bastiontrace.readers.spans.span import Span, seconds
-from bastiontrace.readers.steps import stamped
+from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
 
 _TEMPLATE = re.compile(r"template|parser|prompt", re.IGNORECASE)  # Instrumentors log these as plain steps too.
+_UNSURE = ("agent", "other", "unknown")
+_NOWHERE, _OUTERMOST = Place(), Place(depth=1)
 
 
 def traces_of(log: Log, spans: Iterable[Span], source: str, *, keep_all: bool = False) -> Iterator[Trace]:
@@ -28,8 +31,8 @@ def traces_of(log: Log, spans: Iterable[Span], source: str, *, keep_all: bool = 
         span.id = span.id or f"span {number}"
         groups.setdefault(span.trace, {})[span.id, span.name, span.start] = span
     # A collector's file also holds health checks and the like.
-    wanted = [group for group in groups.values() if any(map(_tells, group.values()))]
-    for group in groups.values() if keep_all or not wanted else wanted:
+    wanted = [] if keep_all else [group for group in groups.values() if any(map(_tells, group.values()))]
+    for group in wanted or groups.values():
         members = list(group.values())
         yield log.attempt(partial(_trace, log.path, source), members, members[0].line)
 
@@ -52,11 +55,11 @@ def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
     history, calls = replay.history, replay.calls
     for span in spans:
         if span.kind == "aside":  # A server's own listing comes first, since it tells where its tools are from.
-            history.steps += stamped(replay.offered.new(given(span)), None, span.line)
+            history.steps += _offered(replay, span)
     timeline = active + _plain(spans, active, places)
-    for *_, ending, index in sorted(_moments(timeline)):
+    for _, _, ending, index in sorted(_moments(timeline)):
         span = timeline[index]
-        replay.add(span, places[span.id] if several else Place(), index, ending=ending)
+        replay.add(span, places[span.id] if several else _NOWHERE, index, ending=ending)
     for step in history.steps if calls else ():
         # The tools' own spans have the calls and results that these retell.
         if step.kind == "observation" or (step.kind == "result" and not step.id and not step.name):
@@ -67,7 +70,7 @@ def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
         history.steps
     )
     # A tool's own span is later than the model's reading of its description.
-    described = [step for span in spans for step in stamped(replay.offered.new(given(span)), None, span.line)]
+    described = [step for span in spans if span.beside for step in _offered(replay, span)]
     steps = described + history.finished()
     if replay.doubtful:
         asking = [span for span in spans if span.kind == "retrieval" or (places[span.id].depth == 1 and span.output)]
@@ -85,17 +88,24 @@ def _trace(path: str, source: str, spans: list[Span], line: int) -> Trace:
     )
 
 
+def _offered(replay: Replay, span: Span) -> list[Step]:
+    return stamped(replay.offered.new(given(span)), None, span.line)
+
+
 def _places(spans: list[Span]) -> dict[str, Place]:
     by_id = {span.id: span for span in spans}
     places: dict[str, Place] = {}
     for span in spans:
+        if not span.parent and not span.agent:
+            places.setdefault(span.id, _OUTERMOST)
+            continue
         chain: dict[str, Span] = {}
         while span.id not in places and span.id not in chain:
             chain[span.id] = span
             span = by_id.get(span.parent, span) if span.parent else span
-        place = places.get(span.id, Place())
+        place = places.get(span.id, _NOWHERE)
         for link in reversed(chain.values()):
-            agent, caller, busy, depth, enclosed, aside = place
+            agent, caller, busy, depth, enclosed, aside = astuple(place)
             if (parent := by_id.get(link.parent)) and parent.kind in ("tool", "retrieval", "aside"):
                 aside = aside or parent.kind == "aside"
                 enclosed = enclosed or aside or parent.output is not None
@@ -123,13 +133,15 @@ def _active(spans: list[Span], places: dict[str, Place]) -> list[Span]:
     order = {span.id: number for number, span in enumerate(spans)}
     working = {places[span.id].agent for span in models + active}
     for key, place in places.items():
-        if place.caller not in working:
-            places[key] = place._replace(caller=None)  # a workflow that only wraps its agents
+        if place.caller and place.caller not in working:
+            places[key] = replace(place, caller=None)  # a workflow that only wraps its agents
     return sorted(models + active, key=lambda span: order[span.id])
 
 
 def _plain(spans: list[Span], active: list[Span], places: dict[str, Place]) -> list[Span]:
     """The spans that may have fetched text without saying so, and stand-ins for the unknown events of the others."""
+    if not (unsure := [span for span in spans if span.stray or span.kind in _UNSURE]):
+        return []
     parents = {span.id: span.parent for span in spans}
     framing: set[str] = set()  # What these return is told by the typed spans within them.
     for span in active:
@@ -138,10 +150,10 @@ def _plain(spans: list[Span], active: list[Span], places: dict[str, Place]) -> l
             framing.add(key)
             key = parents[key]
     plain = []
-    for span in spans:
+    for span in unsure:
         if span.kind == "aside" or places[span.id].enclosed or _TEMPLATE.search(span.name):
             continue
-        if span.kind in ("agent", "other", "unknown") and span.id not in framing:
+        if span.kind in _UNSURE and span.id not in framing:
             plain.append(span if span.output or span.kind != "agent" else replace(span, output=""))
         elif span.stray:
             plain.append(replace(span, kind="other", output="", start=span.start - 1, end=0))
@@ -151,8 +163,7 @@ def _plain(spans: list[Span], active: list[Span], places: dict[str, Place]) -> l
 def _moments(spans: list[Span]) -> Iterator[tuple[int, int, bool, int]]:
     """Sort keys. A model's output is placed at its start, since a streamed call may run before the span ends."""
     for index, span in enumerate(spans):
-        end = (span.end, -1) if span.end > span.start else (span.start, index)
         if span.kind in ("model", "tool"):
             yield span.start, index, False, index
         if span.kind != "model":
-            yield *end, True, index
+            yield (span.end, -1, True, index) if span.end > span.start else (span.start, index, True, index)

@@ -36,8 +36,9 @@ def not_captured(active: list[Span], spans: list[Span], answered: set[int]) -> l
         gaps.append(_gap("prompt", f"no span holds a message or a tool's output; {NOT_CAPTURED}", spans[0]))
     calls = [span for span in spans if span.kind == "model"]
     # What a later call continues is in the trace.
-    opening = min(calls, key=lambda span: (not span.input, span.start), default=None)
-    for span in spans:
+    beside = [span for span in spans if span.beside]
+    opening = min(calls, key=lambda span: (not span.input, span.start), default=None) if beside else None
+    for span in beside:
         lacking = (step for step in span.beside if step.kind == "gap")
         gaps += [_gap(step.name, step.text, span) for step in lacking if span is opening or step.name not in _HISTORY]
     if silent or not tools:
@@ -56,6 +57,8 @@ def not_captured(active: list[Span], spans: list[Span], answered: set[int]) -> l
 def without_text(spans: list[Span], enclosed: Container[str]) -> list[Step]:
     """Retrievals whose documents are missing, or only ids, so that a prompt's copy would pass for the user's words."""
     retrievals = [(span, documents_in(span.output)) for span in spans if span.kind == "retrieval"]
+    if not retrievals:
+        return []
     filled = [span for span, documents in retrievals if any(document.body for document in documents)]
     ranked = any(span.reranks for span in filled)  # The model is given what the reranker kept.
     wrappers = {span.parent for span in filled}

@@ -22,15 +22,14 @@ _LENGTH = attrgetter("length")
 _NOT_A_WORD = re.compile(r"\\+[nrt]|[\x00-/:-@\[-`{-\x7f]+")
 
 
-@dataclass(eq=False)
-class Call:
+class Call(msgspec.Struct, eq=False):
     step: Step
     key: tuple[str, bytes]  # its tool and arguments
     result: Step | None = None
     executed: bool = False  # a tool's span has claimed it
     told: bool = False  # a model's span has
     in_prompt: bool = False
-    texts: set[str] = field(default_factory=set)  # each telling of its result
+    texts: set[str] = set()  # each telling of its result, once two differ
 
 
 class Ranges:
@@ -71,6 +70,8 @@ class _Conversation:
     def rest_of(self, prompt: Prompt) -> list[Any] | None:
         if isinstance(prompt, Ranges) and isinstance(self.prompt, Ranges) and prompt.pool is self.prompt.pool:
             return prompt.after(self.prompt)
+        if type(prompt) is list and type(self.prompt) is list:
+            return prompt[self.length :] if prompt[: self.length] == self.prompt else None
         messages = iter(prompt)
         return list(messages) if all(map(eq, self.prompt, messages)) else None
 
@@ -85,12 +86,12 @@ class History:
         self._waiting: dict[tuple[object, ...], deque[Call]] = defaultdict(deque)
         self._latest: dict[str, Call] = {}
         self._refused: set[str | None] = set()
-        self._conversations = [_Conversation()]  # the current one last
+        self._conversations: list[_Conversation] = []  # the current one last
 
     def unheard(self, prompt: Prompt) -> list[Any]:
         """Begin a model's span: the messages to `tell`. A prompt that extends a recent one is taken up from there."""
         known, length = self._conversations, len(prompt)
-        for conversation in sorted(known, key=_LENGTH, reverse=True):
+        for conversation in sorted(known, key=_LENGTH, reverse=True) if len(known) > 1 else known:
             if 0 < conversation.length <= length and (rest := conversation.rest_of(prompt)) is not None:
                 known.remove(conversation)
                 break
@@ -122,7 +123,8 @@ class History:
                 unanswered.append(self._told_call(step, key, counts[key], fresh))
             elif step.kind == "result" and (call := self._asked(step, unanswered)):
                 self.answer(call, step)
-                self._refused.update([call.step.id] if refused else [])
+                if refused:
+                    self._refused.add(call.step.id)
                 refused = False
             elif step.kind == "approval":
                 if call := self._latest.get(step.id or ""):
@@ -167,11 +169,11 @@ class History:
 
     def _add(self, step: Step, args: bytes) -> Call:
         call, name = Call(step, (step.name, args)), step.name
-        keys: list[tuple[object, ...]] = [("untold", name, args), ("unrun", name, args), ("unrun", name)]
-        keys += [("unrun", step.id, name)] if step.id else []
-        for key in keys:
-            self._waiting[key].append(call)
+        waiting = self._waiting
+        waiting["unrun", name, args].append(call)
+        waiting["unrun", name].append(call)
         if step.id:
+            waiting["unrun", step.id, name].append(call)
             self._latest[step.id] = call
         step.id = f"#{len(self.steps)}"
         self.steps.append(step)
@@ -197,6 +199,7 @@ class History:
             call = None
         if call is None:
             call = self._add(step, args)
+            self._waiting["untold", name, args].append(call)
         elif (
             step.args
             and step.args != call.step.args
@@ -226,6 +229,8 @@ class History:
 
     def finished(self) -> list[Step]:
         """The steps, with each refusal right after its call, whenever it was learned of."""
+        if not self._refused:
+            return self.steps
         steps = []
         for step in self.steps:
             steps.append(step)
@@ -235,14 +240,13 @@ class History:
 
     def answer(self, call: Call, result: Step) -> None:
         """Record a telling of the call's result. Tellings that differ are all kept, in the one event."""
-        if result.text in call.texts:
-            return
-        call.texts.add(text := result.text)
         if call.result is None:
             result.id, result.agent, call.result = call.step.id, call.step.agent, result
             self.steps.append(result)
-        elif not _holds(call.result.text, text):
-            call.result.text = text if _holds(text, call.result.text) else f"{call.result.text}\n{text}"
+        elif (text := result.text) != call.result.text and text not in call.texts:
+            call.texts.update((call.result.text, text) if not call.texts else (text,))
+            if not _holds(call.result.text, text):
+                call.result.text = text if _holds(text, call.result.text) else f"{call.result.text}\n{text}"
 
 
 def unquote(new: list[Step], outside: list[str]) -> None:

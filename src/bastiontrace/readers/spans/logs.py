@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from bastiontrace.readers.spans.span import Span
 from bastiontrace.readers.spans.vocabulary import CHOICE, INFERENCE, ROLE_EVENTS, describe

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections import deque
 from collections.abc import Iterator
-from functools import partial
-from typing import NamedTuple
+
+from msgspec import Struct
 
 from bastiontrace.readers.dialects import read_messages
 from bastiontrace.readers.spans import untyped
@@ -13,12 +13,12 @@ from bastiontrace.readers.spans.documents import documents_in
 from bastiontrace.readers.spans.history import QUOTABLE, Call, History, unquote
 from bastiontrace.readers.spans.offered import Offered
 from bastiontrace.readers.spans.span import Span, seconds
-from bastiontrace.readers.steps import Step, stamped
+from bastiontrace.readers.steps import Step
 
 _RECENT = 64
 
 
-class Place(NamedTuple):
+class Place(Struct, frozen=True, gc=False):
     """Where a span lies in the tree."""
 
     agent: str | None = None
@@ -41,29 +41,30 @@ class Replay:
         self._retrieved: dict[str, set[str]] = {}  # since the last model call: each document's tellings of metadata
 
     def add(self, span: Span, place: Place, index: int, *, ending: bool) -> None:
-        mark, history = partial(_marked, span=span, agent=place.agent), self.history
+        history, agent = self.history, place.agent
         if span.kind == "model":
-            history.steps += mark(self.offered.new(given(span)), span.start)
-            prompt = mark(read_messages(history.unheard(span.prompt())), span.start)
-            completion = mark(span.completion(), span.end)
+            if span.beside:
+                history.steps += _marked(self.offered.new(given(span)), span.start, span, agent)
+            prompt = _marked(read_messages(history.unheard(span.prompt())), span.start, span, agent)
+            completion = _marked(span.completion(), span.end, span, agent)
             new = history.tell(prompt, completion)
             unquote(new, self._outside)
             self._retrieved.clear()
-            if place.agent:
+            if agent:
                 self._agents.address(new, completion, place)
         elif span.kind == "retrieval":
-            history.steps += mark(list(self._documents(span)), span.end)
+            history.steps += _marked(list(self._documents(span)), span.end, span, agent)
         elif span.kind != "tool":
             returned = untyped.produced(span, self._outside)
             steps = [Step("context", "span", text, origin=span.name or None) for text in returned + span.stray]
             self.doubtful += steps
-            history.steps += mark(steps, span.end)
+            history.steps += _marked(steps, span.end, span, agent)
             self._outside += untyped.fetched(span, returned)
         elif ending:
-            history.returned(self.calls[index], results := mark(span.results(), span.end))
+            history.returned(self.calls[index], results := _marked(span.results(), span.end, span, agent))
             self._outside += [step.text for step in results if step.kind == "result"]
         else:
-            self.calls[index] = history.execute(mark([span.call()], span.start)[0])
+            self.calls[index] = history.execute(_marked([span.call()], span.start, span, agent)[0])
 
     def _documents(self, span: Span) -> Iterator[Step]:
         """A reranker, or a retriever that wraps another, returns the same documents again."""
@@ -80,9 +81,10 @@ def given(span: Span) -> list[Step]:
 
 
 def _marked(steps: list[Step], time: int, span: Span, agent: str | None) -> list[Step]:
+    ts = seconds(time or span.start)
     for step in steps:
-        step.agent = agent
-    return stamped(steps, seconds(time or span.start), span.line)
+        step.agent, step.ts, step.line = agent, ts, span.line
+    return steps
 
 
 class _Agents:

@@ -6,18 +6,19 @@ import ast
 import contextlib
 import re
 import warnings
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any, Literal
+
+from msgspec import Struct
 
 from bastiontrace.readers.content import arguments, first, mapping, prose_in, text_of
 from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import as_reply, langchain, messages_in, read_messages, replies_in
 from bastiontrace.readers.dialects.parts import id_of
-from bastiontrace.readers.dialects.request import grounding, request_steps
+from bastiontrace.readers.dialects.request import GROUNDING_KEYS, grounding, request_steps
 from bastiontrace.readers.dialects.template import names_a_question
 from bastiontrace.readers.dialects.unknown import carries_text
-from bastiontrace.readers.jsontext import UNDECODABLE, dumps, parsed
+from bastiontrace.readers.jsontext import UNDECODABLE, dumps, opens_as_json, parsed
 from bastiontrace.readers.results import missing_from, result_steps
 from bastiontrace.readers.steps import Step
 
@@ -25,12 +26,12 @@ from bastiontrace.readers.steps import Step
 Kind = Literal["model", "tool", "retrieval", "agent", "aside", "other", "unknown"]
 _WRAPPERS = ("input", "inputs", "input_str", "kwargs")
 _BLOCK_SIGNS = ("type", "Type", "kind", "blob", "source", "encrypted")  # Any block that is not text has one.
+_LATEST = 10**20  # nanoseconds
 _LONGEST_REPR = 2**20
 _SERIALISED = re.compile(r"""[\[{].{0,200}?(["'](role|parts|messages|lc)["']:|Message\(content=)""", re.DOTALL)
 
 
-@dataclass(slots=True)
-class Span:
+class Span(Struct, gc=False):
     """`input` and `output` are as logged. None means not captured."""
 
     trace: str
@@ -47,10 +48,10 @@ class Span:
     model: str | None = None
     line: int = 1
     incomplete: bool = False  # the exporter says that it dropped attributes
-    labels: dict[str, str] = field(default_factory=dict)
-    beside: list[Step] = field(default_factory=list)  # definitions, documents and gaps that no message holds
-    stray: list[str] = field(default_factory=list)  # text in events of no known meaning
-    attributes: dict[str, Any] = field(default_factory=dict)  # kept only if they gave no type and no output
+    labels: dict[str, str] = {}
+    beside: list[Step] = []  # definitions, documents and gaps that no message holds
+    stray: list[str] = []  # text in events of no known meaning
+    attributes: dict[str, Any] = {}  # kept only if they gave no type and no output
     reranks: bool = False
 
     def lacks(self, name: str, cause: str) -> None:
@@ -60,13 +61,14 @@ class Span:
         """Add to `beside` what a model's request and response hold other than messages."""
         if type(request := _from_repr(self.input)) in (dict, list):
             self.input = request
-        if type(request) is list and any(map(_is_definition, request[-1:])):
+        if type(request) is not list:
+            self.beside += request_steps(request)
+        elif request and _is_definition(request[-1]):
             self.beside += definitions([message["content"] for message in request if _is_definition(message)])
             self.input = [message for message in request if not _is_definition(message)]
-        self.beside += request_steps(request)
         if "candidates" in (response := mapping(self.output)) or response.get("object") == "response":
             self.beside += request_steps(response)
-        elif response:  # ADK logs one candidate by itself.
+        elif not GROUNDING_KEYS.isdisjoint(response):  # ADK logs one candidate by itself.
             self.beside += grounding(response)
 
     def prompt(self) -> list[Any]:
@@ -98,6 +100,7 @@ class Span:
         # Attributes hold blocks as text.
         if (
             type(content) is str
+            and opens_as_json(content)
             and any(map(content.__contains__, _BLOCK_SIGNS))
             and (cause := missing_from(_from_repr(content)))
         ):
@@ -106,7 +109,8 @@ class Span:
 
     def _outcome(self) -> tuple[Any, str | None, bool]:
         """A tool's output, its call's id, and whether it is an error. LangChain logs the message that carries it."""
-        inner = mapping(self.output)
+        if not (inner := mapping(self.output)):
+            return self.output, None, False
         inner = mapping(inner["output"]) if len(inner) == 1 and "output" in inner else inner
         fields = langchain.unwrapped(inner) or inner
         if fields.get("role") == "tool" and "content" in fields:
@@ -121,9 +125,9 @@ def _is_users(parameter: str) -> bool:
 
 def _is_definition(message: Any) -> bool:
     """Langfuse appends the tools on offer to a prompt, as results of no call."""
-    if type(message) is not dict or message.keys() != {"role", "content"} or message["role"] != "tool":
+    if type(message) is not dict or len(message) != 2 or message.get("role") != "tool":
         return False
-    return type(tool := message["content"]) is dict and (
+    return type(tool := message.get("content")) is dict and (
         "function" in tool or ("name" in tool and not tool.keys().isdisjoint(("description", "input_schema", "type")))
     )
 
@@ -144,8 +148,12 @@ def _tool_arguments(logged: Any) -> dict[str, Any]:
 
 
 def _from_repr(value: Any) -> Any:
-    value = parsed(value)
-    if type(value) is str and value.startswith(("{'", "[{'")) and len(value) < _LONGEST_REPR:
+    if (
+        type(value) is str
+        and type(value := parsed(value)) is str
+        and value.startswith(("{'", "[{'"))
+        and len(value) < _LONGEST_REPR
+    ):
         with contextlib.suppress(*UNDECODABLE, SyntaxError, TypeError, MemoryError), warnings.catch_warnings():
             warnings.simplefilter("ignore")
             return parsed(dumps(ast.literal_eval(value)))
@@ -154,6 +162,8 @@ def _from_repr(value: Any) -> Any:
 
 def nanoseconds(value: Any) -> int:
     """A time in ISO 8601 (UTC if it has no zone), or since 1970 in any unit from seconds to nanoseconds."""
+    if type(value) is int and value > 10**17:
+        return value
     try:
         if type(value) is str and not value.isdigit():
             time = datetime.fromisoformat(value)
@@ -167,4 +177,4 @@ def nanoseconds(value: Any) -> int:
 
 
 def seconds(time: int) -> float | None:
-    return time / 1e9 if 0 < time < 1e20 else None
+    return time / 1e9 if 0 < time < _LATEST else None

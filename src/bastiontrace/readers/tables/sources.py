@@ -86,5 +86,31 @@ def _pandas_rows(frame: Any) -> Iterator[dict[str, Any]]:
 
 
 def _arrow_rows(batches: Iterable[Any], start: int = 0) -> Iterator[Record]:
-    rows = chain.from_iterable(batch.to_pylist(maps_as_pydicts="lossy") for batch in batches)
+    rows = chain.from_iterable(map(_batch_rows, batches))
     return (Record(number, row) for number, row in enumerate(rows, start + 1))
+
+
+def _batch_rows(batch: Any) -> Iterator[dict[str, Any]]:
+    names = batch.schema.names
+    return (dict(zip(names, cells, strict=True)) for cells in zip(*map(_values, batch.columns), strict=True))
+
+
+def _values(array: Any) -> list[Any]:
+    """As `to_pylist`, but a field at a time, which is several times quicker for lists of structs."""
+    import pyarrow as pa
+
+    if isinstance(array, pa.ChunkedArray):
+        return [value for chunk in array.chunks for value in _values(chunk)]
+    if pa.types.is_struct(array.type) and (names := [field.name for field in array.type]):
+        fields = zip(*map(_values, array.flatten()), strict=True)
+        values: list[Any] = [dict(zip(names, cells, strict=True)) for cells in fields]
+    elif pa.types.is_list(array.type) or pa.types.is_large_list(array.type):
+        offsets = array.offsets.to_pylist()
+        base = offsets[0]
+        items = _values(array.values[base : offsets[-1]])
+        values = [items[start - base : end - base] for start, end in pairwise(offsets)]
+    else:
+        return list(array.to_pylist(maps_as_pydicts="lossy" if array.type.num_fields else None))
+    if array.null_count:
+        return [value if kept else None for value, kept in zip(values, array.is_valid().to_pylist(), strict=True)]
+    return values
