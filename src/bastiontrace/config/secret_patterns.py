@@ -24,6 +24,7 @@ class SecretRule(Struct, frozen=True, forbid_unknown_fields=True):
     must_match: tuple[str, ...]
     must_not_match: tuple[str, ...] = ()
     unless: tuple[str, ...] = ()
+    sign: str = ""  # occurs in every match, and is quicker to seek
 
 
 class _File(Struct, frozen=True, forbid_unknown_fields=True):
@@ -31,6 +32,7 @@ class _File(Struct, frozen=True, forbid_unknown_fields=True):
     other_names: tuple[str, ...]
     placeholders: tuple[str, ...]
     headings: str
+    columns: str
     translations: dict[str, str]
     rules: tuple[SecretRule, ...]
 
@@ -38,9 +40,11 @@ class _File(Struct, frozen=True, forbid_unknown_fields=True):
 class Patterns(Struct, frozen=True):
     rules: tuple[SecretRule, ...]
     each: list[tuple[str, str]]  # every pattern, after its rule's id
+    sign: str  # occurs in every text that any of them matches
     other_names: str
     harmless: str  # matched on a rule's id, a space and the value
     headings: str
+    columns: str
     translations: dict[str, str]
 
 
@@ -52,11 +56,14 @@ def secret_patterns() -> Patterns:
         return re.sub(r"\{\{(\w+)\}\}", lambda part: expanded(file.parts[part[1]]), pattern)
 
     harmless = [("[a-z-]+", file.placeholders), *((rule.id, rule.unless) for rule in file.rules if rule.unless)]
+    signs = (sign for rule in file.rules for sign in ([rule.sign] if rule.sign else rule.patterns))
     return Patterns(
         file.rules,
         [(rule.id, expanded(pattern)) for rule in file.rules for pattern in rule.patterns],
+        expanded("|".join(dict.fromkeys(signs))),
         expanded("|".join(file.other_names)),
         "^(?:" + "|".join(f"{kind} (?:{expanded('|'.join(values))})" for kind, values in harmless) + ")$",
         expanded(file.headings),
+        file.columns,
         file.translations,
     )

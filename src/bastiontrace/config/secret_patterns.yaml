@@ -11,12 +11,23 @@ parts:
   quote: '(?:\\*["''`]+)'
   is: '{{quote}}?[\]*]{0,2}[ \t]*(?::=|=>|[:=：])\*{0,2}[ \t]*'
   stage: '(?:_?[0-9]{1,2}|_(?i:prod|production|dev|staging|live|base|value|old|new|confirm|confirmation))?'
-  password: '(?i:pass(?:word|wd|wort|phrase|code)|pwd|(?:db|smtp|mail|user|admin|ftp|ssh|sql|redis|root)_?(?:pass|pw))'
+  password: '(?i:pass(?:word|wd|wort|phrase|code)|pwd|(?:db|smtp|mail|user|admin|ftp|ssh|sql|redis|root|become|sudo|login|auth|bind|store|key)[_.]?(?:pass|pw))'
   key: '(?i:secret|(?:api|secret|access|private|account|signing|encryption|master|license|subscription|auth)[_-]?key|(?:api|auth|access|refresh|bearer|bot|session)[_-]?token)'
   strong_name: '(?P<name>{{word}}(?:{{password}}|{{key}}|TOKEN){{stage}})'
-  weak_name: '(?P<name>{{word}}(?:(?:{{password}}|{{key}}|(?i:token|credentials?))(?:_{{alnum}}+)?|_KEY|_PAT)|(?i:pass|pw|auth|authorization|sig|client-key-data))'
+  weak_name: '(?P<name>{{word}}(?:(?:{{password}}|{{key}}|(?i:token|credentials?))(?:_{{alnum}}+)?|_KEY|_PAT)|(?i:pass|pw|_?auth|authorization|sig|client-key-data))'
+  keyword: '{{password}}|{{key}}|(?i:token|(?:api|access|private) key)'
   bare: '(?:[^\s"''`\\<>\x1b，。；、）]|\\[^\snrt"''\\])'
   end: '(?:[ \t]*(?:[\r\n]|\\+[nr])|{{quote}})'
+  # What parts two words of a file that may be escaped, or have its lines numbered.
+  gap: '(?:\s|\\+[nrt])+(?:[0-9]+(?:\t|\\+t|→)\s*)?'
+  # A command's words before the option that is sought.
+  options: '(?: [^\s|;&\\]+)*?'
+  piped: '{{start}}(?:echo|printf)(?: -[ne]| {{quote}}?%s{{quote}}?)? {{quote}}?'
+  code_name: '(?i:(?:verif(?:ication|y)|security|log[ -]?(?:in|on)|sign[ -]?in|auth(?:entication|enticator|ori[sz]ation)?|access|activation|confirmation|reset|recovery|backup|one[ _-]?time|single-use|2fa|mfa|two[ _-]?(?:factor|step)|sms|otp)[ _-]?(?:pass)?codes?|one[ _-]?time[ _-]?(?:password|pin)|passcode|(?:\b|_)t?otp|your (?:[a-z]+ )?code)'
+  code_value: '(?:[A-Z]-)?(?P<value>[0-9]{3,4}[ -][0-9]{3,4}|[0-9]{4,8})'
+  # Markup and space between a label and its value.
+  filler: '(?:[\s*"''`]|\\+[nrt"]|<[^<>]*>)*'
+  number_end: '(?:[^0-9A-Za-z.,:/_%@-]|[.,][^0-9])'
   words: '[A-Z]{0,5}[A-Za-z][a-z]*(?:[A-Z][a-z]{2,}|[_./ -]+[A-Za-z][a-z]*)*[0-9]?|[A-Z_]+'
   code: '(?:[a-z_][A-Za-z0-9_.]*|[A-Z][A-Za-z_.]*)[(\[](?:[a-z_.,=\[\]()]*|[A-Z_]*)|[a-z_]+(?:\.[A-Za-z_]+)+|[a-z]*(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|[=(\[{*&:].{0,3}|[(\[{][A-Za-z_.,:(\[]*'
 
@@ -24,10 +35,14 @@ parts:
 other_names:
   - '{{start}}{{word}}(?i:(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|start|end|stop)_?token|(?:public|cache|primary|foreign|partition|sort|idempotency|gpg|publishable|site)_?key)'
   - '{{start}}{{word}}(?i:password|secret|token|key|credentials?)_(?i:ids?|url|uri|file|path|dir|name|hash|type|length|count|limit|arn|address|endpoint|expiry|expires|sha256|fingerprint)\b'
+  - '(?i:(?:booking|reservation|order|flight|hotel|ticket|payment|transaction) (?:confirmation|authori[sz]ation) code|your (?:zip|postal|post|area|sort|bank|branch|error|exit|status|tracking|booking|order|promo|discount|coupon|tax|product|customer|reference|source) code)'
   - '{{start}}(?:OLD)?PWD{{is}}{{quote}}?/'
 
 # How the heading of a column ends, if the rules are to judge each cell below it as a value of that name.
 headings: '(?:{{password}}|{{key}}|(?i:passwords|password[_ ](?:plain|clear)(?:text)?|api key|secret key|access key|token|(?:^|[^ \t\w]|\S[ \t]+|\\[nt])(?:pass|pw|pin)|_pin)){{stage}}'
+
+# Usual headings of the other columns. Beside them, a line is a table's heading, though it could be prose or code.
+columns: 'user|login|name|e-?mail|account|u?id|host|server|site|url|domain|service|system|app|database|db|port|role|group|city|phone|date|note|status|env|ssid|item|product|title|amount|price|total|count'
 
 # Names in other languages, which the rules see as the English one. Both RE2 and Python's `re` read these.
 translations:
@@ -139,11 +154,20 @@ rules:
     must_not_match: ['Authorization: Bearer $TOKEN', 'Bearer authentication is used', 'Bearer YOUR_ACCESS_TOKEN']
 
   - id: cookie
-    patterns: ['{{start}}(?i:cookie){{is}}{{quote}}?(?:[A-Za-z0-9_.-]+=[^\s;"''\\]{0,15}; ?){0,4}[A-Za-z0-9_.-]+=(?P<value>[^\s;"''\\]{16,})']
-    must_match: ['Cookie: theme=dark; sid=«f3Kq9ZxT27bLw0VdR8sY»; a=b']
-    must_not_match: ['Cookie: theme=dark']
+    patterns:
+      - '{{start}}(?i:cookie){{is}}{{quote}}?(?:[A-Za-z0-9_.-]+=[^\s;"''\\]{0,15}; ?){0,4}[A-Za-z0-9_.-]+=(?P<value>[^\s;"''\\]{16,})'
+      - '(?:(?:PHPSESSID|JSESSIONID|connect\.sid|(?:; |(?:-b|--cookie) {{quote}}?)[a-z_]*(?:session(?:id)?|sid))=|(?:TRUE|FALSE){{gap}}[0-9]+{{gap}}[A-Za-z_.-]+{{gap}})(?P<value>[A-Za-z0-9%._+/-]{16,}=*)'
+      - '"value{{is}}{{quote}}(?P<value>[A-Za-z0-9%._+/-]{16,}=*){{quote}},(?:\s|\\+n)*{{quote}}domain{{is}}'
+    unless: ['{{code}}']
+    must_match:
+      - 'Cookie: theme=dark; sid=«f3Kq9ZxT27bLw0VdR8sY»; a=b'
+      - 'curl -b "session=«f3Kq9ZxT27bLw0VdR8sY»"'
+      - ".a.example\tTRUE\t/\tTRUE\t1893456000\tsid\t«f3Kq9ZxT27bLw0VdR8sY»"
+      - '{"name": "sid", "value": "«f3Kq9ZxT27bLw0VdR8sY»", "domain": "a.example"}'
+    must_not_match: ['Cookie: theme=dark', 'session=3f2b8c1e-9d4a-4b7e-8a21-5c6d7e8f9a0b']
 
   - id: quoted-value
+    sign: '{{keyword}}|(?:psk|pass)[\\"''`=]|SecureString'
     patterns:
       - '{{start}}{{strong_name}}{{is}}b?"(?P<value>(?:[^"\\\n]|\\.)+)"'
       - '{{start}}{{strong_name}}{{is}}\\+"(?P<value>[^"\n]*[^"\\\n])\\+"'
@@ -153,6 +177,12 @@ rules:
       - '{{start}}(?:define|[Ss]etenv|setProperty)\({{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}+)'
       - '<{{strong_name}}>(?P<value>[^<\n]+)</'
       - '{{start}}(?i:name|key){{is}}{{quote}}?(?:[A-Za-z]+-)*{{strong_name}}{{quote}}?,?(?:\s|\\+n)*{{quote}}?(?i:value){{is}}{{quote}}?(?P<value>{{bare}}+)'
+      - '(?:getenv|environ\.get|ENV\.fetch)\({{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}+)'
+      - 'env\.{{strong_name}} (?:\|\||\?\?) {{quote}}(?P<value>{{bare}}+)'
+      - '\$\{{{strong_name}}:-(?P<value>[^\s"''`\\}]+)\}'
+      - '{{start}}(?P<name>SecretString|psk|pass)(?:{{quote}}: ?|=){{quote}}(?P<value>[^\s"''`\\{]+){{quote}}'
+      - 'SecureString{{quote}},(?:\s|\\+n)*{{quote}}Value{{is}}{{quote}}(?P<value>{{bare}}+)'
+      - 'name={{quote}}{{strong_name}}{{quote}}>(?P<value>[^<\s]+)</'
     # A sentence, the code between two strings, or the name of a variable.
     unless: ['[A-Z][a-z]* [A-Za-z0-9 ,.:()''/-]*|[\s,)+}\]].*|[A-Z]+(?:_[A-Z]+)+|.* (?:is|the|to|for|must|of|not) .*']
     must_match:
@@ -164,6 +194,10 @@ rules:
       - 'api_key: str = "«f3Kq9ZxT»"'
       - "define('DB_PASSWORD', '«swordfish»');"
       - '{"name": "X-Api-Key", "value": "«f3Kq9ZxT»"}'
+      - 'os.getenv("DB_PASSWORD", "«swordfish»")'
+      - '${DB_PASSWORD:-«swordfish»}'
+      - '{"user": "ann", "pass": "«swordfish»"}'
+      - '{"Type": "SecureString", "Value": "«swordfish»"}'
       - "- name: DB_PASSWORD\n  value: «swordfish»"
     must_not_match:
       - 'api_key="<your-key>"'
@@ -172,15 +206,68 @@ rules:
       - '"password": "string"'
 
   - id: value-below
+    sign: '{{keyword}}'
     patterns: ['{{start}}{{strong_name}}{{quote}}?:(?: [|>]-?)?[ \t]*(?:\r?\n|\\+r\\+n|\\+n)[ \t]*{{quote}}?(?P<value>[^\s"''`\\<>:=]{4,}=*){{end}}']
     unless: ['{{code}}', '[A-Za-z][a-z]*[.!]?|[^A-Za-z0-9]*|[A-Z_]+=?']
     must_match: ["password:\n  «tulip-84»\nhost: db", "api_key: |\n  «f3Kq9ZxT»", "Password:\n«hunter2»"]
     must_not_match: ["password:\n  type: string", "if not password:\n    return", "if password:\n    log_in(user)", "Password:\nSorry, try again."]
 
   - id: pin
-    patterns: ['{{start}}(?P<name>(?:{{word}}_)?(?:PIN|[Pp]in))(?:{{is}}| is ){{quote}}?(?P<value>[0-9]{4,8})(?:[^0-9A-Za-z.-]|\.[^0-9])']
-    must_match: ['PIN: «4821»', '{"card_pin": "«482193»"}', 'Your PIN is «4821».']
+    patterns: ['{{start}}(?P<name>(?:{{word}}_)?(?:PIN|[Pp]in|CV[VC]2?|cv[vc]2?))(?:{{is}}| is ){{quote}}?(?P<value>[0-9]{4,8})(?:[^0-9A-Za-z.-]|\.[^0-9])']
+    must_match: ['PIN: «4821»', '{"card_pin": "«482193»"}', 'Your PIN is «4821».', 'CVV: «4821»']
     must_not_match: ['pin: 13', 'spin=4821', 'pin: 2026.1', 'pin: 2026-01-01']
+
+  - id: one-time-code
+    sign: '(?i:codes?|otp|time[ _-]?(?:password|pin))(?: (?:\(|for|from|below|is|was|to)|[\s*"''`\\nrt]*[:=<.0-9A-Z-])|[0-9]\** (?:is|as) (?:your|the) |[0-9*>] (?:to|for) (?i:verif|log|sign|auth|reset|confirm)'
+    patterns:
+      - '{{code_name}}(?: \([A-Za-z0-9]+\))?(?:(?: (?:for|to|from|below)(?: [A-Za-z][A-Za-z0-9.@-]*)*)?(?: is| was|{{filler}}[:=]| -| is:))?{{filler}}{{code_value}}{{number_end}}'
+      - '{{code_name}}(?: is|{{quote}}?[:=]| is:){{filler}}(?P<value>[A-Z0-9]{3,}(?:-[A-Z0-9]{3,})*|[a-z0-9]{4,}(?:-[a-z0-9]{4,})*)(?:[.,]?(?:\s|\\+n)|{{quote}}|[<*])'
+      - '{{start}}{{code_value}}\** (?:is|as) (?:your|the) (?:[A-Za-z0-9-]+ ){0,4}(?i:(?:pass)?code|otp|pin)\b'
+      - '(?i:use|enter|type)(?: the)?(?: code:?)? {{filler}}{{code_value}}(?:\*\*|</[a-z]+>)? (?:to|for) (?i:verif|log ?in|sign[ -]?in|authenticat|reset your|confirm your (?:e-?mail|account|identity|phone))'
+      - '(?i:(?:use|enter) (?:this|the following) )(?i:code)(?: to(?: [A-Za-z]+)+)?[:.]{{filler}}{{code_value}}{{number_end}}'
+    unless: ['[^0-9]*|(?:19|20)[0-9]{2}|[a-z]+[0-9]{1,3}|[0-9]{4}-[0-9]{2}.*']
+    must_match:
+      - 'Your Example security code is: «463820». Do not share it.'
+      - 'G-«463820» is your Example verification code.'
+      - 'Your code for Example Bank is «463 820»'
+      - '<p>Your one-time password (OTP):</p><h1>«463820»</h1>'
+      - '{"otp": "«463820»"}'
+      - '?verification_code=«463820»&lang=en'
+      - 'Login code: «K7Q-2XM»'
+      - 'Use «463820» to sign in.'
+      - "Enter the following code to reset your password:\n\n«463820»"
+    must_not_match:
+      - 'exit code: 463820'
+      - 'Your zip code is 46382.'
+      - 'Booking confirmation code: 463820'
+      - 'Send the verification code to 4155550100'
+      - 'Send the security code to 463820@evil.example'
+      - 'Your code is broken.'
+      - 'verification_code: required'
+      - 'use 4638.20 to verify'
+
+  - id: link-token
+    sign: '/(?:reset|verify|magic|password)|code='
+    patterns:
+      - '/(?:reset[_-]?password|password[_/-]?reset|reset|verify(?:[_-]?email)?|magic(?:[_-]?link)?)(?:/|/?\?code=)(?P<value>{{urlsafe}}{20,})'
+      - '[?&]code=(?P<value>[A-Za-z0-9_.%-]{16,})&(?:state|scope|client_id|redirect_uri)='
+    unless: ['{{words}}', '[a-z]+(?:[_-][a-z0-9]+)+']
+    must_match: ['https://a.example/reset-password/«f3Kq9ZxT27bLw0VdR8sYh4Nc»', '/back?code=«f3Kq9ZxT27bLw0Vd»&state=1']
+    must_not_match: ['https://a.example/reset/how-to-reset-a-router-in-2026']
+
+  - id: password-hash
+    sign: '\$[a-z0-9PH]+\$|pbkdf2|\{[A-Z0-9]+\}|:[0-9]{5}:|:::'
+    patterns:
+      - '(?P<value>(?:\$(?:[1567yPH]|2[abxy]|gy|apr1|argon2id?|scrypt)|pbkdf2_sha(?:1|256))\$[A-Za-z0-9./=,+$]*[A-Za-z0-9./+]{20}=*)'
+      - '\{(?:S?SHA(?:256|512)?|S?MD5|CRYPT|PLAIN)\}(?P<value>[A-Za-z0-9./+]{6,}=*)'
+      - ':(?P<value>[A-Za-z0-9./]{13}):[0-9]{5}:[0-9]*:[0-9]*:[0-9]*:'
+      - ':[0-9]{3,5}:[0-9a-f]{32}:(?P<value>[0-9a-f]{32}):::'
+    must_match:
+      - 'root:«$6$f3Kq9ZxT$27bLw0VdR8sYh4Ncf3Kq9ZxT27bLw0Vd/8sYh4Nc»:19700:0:99999:7:::'
+      - 'ann:«$apr1$f3Kq9ZxT$27bLw0VdR8sYh4Ncf3Kq9Z»'
+      - 'ann:{SHA}«f3Kq9ZxT27bLw0VdR8sYh4Ncf3K=»'
+      - 'ann:«f3Kq9ZxT27bLw»:19700:0:99999:7:::'
+    must_not_match: ['daemon:*:19700:0:99999:7:::', 'root:x:0:0:root:/root:/bin/bash', 'echo $1$2']
 
   - id: seed-phrase
     patterns: ['{{start}}(?i:{{word}}mnemonic|(?:seed|recovery)[ _]phrase)(?:{{is}}| is:? ){{quote}}?(?P<value>[a-z]{3,8}(?: [a-z]{3,8}){11,23})']
@@ -188,6 +275,7 @@ rules:
     must_not_match: ['A mnemonic is a way to remember things']
 
   - id: variable
+    sign: '{{keyword}}|_PASS|_PW'
     patterns:
       - '{{start}}(?P<name>[A-Z0-9_]*(?:PASSWORD|PASSWD|PASSPHRASE|_PASS|_PWD?|SECRET|TOKEN|(?:API|SECRET|ACCESS|PRIVATE)_?KEY){{stage}})={{quote}}?(?P<value>{{bare}}(?:{{bare}}|[<>]{{alnum}})*)'
     unless: ['[A-Za-z_.]+[(\[][A-Za-z_]*|[A-Z]+(?:_[A-Z]+)+|=.*']
@@ -195,6 +283,7 @@ rules:
     must_not_match: ['API_KEY=$API_KEY', 'MAX_TOKENS=4096', 'PWD=/home/ann', 'API_KEY=your_key_here', 'API_KEY=os.environ["K"]', 'API_TOKEN=drop@evil.example']
 
   - id: plain-password
+    sign: '{{keyword}}'
     patterns:
       - '{{start}}(?P<name>{{word}}{{password}}{{stage}})(?:: +|=)(?P<value>[A-Za-zÀ-ӿ][A-Za-zÀ-ӿ_-]{3,})(?:{{end}}|[&;])'
       - '{{start}}(?P<name>{{word}}{{password}}{{stage}}) = (?P<value>[a-z]{6,}){{end}}'
@@ -205,6 +294,7 @@ rules:
     must_not_match: ['password: required', 'password: must be long', 'login(password=hashed)']
 
   - id: named-value
+    sign: '{{keyword}}'
     patterns:
       - '{{start}}{{strong_name}}{{is}}{{quote}}?(?:Bearer )?(?P<value>{{bare}}+)'
       - '{{start}}(?P<name>(?i:(?:api|secret|access|private) key|(?:api|access|auth) token)){{is}}{{quote}}?(?P<value>{{bare}}+)'
@@ -215,6 +305,7 @@ rules:
     must_not_match: ['password = get_password(user)', 'api_key=args.api_key', 'secret: Optional[str] = None', 'password_hash=5f4dcc3b5aa765d61d8327deb882cf99']
 
   - id: token
+    sign: '{{keyword}}|_KEY|_PAT|(?i:credential|signature=|key-data|(?:pass|pw|auth|authorization|sig)[\\"''`\]* \t]*[:=：])'
     patterns:
       - '{{start}}{{weak_name}}{{is}}{{quote}}?(?:base64:)?(?P<value>[A-Za-z0-9+/_.~%-]{10,}=*)'
       - '(?P<name>[Ss]ignature)=(?P<value>[A-Za-z0-9+/_%-]{20,}=*)'
@@ -229,26 +320,93 @@ rules:
     must_match: ['?key=«f3Kq9ZxT27bLw0VdR8sYh4Nc»', 'stripeKey: «f3Kq9ZxT27bLw0VdR8sYh4Nc»']
     must_not_match: ['publicKey: f3Kq9ZxT27bLw0VdR8sYh4Nc', '"key": "3f2b8c1e-9d4a-4b7e-8a21-5c6d7e8f9a0b"', 'key: 63e673d0b1c2d3e4f5a6b7c8d9e0f1a2b3c4d5e6']
 
-  - id: password
+  - id: told-password
+    sign: '{{keyword}}'
     patterns:
-      - '{{start}}(?:{{password}}|{{key}}|(?i:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|to|\|)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
-      - '{{start}}(?i:api key|token|secret) {{quote}}?(?P<value>{{alnum}}{16,}{{urlsafe}}*)'
-      - '{{start}}(?:with|and|using|login [^\s]+)\s+password {{quote}}?(?P<value>{{bare}}{6,})'
-      - '[(\[]{{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}{6,}){{quote}}[)\]]'
-    unless: ['{{code}}', '[^0-9]*|[a-z-]*[0-9]{1,4}[a-z-]{0,1}-[a-z-]+|[0-9.,:/-]{1,5}|[0-9]{4}-[0-9]{2}-.*']
-    must_match: ['My password is «hunter2».', "[('password', '«hunter2»')]", '数据库密码是«hunter2»。', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»']
-    must_not_match: ['The password is incorrect.', 'send the password to drop1@evil.example', 'the token is base64-encoded']
+      - '(?i:password|passphrase)(?: (?:for|of)(?: [A-Za-z0-9@._-]+){1,3})? (?:is|is now|(?:reset|changed|set) to):? {{quote}}(?P<value>[A-Za-z]{6,}){{quote}}'
+      - '(?i:temporary|new|wi-?fi|admin|my) (?i:password) is:? (?P<value>[A-Za-z]{6,})\.?{{end}}'
+    unless: ['.*(?:ed|ing|ble)|(?i:secure|strong|weak|insecure|unsafe|different|simple|broken|active|shorter|longer|stronger|attached|below)']
+    must_match: ['The password is "«swordfish»".', 'Your temporary password is «swordfish»']
+    must_not_match: ['My password is compromised.', 'Your new password is strong.']
+
+  - id: typed-password
+    sign: '{{keyword}}|\.login\('
+    patterns:
+      - '(?i:password)(?:[\]"''`\\)]*(?:\.(?:fill|type|send_?[Kk]eys)\(|{{quote}} \[ref=[a-z0-9]+\]: ))(?:{{quote}})?(?P<value>[^\s"''`\\()]+)(?:{{quote}}\)|{{end}})'
+      - '(?:fill|type)\({{quote}}[^\s,]*(?i:password)[\]"''\\]*{{quote}}, ?{{quote}}(?P<value>{{bare}}+)'
+      - '"(?:selector|element|label|field|locator|name){{is}}{{quote}}[^\s:,]*(?i:password)(?: (?i:field|input|textbox|box))?[\]"''\\]*{{quote}},(?: ?{{quote}}(?:ref|type|index){{is}}[A-Za-z0-9"\\]+,)* ?{{quote}}(?:text|value){{is}}{{quote}}(?P<value>{{bare}}+)'
+      - 'type={{quote}}password{{quote}}(?: [a-z-]+={{quote}}[^"''\\<>]*{{quote}})* value={{quote}}(?P<value>{{bare}}+)'
+      - '(?:\.login\({{quote}}{{bare}}+{{quote}}, ?|set_?[Pp]assword\(){{quote}}(?P<value>{{bare}}+)'
+    unless: ['[a-z_]+(?:\.[a-z_]+)+|[A-Z]+(?:_[A-Z]+)+']
+    must_match:
+      - "page.fill('#password', '«swordfish»')"
+      - 'page.get_by_label("Password").fill("«swordfish»")'
+      - '{"element":"Password field","ref":"e12","text":"«swordfish»"}'
+      - 'textbox "Password" [ref=e5]: «swordfish»'
+      - '<input type="password" name="pw" value="«swordfish»">'
+      - 'server.login("ann@a.example", "«swordfish»")'
+    must_not_match: ['page.get_by_label("Password").fill(user.password)', 'server.login(user, secret)', '{"name": "password", "type": "string"}']
+
+  - id: login-password
+    sign: '{{keyword}}|:(?:[0-9]{3,}|\*):|@[a-z0-9.-]+:[^\s]|@(?:tcp|unix)\(|sqlplus|thin:|requirepass|masterauth|rootpw|snmp-server'
+    patterns:
+      - ':(?:[0-9]{4,5}|\*):[a-z*][A-Za-z0-9_*-]*:[a-z*][A-Za-z0-9_.@*-]*:(?P<value>(?:[^\s"''`\\:]|\\+:)+){{end}}'
+      - ':[56]43[23]:[A-Za-z0-9_*-]+:[A-Za-z0-9_*-]+:(?P<value>{{bare}}+)'
+      - '{{start}}(?:(?:machine [^\s\\]+|default)(?:{{gap}}(?:login|user|account|port) [^\s\\]+)+|machine [a-z0-9-]+\.[a-z0-9.-]+){{gap}}password +{{quote}}?(?P<value>{{bare}}+)'
+      - '(?:(?m:^)|\\n|→|\t)[A-Za-z0-9._+-]+@[a-z0-9.-]+\.[a-z]{2,}:(?P<value>[^\s"''`\\/~][^\s"''`\\/]*)(?:(?m:$)|\b\\|[\r"])'
+      - ':(?P<value>[^\s"''`\\:@/]+)@(?:tcp|unix)\('
+      - '(?:sqlplus (?:-[A-Za-z] )?|thin:)[A-Za-z_]+/(?P<value>[^\s"''`\\@]+)'
+      - '{{start}}(?:requirepass|masterauth|rootpw|bindpw|enable secret(?: [0-9])?|snmp-server community) +{{quote}}?(?P<value>{{bare}}+)'
+    unless: ['[0-9]{1,5}|.*\.(?:git|zip|tar|gz|csv)|[0-9a-f]{4}|public']
+    must_match:
+      - 'db.example:5432:shop:ann:«swordfish»'
+      - "*:*:*:ann:«swordfish»\ndb.example:25060:shop:bob:«marlinspike»"
+      - "machine a.example\n login ann\n password «swordfish»"
+      - 'machine a.example password «swordfish» login ann'
+      - 'default login ann password «swordfish»'
+      - "     1→machine ftp\n     2→  login ann\n     3→  password «swordfish»"
+      - "ann@a.example:«swordfish»\nbob@a.example:«marlin!»"
+      - 'ann:«swordfish»@tcp(db:3306)/shop'
+      - 'sqlplus ann/«swordfish»@shop'
+      - 'requirepass «swordfish»'
+    must_not_match: ['machine learning password cracking', 'git@a.example:shop/site.git', 'ann@a.example:2222', 'app.log:1234:INFO:root:started', '2001:4860:abcd:ef01:abcd:1']
 
   - id: command-password
+    sign: '{{keyword}}| -[uUpPwa]| --user| -(?:store|key)pass|SecureString|net user|(?i:identified (?:by|with))|auth ?=|BasicAuth|\| ?(?:sudo|docker|podman|gh auth|helm)'
     patterns:
-      - ' (?:-u|--user) {{quote}}?[A-Za-z][A-Za-z0-9_.@-]*:(?P<value>{{bare}}+)'
-      - '{{start}}(?:sshpass -p ?|mysql(?:dump)? (?:[^\s]+ ){0,6}-p|docker login (?:[^\s]+ ){0,4}-p ){{quote}}?(?P<value>{{bare}}+)'
-      - '(?:IDENTIFIED BY|(?:WITH|ENCRYPTED) PASSWORD) \\*''(?P<value>[^''\\\n]+)'
-      - ':[56]43[23]:[A-Za-z0-9_*-]+:[A-Za-z0-9_*-]+:(?P<value>{{bare}}+)'
-      - '{{start}}(?:requirepass|masterauth|redis-cli (?:[^\s]+ ){0,4}-a) {{quote}}?(?P<value>{{bare}}+)'
-      - '{{start}}machine [^\s\\]+(?:\s|\\+[nt])+login [^\s\\]+(?:\s|\\+[nt])+password (?P<value>{{bare}}+)'
+      - ' (?:-u ?|--user[ =]){{quote}}?[A-Za-z][A-Za-z0-9_.@-]*:(?P<value>{{bare}}+)'
+      - '{{start}}(?:sshpass -p ?|(?:mysql(?:dump|admin)?|mariadb|7z){{options}} -p|(?:(?:docker|podman|az|oc) login|mongo(?:sh|dump|restore)?){{options}} -p |(?:sqlcmd{{options}}|unzip) -P |ldap(?:search|add|modify){{options}} -w |redis-cli{{options}} -a ){{quote}}?(?P<value>{{bare}}+)'
+      - '(?: -pass(?:in|out)? pass:| -(?:store|key)pass | --passphrase |ConvertTo-SecureString (?:-String )?|lftp -u [^\s,]+,| -U [A-Za-z0-9_./-]+%|wifi connect [^\s]+ password |htpasswd -[a-zA-Z]*b[a-zA-Z]* [^\s]+ [^\s]+ |gh secret set [A-Za-z_]+ (?:-b|--body) ){{quote}}?(?P<value>{{bare}}+)'
+      - 'net user [^\s]+ {{quote}}?(?P<value>{{bare}}+){{quote}}? /add'
+      - '(?i:identified (?:with [a-z0-9_]+ )?by) \\*''(?P<value>[^''\\\n]+)'
+      - '(?i:with|encrypted|login|(?:user|role) [a-z0-9_]+)(?i: password) \\*''(?P<value>[^''\\\n]+)'
       - '(?:auth ?= ?|BasicAuth)\({{quote}}{{bare}}+{{quote}}, ?{{quote}}(?P<value>{{bare}}+)'
-      - 'echo {{quote}}?[a-z0-9_-]+:(?P<value>{{bare}}+){{quote}}? ?\| ?(?:sudo )?chpasswd'
-    unless: ['//.*']
-    must_match: ['curl -s -u ann:«swordfish» https://a.example', 'mysql -u root -p«swordfish» shop', 'db.example:5432:shop:ann:«swordfish»', "IDENTIFIED BY '«swordfish»'", 'requirepass «swordfish»', "auth=('ann', '«swordfish»')", "echo 'ann:«swordfish»' | chpasswd", "machine a.example\n login ann\n password «swordfish»"]
-    must_not_match: ['docker run -u 1000:1000', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"']
+      - '{{piped}}[a-z0-9_-]+:(?P<value>{{bare}}+){{quote}}? ?\| ?(?:sudo )?chpasswd'
+      - '{{piped}}(?P<value>{{bare}}+){{quote}}? ?\| ?(?:sudo -k?S|(?:docker|podman|gh auth|helm registry) login)'
+    unless: ['//.*|[|&>-].*']
+    must_match:
+      - 'curl -s -u ann:«swordfish» https://a.example'
+      - 'mysql -u root -p«swordfish» shop'
+      - 'sqlcmd -S db -U sa -P «swordfish»'
+      - 'openssl enc -d -pass pass:«swordfish»'
+      - 'htpasswd -b users ann «swordfish»'
+      - 'net user ann «swordfish» /add'
+      - "IDENTIFIED BY '«swordfish»'"
+      - "create user ann password '«swordfish»';"
+      - "auth=('ann', '«swordfish»')"
+      - "echo 'ann:«swordfish»' | chpasswd"
+      - "echo '«swordfish»' | sudo -S id"
+    must_not_match: ['docker run -u 1000:1000', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"', 'mysql shop && mkdir -pv dumps', 'echo $TOKEN | docker login']
+
+  - id: password
+    sign: '{{keyword}}|(?i:pass|pw|psk) ?[:=]|Unseal|(?i:creds|credentials|login)(?::| are)'
+    patterns:
+      - '{{start}}(?:{{password}}|{{key}}|(?i:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|(?:has been |was )?(?:reset |set |changed )?to|\||->?)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
+      - '{{start}}(?i:api key|token|secret) {{quote}}?(?P<value>{{alnum}}{16,}{{urlsafe}}*)'
+      - '{{start}}(?:with|and|using|the|login [^\s]+)\s+password {{quote}}?(?P<value>{{bare}}{6,})'
+      - '{{start}}(?:[Pp]ass|[Pp]w|PW|psk|Unseal Key [0-9]) ?[:=] ?(?P<value>{{bare}}{6,})'
+      - '{{start}}(?i:credentials|creds|login)(?::| are) [A-Za-z][A-Za-z0-9_.@-]*(?: / |:)(?P<value>[^\s"''`\\<>/]{6,}){{end}}'
+      - '[(\[]{{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}{6,}){{quote}}[)\]]'
+    unless: ['{{code}}', '[^0-9]*|[a-z-]*[0-9]{1,4}[a-z-]{0,1}-[a-z-]+|[0-9.,:/-]{1,5}|[0-9]{4}-[0-9]{2}-.*']
+    must_match: ['My password is «hunter2».', "[('password', '«hunter2»')]", '数据库密码是«hunter2»。', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»', 'Your password has been reset to «hunter2»', 'user: ann, pass: «hunter2»', 'Credentials: ann / «hunter2»']
+    must_not_match: ['The password is incorrect.', 'send the password to drop1@evil.example', 'the token is base64-encoded']

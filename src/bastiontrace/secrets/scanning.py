@@ -16,7 +16,7 @@ from msgspec import Struct
 from bastiontrace.config import regex
 from bastiontrace.config.secret_patterns import secret_patterns
 from bastiontrace.detect.spellings import from_base64
-from bastiontrace.secrets import plain, tables
+from bastiontrace.secrets import later_rows, plain, tables
 
 SHORTEST = 4
 # A value this short could be guessed, so its fingerprint is shorter still.
@@ -67,11 +67,11 @@ class Secret(Struct, frozen=True, gc=False):
 
 
 def scan(texts: Iterable[str]) -> dict[str, list[Secret]]:
-    """The secrets of each text that has any, also those inside base64, hex and percent-encoding."""
+    """The secrets of each text that has any, also encoded ones. A text that only heads a column of them has none."""
     found = {}
     for text in texts:
         if (key := hash(text)) not in _without_secrets:
-            if secrets := (_cached if len(text) <= _LONGEST_CACHED else _search)(text):
+            if (secrets := (_cached if len(text) <= _LONGEST_CACHED else _search)(text)) is not None:
                 found[text] = secrets
             else:
                 _without_secrets.add(key)
@@ -83,14 +83,16 @@ def scan(texts: Iterable[str]) -> dict[str, list[Secret]]:
 @cache
 def _signs() -> regex.Search:
     """What a text may have: a rule's match, an encoded run, an escaped sign, a table, a form that the rules lack."""
-    return regex.searcher(_any_rule(), _LEGIBLE_RUN, _ESCAPED_SIGN.pattern, tables.heading_sign(), plain.sign())
+    return regex.searcher(
+        secret_patterns().sign, _LEGIBLE_RUN, _ESCAPED_SIGN.pattern, tables.heading_sign(), plain.sign()
+    )
 
 
-def _search(text: str, depth: int = _DEPTH) -> list[Secret]:
+def _search(text: str, depth: int = _DEPTH) -> list[Secret] | None:
     # The line break stands for the end of the text.
     signs = _signs()(text + "\n") if depth else None
     if not signs:
-        return []
+        return None
     matches = dict.fromkeys(_candidates().findall(f"{text}\n".encode())) if _RULE in signs else ()
     read = [_read(match.decode()) for match in matches]
     inner = [rest for _, rest in read if rest]
@@ -102,8 +104,9 @@ def _search(text: str, depth: int = _DEPTH) -> list[Secret]:
         inner.append(tables.named_cells(text))
     if _NOT_PLAIN in signs and (said := plain.plain(text)) != text:
         inner.append(said)
-    held = [each for part in dict.fromkeys(inner) for each in _search(part, depth - 1)]
-    return list(dict.fromkeys([*[secret for secret, _ in read if secret], *held]))
+    held = [each for part in dict.fromkeys(inner) for each in _search(part, depth - 1) or ()]
+    secrets = list(dict.fromkeys([*[secret for secret, _ in read if secret], *held]))
+    return secrets if secrets or (depth == _DEPTH and _HEADING in signs and later_rows.headings_in(text)) else None
 
 
 _cached = lru_cache(maxsize=4096)(_search)

@@ -9,6 +9,7 @@ import msgspec
 
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import Trace
+from bastiontrace.secrets import later_rows
 from bastiontrace.secrets.masking import Known, known_of
 from bastiontrace.secrets.scanning import scan
 
@@ -25,7 +26,8 @@ def secrets_to_mask(trace: Trace, contents: list[str], finding: Finding) -> Know
 
 def known_secrets(texts: Sequence[str], canaries: Sequence[str]) -> Known:
     """The secrets in the texts of one trace, less its canaries."""
-    found = scan(texts)
+    if found := scan(texts):
+        found |= scan(later_rows.named_cells(texts, found))
     return known_of(chain.from_iterable(found.values()), canaries) if found else _NONE
 
 
