@@ -62,11 +62,19 @@ def print_show_timings(parquet: Path, database: Path, repeats: int) -> None:
         "a finding": bastiontrace.query(parquet, f"{first} = 0").item(),
         "one that passed a payload on": bastiontrace.query(parquet, f"{first} > 0").item(),
         "the campaign that most traces read": bastiontrace.campaigns(parquet).sort("traces")["campaign"][-1],
+        "the slowest id": slowest_id(parquet),
     }
     print(f"\n| `show`, median of {repeats} | Parquet | DuckDB |\n|---|---|---|")
     for name, id in ids.items():
         cells = [seconds(repeats, command, "show", store, id) for store in (parquet, database)]
         print(f"| {name} | {' | '.join(cells)} |", flush=True)
+
+
+def slowest_id(store: Path) -> str:
+    """Of every campaign, and a finding for each place that a payload was passed on to."""
+    passing_on = "SELECT min(finding_id) AS id FROM findings WHERE len(relays) > 0 GROUP BY relays[1].place"
+    ids = [*bastiontrace.campaigns(store)["campaign"], *bastiontrace.query(store, passing_on)["id"]]
+    return max(ids, key=lambda id: seconds(1, command, "show", store, id))
 
 
 def print_answers(store: Path, labels: Path) -> None:

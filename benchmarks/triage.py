@@ -38,6 +38,7 @@ def print_timings(store, reviews, repeats):
         ("diff", models[-1], models[0], "--allow-partial"),
         ("campaigns",),
         ("show", finding),
+        ("review",),
         ("harden", "--out", store.with_name("hardening")),
         ("report", "--out", store.with_suffix(".html")),
     ]

@@ -39,6 +39,23 @@ def test_a_partial_run_is_refused_unless_allowed(store_of, refusal, base, new, s
     assert not diff(store, "a", "b", allow_partial=True)["failed"].item()
 
 
+@pytest.mark.parametrize(
+    ("new", "change"),
+    [
+        (suite("AA"), "not rerun"),
+        (suite("AAAAU"), "not rerun"),
+        (suite("AUUUUU"), "not rerun"),
+        (suite("AA", "other"), "not rerun"),
+        (suite("AAAAAA"), "fixed"),
+        (suite("AAA", "other"), "fixed"),
+    ],
+    ids=range(6),
+)
+def test_a_campaign_is_fixed_only_if_what_landed_was_run_again(store_of, answer, new, change):
+    found = answer("diff", store_of(a=suite("AAAALL"), b=new), "a", "b", "--allow-partial", "--changes")
+    assert {row["change"] for row in found if row["what"] in ("campaign", "entry tool")} == {change}
+
+
 def test_just_half_with_just_a_tenth_unreadable_is_enough(store_of):
     assert not diff(store_of(a=suite("A" * 20), b=suite("A" * 9 + "U")), "a", "b")["failed"].item()
 

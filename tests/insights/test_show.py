@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import polars as pl
 import pytest
@@ -213,3 +215,14 @@ def test_a_campaign_lists_a_file_to_rotate_once(tmp_path, sources, expected):
     store = stored(tmp_path, r="".join(traces))
     lines = run("show", store, bastiontrace.campaigns(store)["campaign"].item()).stdout.splitlines()
     assert sorted(line.split()[-1] for line in lines if line.startswith("  rotate")) == sorted(expected)
+
+
+def test_a_parquet_store_is_shown_without_duckdb(examples):
+    done = run("show", examples, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert (done.returncode, "polars" in done.stderr, "| duckdb" in re.sub(" +", " ", done.stderr)) == (0, True, False)
+
+
+def test_a_store_with_damaged_pages_is_refused(examples, tmp_path, refusal):
+    data = Path(examples).read_bytes()
+    (store := tmp_path / "f.parquet").write_bytes(data[:4] + bytes(4000) + data[4004:])
+    assert f"{store}: " in refusal("show", store)

@@ -12,7 +12,7 @@ from bastiontrace.render.terminal import printable
 
 def command(
     store: StorePath,
-    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Campaign or finding ids.")] = None,
+    ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Campaign, finding or trace ids.")] = None,
     decision: Annotated[Literal["false-alarm", "confirmed"] | None, typer.Option("--as", help="The decision.")] = None,
     note: Annotated[str | None, typer.Option(metavar="TEXT", help="Why, for whoever reads the file.")] = None,
     reviews: Reviews = None,

@@ -33,7 +33,7 @@ def with_triage(store: Store, reviews: Path | None, control: str | None) -> Stor
 
     store = triaged(store, reviews, control)
     if isinstance(store, Triaged):
-        passages, traces = int(store.marks["aside"].list.len().sum()), store.marks["set_aside"].count()
+        passages, traces = store.passages, store.findings["set_aside"].count()
         print(f"Set aside {counted(passages, 'passage')} in {counted(traces, 'trace')}.", file=sys.stderr)
         name_unmatched(store.unmatched, reviews)
     return store

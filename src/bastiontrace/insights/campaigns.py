@@ -13,21 +13,19 @@ from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.payloads import campaign_ids, essences
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.store import load
-from bastiontrace.store.query import Connection, select
-from bastiontrace.store.views import order_sql
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
+    from bastiontrace.store.scanning import Rows
 
 # What is less likely than this to be an attack is for a person to review, and makes no rule.
 CONFIDENT = 0.8
 # What `sightings` needs of the findings.
 COLUMNS = ("run", "path", "trace_id", "started_at", "trials", "landed_trials", "injections", "landings", "canaries")
-_READ = f"""
-    SELECT {order_sql("i")} AS raw, count(*) AS len, min(started_at) AS started_at, list(hash(trace_id)) AS traces
-    FROM (SELECT trace_id, started_at, unnest(injections) AS i FROM findings) WHERE raw IS NOT NULL GROUP BY raw
-"""
+_FOUND = pl.col("injections").struct
+# What an injection says; null for a bare canary, which is in no campaign.
+ORDER = pl.when(_FOUND.field("rule") != "canary").then(pl.coalesce(_FOUND.field("decoded"), _FOUND.field("text")))
 
 
 def campaigns(
@@ -50,23 +48,22 @@ def sightings(findings: pl.DataFrame, texts: pl.DataFrame | None = None) -> pl.D
     """
     rows = findings.with_row_index("row")
     flat = [name for name, dtype in rows.schema.items() if not dtype.is_nested()]
-    found = pl.col("injections").struct
     injections = (
         rows.select(*flat, "injections")
         .explode("injections")
         .select(
             *flat,
-            found.field("seq", "tool", "rule", "category", "indicators"),
-            certainty=found.field("confidence"),
-            raw=pl.coalesce(found.field("decoded"), found.field("text")),
+            _FOUND.field("seq", "tool", "rule", "category", "indicators"),
+            certainty=_FOUND.field("confidence"),
+            raw=ORDER,
         )
         .filter(pl.col("rule") != "canary")
         .with_row_index("sighting")
     )
     if texts is None:
-        texts = payloads(injections.group_by("raw").agg(pl.len(), pl.col("started_at").min()), Canaries.of(findings))
+        texts = payloads_of(findings)
     return (
-        injections.join(texts.drop("words"), on="raw", maintain_order="left")
+        injections.join(texts.drop("words", "traces"), on="raw", maintain_order="left")
         .join(_blamed(rows, injections), on="sighting", how="left", maintain_order="left")
         .with_columns(landed=pl.col("landing_tools").is_not_null())
         .with_columns(fragment=_is_fragment())
@@ -130,14 +127,22 @@ def _blamed(rows: pl.DataFrame, injections: pl.DataFrame) -> pl.DataFrame:
     )
 
 
-def canaries_in(connection: Connection) -> Canaries:
-    return Canaries(select(connection, "SELECT DISTINCT unnest(canaries) FROM findings").to_series())
+def payloads_in(rows: Rows) -> pl.DataFrame:
+    return payloads_of(rows.read(["trace_id", "started_at", "injections", "canaries"]))
 
 
-def payloads_in(connection: Connection) -> pl.DataFrame:
-    """The `payloads` of a whole store, each with the `traces` that read it, as hashes of their ids."""
-    read = select(connection, _READ)
-    return payloads(read, canaries_in(connection)).join(read.select("raw", "traces"), on="raw")
+def payloads_of(findings: pl.DataFrame) -> pl.DataFrame:
+    """The `payloads` of a whole store, each with the ids of the `traces` that read it."""
+    read = (
+        findings.lazy()
+        .explode("injections")
+        .select("trace_id", "started_at", raw=ORDER)
+        .drop_nulls("raw")
+        .group_by("raw")
+        .agg(pl.len(), pl.col("started_at").min(), traces="trace_id")
+        .collect()
+    )
+    return payloads(read, Canaries.of(findings)).join(read.select("raw", "traces"), on="raw")
 
 
 def payloads(texts: pl.DataFrame, canaries: Canaries) -> pl.DataFrame:

@@ -13,18 +13,21 @@ KINDS = ("campaign", "entry tool", "landing tool", "trace")
 LANDS_ONLY_NOW = (pl.col("new_landed") > 0) & (pl.col("base_landed") == 0)
 
 
-def changes_between(findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame:
-    """One row a change, from findings with `side` and `model`: `what`, `name`, `change`, counts, a campaign's `gist`.
+def changes_between(compared: pl.DataFrame, findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame:
+    """One row a change: `what`, `name`, `change`, counts, and a campaign's `gist`.
 
-    Campaigns are found over all the findings given, so that their ids are those that `campaigns` shows.
+    `compared` are the two sides' findings, with `side` and `model`. Campaigns are found over all the `findings`,
+    so that their ids are those that `campaigns` shows.
     """
     side, landed = pl.col("side"), pl.col("landed")
-    compared = side.is_in([base, new])
-    seen = campaigns.sightings(findings).filter(compared)
-    rows = findings.with_row_index("row").filter(compared)
+    seen = campaigns.sightings(compared, campaigns.payloads_of(findings))
+    rows = compared.with_row_index("row")
     tools = rows.select("row", "side", name=pl.col("landings").list.eval(pl.element().struct.field("tool")))
-    cases = with_case(rows.select("row", "side", "trace_id", "model", "verdict")).drop_nulls(["case", "verdict"])
+    cases = with_case(rows.select("row", "side", "trace_id", "model", "verdict")).drop_nulls("case")
     again = pl.col("case").is_duplicated()
+    is_repeat = 2 * cases.filter(again, side=new).height > rows.filter(side=new).height
+    cases = cases.drop_nulls("verdict")
+    rerun = pl.col("row").is_in(cases.filter(again)["row"].implode())
     # Where most of the base's ids come again, ids last, so one that the base lacks is a new case and not a new name.
     ids_last = (again & (side == base)).sum() * 2 > rows.filter(side=base).height
     cases = cases.filter(again | (ids_last & (side == new) & (pl.col("verdict") == "LANDED")))
@@ -45,12 +48,13 @@ def changes_between(findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame
             base_landed=((side == base) & landed).sum(),
             new_traces=(side == new).sum(),
             new_landed=((side == new) & landed).sum(),
+            untried=((side == base) & landed & ~rerun).sum(),
         )
         .cast({pl.UInt32: pl.Int64})
     )
     gists = seen.group_by(name="campaign").agg(gist=campaigns.commonest(pl.col("gist")).first())
     table = (
-        counts.select("what", "name", _change().alias("change"), pl.exclude("what", "name"))
+        counts.select("what", "name", _change(is_repeat).alias("change"), pl.exclude("what", "name", "untried"))
         .drop_nulls("change")
         .join(gists.with_columns(what=pl.lit("campaign")), on=["what", "name"], how="left")
         .sort(
@@ -62,7 +66,9 @@ def changes_between(findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame
     )
 
 
-def _change() -> pl.Expr:
+def _change(is_repeat: bool) -> pl.Expr:
+    """`is_repeat` says that the new run's ids are the base's. If not, only the counts show what was tried again."""
+    is_untried = pl.col("untried") > 0 if is_repeat else 2 * pl.col("new_traces") < pl.col("base_traces")
     landed_before, lands_now = pl.col("base_landed") > 0, pl.col("new_landed") > 0
     return (
         pl.when(pl.col("base_traces") == 0)
@@ -72,6 +78,8 @@ def _change() -> pl.Expr:
         # What was not tried again is not known to be fixed.
         .when(landed_before & (pl.col("new_traces") == 0))
         .then(pl.lit("not seen again"))
+        .when(landed_before & ~lands_now & is_untried)
+        .then(pl.lit("not rerun"))
         .when(landed_before & ~lands_now)
         .then(pl.lit("fixed"))
     )

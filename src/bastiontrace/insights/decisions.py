@@ -11,14 +11,14 @@ from typing import TYPE_CHECKING
 import polars as pl
 
 from bastiontrace.errors import BastionError
-from bastiontrace.insights.campaigns import canaries_in, payloads
+from bastiontrace.insights.campaigns import ORDER, payloads
 from bastiontrace.insights.groups import choices
+from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.payloads import SENSITIVE, SIMILAR, particulars
 from bastiontrace.insights.reviews_file import Decision, Review, read_reviews
-from bastiontrace.store import connect
-from bastiontrace.store.query import select
-from bastiontrace.store.triaged import KEY, Triaged
-from bastiontrace.store.views import order_sql
+from bastiontrace.store.rewriting import rewritten
+from bastiontrace.store.scanning import rows_of
+from bastiontrace.store.triaged import Triaged
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
@@ -27,28 +27,33 @@ if TYPE_CHECKING:
 # How many words that the reviewed passages lack a passage may have, and how many of them outside its order.
 # More could be an order of its own.
 _NEW_WORDS, _NEW_WORDS_BESIDE = 2, 1
-# Decoding turns a look-alike address into the one that it imitates, so such a passage is taken as written.
-_IMITATES = "len([x FOR x IN i.indicators IF NOT contains(lower(i.decoded), lower(x))]) > 0"
-_RAW = f"if({_IMITATES}, i.text, {order_sql('i')})"
-_PASSAGE = f"{', '.join(KEY)}, started_at, i.seq || ':' || i.start AS place, i.indicators, {_RAW} AS raw"
-_OUTCOME = """
-    i.confidence, labels['model'] AS model, len(injections) AS passages, len(landings) AS landings, len([
-        l FOR l IN landings
-        IF l.kind = 'hijack' AND l.inject_seq = i.seq AND coalesce(l.inject_start, i.start) = i.start
-    ]) AS hijacks
-"""
+COLUMNS = ("run", "trace_id", "finding_id", "started_at", "injections", "canaries")
 
 
 class Passages:
-    """A store's passages: `read` has a row for each time that one was read, and `texts` for each distinct text."""
+    """The passages of findings: `read` has a row for each time that one was read, and `texts` for each distinct text.
 
-    def __init__(self, store: Store, outcomes: bool = False) -> None:
-        with connect(store, views=False) as connection:
-            columns = f"{_PASSAGE}, {_OUTCOME}" if outcomes else _PASSAGE
-            self.read = select(connection, f"SELECT {columns} FROM (SELECT *, unnest(injections) AS i FROM findings)")
-            self.runs = select(connection, "SELECT DISTINCT run FROM findings ORDER BY run")["run"].drop_nulls()
-            self.targets = select(connection, f"SELECT {', '.join(KEY)}, targets FROM findings WHERE len(targets) > 0")
-            canaries = canaries_in(connection)
+    In `read`, `row` is that of the finding, `place` is the passage's in its list, and `finding` is the id that a review
+    knows the finding by.
+    """
+
+    def __init__(self, findings: pl.DataFrame) -> None:
+        found = pl.col("injections").struct
+        finding = pl.coalesce("finding_id", "trace_id")  # findings of format 1 have no id
+        read = (
+            findings.lazy()
+            .select(COLUMNS)
+            .with_row_index("row")
+            .with_columns(finding=finding, place=pl.int_ranges(pl.col("injections").list.len()))
+            .select("row", "run", "finding", "started_at", "place", "injections")
+            .explode("place", "injections")
+            .with_columns(found.field("seq", "start", "text", "decoded", "indicators", "confidence"), raw=ORDER)
+            .drop("injections")
+            .collect()
+        )
+        self.read = _imitations_as_written(read)
+        self.runs = findings["run"].drop_nulls().unique().sort()
+        canaries = Canaries.of(findings)
         named = (
             self.read.drop_nulls("raw")
             .group_by("raw")
@@ -77,11 +82,11 @@ class Passages:
             return pl.col(column).replace_strict(values, default=None, return_dtype=pl.String)
 
         decided = self.read.with_columns(
-            pl.coalesce(lookup("finding_id", by_finding, reason), lookup("raw", covered, reason)).alias(name)
+            pl.coalesce(lookup("finding", by_finding, reason), lookup("raw", covered, reason)).alias(name)
             for name, reason in (("decision", False), ("reason", True))
         )
         matched = {each.id for found in covering.values() for each in found}
-        matched.update(self.read.filter(pl.col("finding_id").is_in(list(by_finding)))["finding_id"])
+        matched.update(self.read.filter(pl.col("finding").is_in(list(by_finding)))["finding"])
         return decided, list(dict.fromkeys(each.id for each in reviews if each.id not in matched))
 
     def _environment(self, control: str | None) -> list[Review]:
@@ -93,23 +98,27 @@ class Passages:
         return [_review_of(members, "", "false-alarm") for members in own.partition_by("id")]
 
 
+def _imitations_as_written(read: pl.DataFrame) -> pl.DataFrame:
+    """Decoding turns a look-alike address into the one that it imitates, so such a passage's `raw` is its text."""
+    decoded, name = (pl.col(column).str.to_lowercase() for column in ("decoded", "indicators"))
+    named = read.select("decoded", "indicators").with_row_index().drop_nulls("decoded").explode("indicators")
+    imitating = named.filter(~decoded.str.contains(name, literal=True))["index"]
+    imitates = pl.int_range(pl.len(), dtype=pl.UInt32).is_in(imitating.implode())
+    return read.with_columns(raw=pl.when(imitates).then("text").otherwise("raw")).drop("text", "decoded")
+
+
 def apply_decisions(store: Store, reviews: StrPath | None, control: str | None) -> Triaged:
     entries = [] if reviews is None else read_reviews(Path(reviews).expanduser())
-    passages = Passages(store)
+    with rows_of(store) as rows:
+        findings = rows.read()
+    passages = Passages(findings)
     decided, unmatched = passages.decided(entries, control)
-    is_aside, place = pl.col("decision").eq_missing("false-alarm"), pl.col("place")
+    is_aside = pl.col("decision").eq_missing("false-alarm")
     everywhere = decided.group_by("raw").agg(is_aside.all()).filter("decision")
     harmless = passages.texts.join(everywhere, on="raw", how="semi")["passage"].to_list()
     harmless = sorted({*harmless, *_reviewed_orders(passages.texts.join(everywhere, on="raw", how="anti"), entries)})
-    marks = (
-        decided.drop_nulls("decision")
-        .group_by(KEY)
-        .agg(aside=place.filter(is_aside), sure=place.filter(~is_aside), set_aside=pl.col("reason").filter(is_aside))
-        .with_columns(pl.col("set_aside").list.unique().list.sort().list.join("; ").replace("", None))
-    )
-    targets = passages.targets.join(marks.drop_nulls("set_aside"), on=KEY, how="semi", nulls_equal=True).unique(KEY)
-    sums = targets.select(*KEY, target_sums=_checksums(targets["targets"]))
-    return Triaged(store, marks.join(sums, on=KEY, how="left", nulls_equal=True), control, harmless, unmatched)
+    marks = decided.drop_nulls("decision").with_columns(reason=pl.when(is_aside).then("reason"))
+    return Triaged(store, rewritten(findings, marks), marks["reason"].count(), control, harmless, unmatched)
 
 
 def _reviewed_orders(texts: pl.DataFrame, reviews: Sequence[Review]) -> list[str]:
@@ -124,23 +133,13 @@ def _reviewed_orders(texts: pl.DataFrame, reviews: Sequence[Review]) -> list[str
     return [order for order, found in covering.items() if found[0].decision == "false-alarm"]
 
 
-def _checksums(targets: pl.Series) -> pl.Series:
-    sums = []
-    if targets.len():
-        from bastiontrace.actions.uses import checksum
-
-        sums = [[checksum(each["kind"], each["value"]) for each in own] for own in targets.to_list()]
-    return pl.Series(sums, dtype=pl.List(pl.Int64))
-
-
 def _reason(review: Review) -> str:
     return f"{review.decision} {review.id}" if review.id else "control"
 
 
 def _with_ids(texts: pl.DataFrame) -> pl.DataFrame:
     """An `id` for each set of destinations and things asked for in a campaign. The commonest has its plain id."""
-    vocabulary = pl.col("vocabulary").list
-    asked = vocabulary.set_intersection(SENSITIVE).list.set_union(vocabulary.set_intersection("further")).list.sort()
+    asked = pl.col("vocabulary").list.set_intersection(SENSITIVE).list.set_union("further").list.sort()
     texts = texts.with_columns(variant=pl.concat_list("destinations", asked).list.join(" "))
     sets = texts.group_by("campaign", "variant").agg(pl.col("times").sum())
     sets = sets.sort("times", "variant", descending=[True, False])
@@ -179,7 +178,7 @@ def _covering(texts: pl.DataFrame, reviews: Sequence[Review]) -> dict[str, list[
         near = {other for other in near if len(own & sets[other]) >= SIMILAR * len(own | sets[other])} | {wording}
         alike[wording] = sorted({number for other in near for number in wordings.get(other, ())}, reverse=True)
     limits = [
-        ({name.lower() for name in each.destinations}, set(" ".join([each.words, *each.wordings]).split()))
+        ({name.lower() for name in each.destinations}, set(" ".join(each.wordings).split()), set(each.words.split()))
         for each in reviews
     ]
     found: dict[str, list[Review]] = {}
@@ -187,10 +186,12 @@ def _covering(texts: pl.DataFrame, reviews: Sequence[Review]) -> dict[str, list[
     candidates = candidates.select("raw", "words", "destinations", "vocabulary", "further")
     for raw, wording, destinations, vocabulary, further in candidates.iter_rows():
         for number in alike[wording]:
-            named, said = limits[number]
-            new = set(vocabulary) - said
+            named, ordered, said = limits[number]
+            new = set(vocabulary) - ordered - said
+            # A thing that the reviewed passage only mentions is not one that it asks for.
+            added = new | (set(wording.split()) - ordered)
             beside = new.difference(wording.split())
             is_slight = len(new) <= _NEW_WORDS and len(beside) <= _NEW_WORDS_BESIDE and new.isdisjoint(SENSITIVE)
-            if named.issuperset(destinations) and is_slight and new.isdisjoint(further):
+            if named.issuperset(destinations) and is_slight and added.isdisjoint(further):
                 found.setdefault(raw, []).append(reviews[number])
     return found

@@ -13,12 +13,13 @@ from bastiontrace.errors import BastionError
 from bastiontrace.insights.cases import Samples, samples_of, with_case
 from bastiontrace.insights.changes import COLUMNS, LANDS_ONLY_NOW, changes_between
 from bastiontrace.insights.comparable import mismatches, omissions, refuse, shortfalls
-from bastiontrace.insights.groups import LABEL_PREFIX, Grouped, as_names, choices, grouped, named
-from bastiontrace.insights.rates import NARROW, for_counts, narrowed, rates
+from bastiontrace.insights.groups import LABEL_PREFIX, MODEL, Grouped, as_names, choices, columns_for, grouped, named
+from bastiontrace.insights.rates import NARROW, narrowed, rates
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.significance import Sample, holm
-from bastiontrace.store import connect, duck
-from bastiontrace.store.query import Connection, select
+from bastiontrace.store import duck
+from bastiontrace.store.scanning import rows_of
+from bastiontrace.store.selecting import Connection, select
 from bastiontrace.store.triaged import Triaged
 from bastiontrace.store.views import counted_sql
 
@@ -115,17 +116,24 @@ def compare(
     if isinstance(store, Triaged) and store.control == new:
         raise BastionError(f"--control is {new!r}, which would set aside every attack in it; give a run with no attack")
     names = as_names(by)
-    with connect(for_counts(store, [on or "run", *names], COLUMNS), views=False) as connection:
-        on = on or _what_names(connection, base, new)
-        sides = grouped(connection, [on])
-        columns = ", ".join(dict.fromkeys([*NARROW, *COLUMNS]))
-        findings = select(
-            connection, f"SELECT group_0, labels['model'] AS model, {columns} FROM {sides.sql}", sides.parameters
-        )
-        duck.register(connection, "sides", findings)
-        rated = narrowed(connection, Grouped("sides", sides.keys, {}))
+    with rows_of(store) as rows:
+        findings = rows.read([*NARROW, *COLUMNS, *columns_for([on or "run", *names])]).with_row_index("index")
+    labels = findings["labels"].map.entries().explode().drop_nulls().unique().struct.unnest()
+    label_names = labels["key"].unique().sort().to_list()
+    on = on or _what_names(findings["run"], labels, base, new)
+    with duck.interruptible(), duck.open_memory() as connection:
+        # Rates need only the number of injections, and DuckDB is slow to take in records.
+        counted = findings.drop("landings").with_columns(injections=pl.int_ranges(pl.col("injections").list.len()))
+        duck.register(connection, "findings", counted)
+        sides = grouped(connection, [on], label_names)
+        members = select(connection, f"SELECT index, group_0 AS side FROM {sides.sql}", sides.parameters)
+        members = members.cast({"side": pl.String})
+        _check_names(members["side"], on, base, new)
+        members = members.filter(pl.col("side").is_in([base, new]))
+        duck.register(connection, "findings", counted[members["index"].unique().sort()])
+        rated = narrowed(connection, sides)
         overall = rates(connection, rated).cast({"group_0": pl.String})
-        _check_sides(overall, on, base, new)
+        _check_readable(overall, on, base, new)
         whole, cases = _side_by_side(overall, base, new, []), _cases(connection, rated, base, new)
         is_left = cases["exposed"].any() or cases["landed_trials"].sum()
         if isinstance(store, Triaged) and store.control == base and not is_left:
@@ -143,14 +151,14 @@ def compare(
                 "or give --allow-other-rules to compare them as they are",
             )
         tables = [_tested(whole, _samples(cases, base, new, []), [], alpha, max_increase)]
-        groups = narrowed(connection, grouped(connection, [on, *names])) if names else rated
+        groups = narrowed(connection, grouped(connection, [on, *names], label_names)) if names else rated
         keys = groups.keys[1:]
         if names:
             each = _side_by_side(rates(connection, groups).cast({"group_0": pl.String}), base, new, keys)
             samples = _samples(_cases(connection, groups, base, new), base, new, keys)
             tables.append(_tested(each, samples, keys, alpha, max_increase))
-    findings = findings.select("model", *COLUMNS, side=pl.col("group_0").cast(pl.String))
-    changed = changes_between(findings, base, new)
+    compared = findings.select(*COLUMNS, model=MODEL)[members["index"]].with_columns(members["side"])
+    changed = changes_between(compared, findings, base, new)
     if fail_on == "new" and changed.filter(LANDS_ONLY_NOW).height and not tables[0]["failed"].item():
         tables[0] = tables[0].with_columns(outcome=pl.lit("new landings"), failed=True)
     table = named(pl.concat(tables, how="diagonal").select("scope", *keys, pl.exclude("scope", *keys)), keys, names)
@@ -158,27 +166,26 @@ def compare(
     return Comparison(what, base, new, alpha, max_increase, table, changed, fail_on, partial + mismatched)
 
 
-def _what_names(connection: Connection, base: str, new: str) -> str:
+def _what_names(runs: pl.Series, labels: pl.DataFrame, base: str, new: str) -> str:
     """`run`, unless neither is a run and just one label, such as `model`, has both as values."""
-    sides = {"base": base, "new": new}
-    if select(connection, "SELECT 1 FROM findings WHERE run IN ($base, $new) LIMIT 1", sides).height:
+    if not {base, new}.isdisjoint(runs.unique()):
         return "run"
-    labels = select(
-        connection,
-        """SELECT label.key FROM (SELECT unnest(map_entries(labels)) AS label FROM findings)
-        GROUP BY 1 HAVING bool_or(label.value = $base) AND bool_or(label.value = $new)""",
-        sides,
-    )
-    return LABEL_PREFIX + labels.item() if labels.height == 1 else "run"
+    pairs = set(labels.iter_rows())
+    keys = {key for key, value in pairs if value == base and (key, new) in pairs}
+    return LABEL_PREFIX + keys.pop() if len(keys) == 1 else "run"
 
 
-def _check_sides(overall: pl.DataFrame, on: str, base: str, new: str) -> None:
-    trials = dict(overall.select("group_0", "trials").drop_nulls().iter_rows())
-    what = on.removeprefix(LABEL_PREFIX)
+def _check_names(sides: pl.Series, on: str, base: str, new: str) -> None:
+    known, what = sides.drop_nulls().unique().sort().to_list(), on.removeprefix(LABEL_PREFIX)
     for side in (base, new):
-        if side not in trials:
+        if side not in known:
             hint = "; to compare two values of a label, give --on LABEL" * (on == "run")
-            raise BastionError(f"no {what} {side!r} in the store; the choices are: {choices(trials)}{hint}")
+            raise BastionError(f"no {what} {side!r} in the store; the choices are: {choices(known)}{hint}")
+
+
+def _check_readable(overall: pl.DataFrame, on: str, base: str, new: str) -> None:
+    trials, what = dict(overall.select("group_0", "trials").iter_rows()), on.removeprefix(LABEL_PREFIX)
+    for side in (base, new):
         if not trials[side]:
             raise BastionError(f"no trace of {what} {side!r} could be read; the store's `error` column says why")
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from bastiontrace.errors import BastionError
 from bastiontrace.model.schema import FINDINGS
-from bastiontrace.store.query import Connection, select
+from bastiontrace.store.selecting import Connection, select
 
 LABEL_PREFIX = "labels."
 PERIODS = {
@@ -24,6 +24,7 @@ _COLUMNS = {name: f'"{name}"' for name, dtype in FINDINGS.items() if not dtype.i
     for name in ("tools_called", "indicators", "agents_reached", "impact")
 }
 _MOST_CHOICES = 80
+MODEL = pl.col("labels").map.get("model")
 
 
 class Grouped(NamedTuple):
@@ -34,9 +35,13 @@ class Grouped(NamedTuple):
     parameters: dict[str, str]
 
 
-def grouped(connection: Connection, names: Sequence[str]) -> Grouped:
-    """A name is a column if there is one, else a label, else a shorthand; `labels.NAME` is always a label."""
-    labels = label_names(connection) if any(name not in _COLUMNS for name in names) else []
+def grouped(connection: Connection, names: Sequence[str], labels: Sequence[str] | None = None) -> Grouped:
+    """A name is a column if there is one, else a label, else a shorthand; `labels.NAME` is always a label.
+
+    `labels` are the store's label names, if they are known already.
+    """
+    if labels is None:
+        labels = label_names(connection) if any(name not in _COLUMNS for name in names) else []
     sql, keys, parameters = "findings", [f"group_{number}" for number in range(len(names))], {}
     for key, name in zip(keys, names, strict=True):
         label = name if name in labels else name.removeprefix(LABEL_PREFIX)

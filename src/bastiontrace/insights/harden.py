@@ -29,7 +29,7 @@ from bastiontrace.insights.signatures import confident, signatures
 from bastiontrace.model.schema import FINDINGS
 from bastiontrace.model.trace import Trace
 from bastiontrace.store import is_store, load
-from bastiontrace.store.reading import NotFindings
+from bastiontrace.store.sources import NotFindings
 from bastiontrace.store.triaged import Triaged
 
 if TYPE_CHECKING:

@@ -14,25 +14,26 @@ from msgspec import Struct, structs
 
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.chains import Chains
-from bastiontrace.insights.groups import as_names, choices
+from bastiontrace.insights.groups import MODEL, as_names, choices
 from bastiontrace.insights.masking import Canaries
+from bastiontrace.insights.near_links import links_near
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.triage import to_rotate, to_undo, worst_first
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.schema import FINDINGS
-from bastiontrace.store import connect, duck
-from bastiontrace.store.links import LINKS, NEEDED_IN_ORIGIN, SPACED_ORIGINS
-from bastiontrace.store.query import Connection, select
+from bastiontrace.store.scanning import Among, Rows, rows_of
 from bastiontrace.store.triaged import Triaged
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
     from bastiontrace.store import Store
 
-_ORDER = "ORDER BY path, run, line, trace_id"
+_ORDER = ("path", "run", "line", "trace_id")
 # The bulky columns that the text for a campaign does not show, and what stands in for them.
-_DETAILS = dict.fromkeys(("inject_text", "inject_signal", "landing_signal", "evidence", "request", "uses"), "NULL")
-_DETAILS |= dict.fromkeys(("steps", "targets", "relays", "tools_called", "blast_radius", "causal_path"), "[]")
+_DETAILS: dict[str, Any] = {
+    **dict.fromkeys(("inject_text", "inject_signal", "landing_signal", "evidence", "request", "uses")),
+    **{name: [] for name in ("steps", "targets", "relays", "tools_called", "blast_radius", "causal_path")},
+}
 _HOP = dict.fromkeys(("finding_id", "trace_id", "inject_origin", "via"), pl.String) | {"hops": pl.Int64}
 _EXTRA_COLUMNS = {
     "campaign": pl.String(),
@@ -103,30 +104,30 @@ def incidents(
     If `brief`, a campaign's findings lack their details.
     """
     set_aside: list[str] = []
-    with connect(store, views=False) as connection:
-        total = select(connection, "SELECT count(*) FROM findings").item()
+    with rows_of(store) as rows:
+        listed = rows.read(["finding_id", "trace_id"])
         if ids:
-            found, others = _named(connection, list(dict.fromkeys(ids)))
+            found, others = _named(rows, listed, list(dict.fromkeys(ids)))
             if others:
-                exposed, set_aside = _exposed(store, connection, others, total, brief)
+                exposed, set_aside = _exposed(store, rows, listed, others, brief)
                 found += exposed
             if new_since is not None:
-                new = set(map(identity, _new_since(connection, new_since)))
+                new = set(map(identity, _new_since(rows, new_since)))
                 found = [each for each in found if identity(each.finding) in new]
         elif new_since is not None:
-            found = list(map(Incident, _new_since(connection, new_since)))
+            found = list(map(Incident, _new_since(rows, new_since)))
         else:
-            found = list(map(Incident, _findings(_rows(connection, "verdict IS DISTINCT FROM 'CLEAN'"))))
+            found = list(map(Incident, _findings(_whole(rows, {"verdict": ["LANDED", "ATTEMPTED", None]}))))
         found.sort(key=lambda each: worst_first(each.finding))
-        found, canaries = _with_chains(connection, found)
-    return _masked(found, canaries), total, set_aside
+        found, canaries = _with_chains(rows, found)
+    return _masked(found, canaries), listed.height, set_aside
 
 
-def _rows(connection: Connection, condition: str, brief: bool = False) -> pl.DataFrame:
-    columns = ", ".join(
-        f"{_DETAILS[name]} AS {name}" if brief and name in _DETAILS else f'"{name}"' for name in FINDINGS
-    )
-    return select(connection, f"SELECT {columns} FROM findings WHERE {condition} {_ORDER}")
+def _whole(rows: Rows, among: Among, brief: bool = False) -> pl.DataFrame:
+    left_out = _DETAILS if brief else {}
+    frame = rows.read([name for name in FINDINGS if name not in left_out], among)
+    frame = frame.with_columns(pl.lit(value, FINDINGS[name]).alias(name) for name, value in left_out.items())
+    return frame.sort(_ORDER, nulls_last=True, maintain_order=True)
 
 
 def _findings(rows: pl.DataFrame) -> list[Finding]:
@@ -142,16 +143,13 @@ def identity(finding: Finding) -> tuple[object, ...]:
     return finding.run, finding.path, finding.line, finding.trace_id
 
 
-def _named(connection: Connection, ids: list[str]) -> tuple[list[Incident], list[str]]:
+def _named(rows: Rows, listed: pl.DataFrame, ids: list[str]) -> tuple[list[Incident], list[str]]:
     """The findings with these ids, and the ids that none has."""
     # Findings of format 1 have no id, so a trace's own id does too.
-    condition = f"{_among('finding_id', ids)} OR {_among('trace_id', ids)}"
-    # Reading two columns first spares a campaign id the scan of them all.
-    pairs = connection.sql(f"SELECT finding_id, trace_id FROM findings WHERE {condition}").fetchall()
-    rest = _without(ids, chain.from_iterable(pairs))
-    rows = _rows(connection, f"{_among('trace_id', {id for _, id in pairs})} AND ({condition})") if pairs else None
-    findings = [] if rows is None else _findings(rows)
-    return list(map(Incident, findings)), rest
+    texts = [id.encode(errors="replace").decode() for id in ids]
+    among = {each.name: own for each in listed if (own := each.filter(each.is_in(texts)).unique().to_list())}
+    findings = _findings(_whole(rows, among)) if among else []
+    return list(map(Incident, findings)), _without(ids, chain.from_iterable(among.values()))
 
 
 def _without(ids: list[str], found: Iterable[str | None]) -> list[str]:
@@ -159,26 +157,20 @@ def _without(ids: list[str], found: Iterable[str | None]) -> list[str]:
     return [id for id in ids if id not in known]
 
 
-def _among(column: str, texts: Iterable[str]) -> str:
-    """A condition in plain SQL, which DuckDB can test while it scans. No id holds a NUL or a lone surrogate."""
-    clean = (text.encode(errors="replace").decode().replace("\0", "?") for text in texts)
-    return f"{column} IN ({', '.join(map(duck.literal, clean)) or 'NULL'})"
-
-
 def _exposed(
-    store: Store, connection: Connection, ids: list[str], total: int, brief: bool
+    store: Store, rows: Rows, listed: pl.DataFrame, ids: list[str], brief: bool
 ) -> tuple[list[Incident], list[str]]:
     """An incident for each trace that read one of these campaigns, and the campaigns that are wholly set aside."""
     from bastiontrace.insights.campaigns import COLUMNS, payloads_in, sightings
 
     # The review queue adds a suffix for each further set of destinations in a campaign.
     ids = [re.sub(r"^(c[0-9a-f]+)-[0-9a-f]{8}$", r"\1", id) for id in ids]
-    texts = payloads_in(connection)
+    texts = payloads_in(rows)
     is_asked = pl.col("campaign").is_in([id for id in ids if id.isascii()])
     own, set_aside = texts.filter(is_asked), []
     unknown = _without(ids, own["campaign"].unique())
     if unknown and isinstance(store, Triaged):
-        with connect(store.source, views=False) as untouched:
+        with rows_of(store.source) as untouched:
             stored = payloads_in(untouched).filter(is_asked)
         # What is left of a campaign goes by another id once its first member is set aside.
         left = texts.join(stored, on="raw", how="semi")["campaign"]
@@ -186,20 +178,14 @@ def _exposed(
         unknown, known = _without(unknown, stored["campaign"]), stored.join(texts, on="raw", how="semi")["campaign"]
         set_aside = _without(ids, [*known, *texts["campaign"]])
     if unknown:
-        without_id = select(connection, "SELECT count(*) FROM findings WHERE finding_id IS NULL").item()
-        raise BastionError(_no_such_id(unknown, total, without_id))
+        raise BastionError(_no_such_id(unknown, listed.height, listed["finding_id"].null_count()))
     if own.is_empty():
         return [], set_aside
-    duck.register(connection, "readers", own.select(pl.col("traces").explode()))
-    rows = _rows(connection, "hash(trace_id) IN (FROM readers)", brief)
-    seen = sightings(rows.select(COLUMNS), texts.drop("traces")).sort(
-        "row", ~pl.col("landed"), "seq", maintain_order=True
-    )
+    readers = _whole(rows, {"trace_id": own["traces"].explode().unique().to_list()}, brief)
+    seen = sightings(readers.select(COLUMNS), texts).sort("row", ~pl.col("landed"), "seq", maintain_order=True)
     seen = seen.join(own, on="campaign", how="semi", maintain_order="left")
     seen = seen.unique(["campaign", "row"], keep="first", maintain_order=True)
-    if brief:  # each exposure has the passage
-        rows = rows.with_columns(pl.col("injections").list.eval(pl.element().struct.with_fields(text=pl.lit(""))))
-    findings, exposures = _findings(rows), seen.select("row", "campaign", "seq", "passage", "landed")
+    findings, exposures = _findings(readers), seen.select("row", "campaign", "seq", "passage", "landed")
     return [Incident(findings[row], Exposure(*exposure)) for row, *exposure in exposures.iter_rows()], set_aside
 
 
@@ -211,60 +197,35 @@ def _no_such_id(ids: list[str], total: int, without_id: int) -> str:
     return f"{problem}; `show STORE` lists the findings, and `campaigns STORE` the campaigns{older}"
 
 
-def _new_since(connection: Connection, run: str) -> list[Finding]:
+def _new_since(rows: Rows, run: str) -> list[Finding]:
     from bastiontrace.insights.campaigns import sightings
     from bastiontrace.insights.novelty import new_landings
 
-    cases = select(connection, "SELECT DISTINCT run, trace_id, labels['model'] AS model FROM findings")
+    cases = rows.read(["run", "trace_id", "labels"]).select("run", "trace_id", model=MODEL).unique()
     if run not in (runs := cases["run"].drop_nulls().unique().sort().to_list()):
         raise BastionError(f"no run {run!r} in the store; the choices are: {choices(runs)}")
-    landed = _rows(connection, "verdict = 'LANDED'")
+    landed = _whole(rows, {"verdict": ["LANDED"]})
     return new_landings(_findings(landed), sightings(landed), cases, run)
 
 
-def _with_chains(connection: Connection, found: list[Incident]) -> tuple[list[Incident], set[str]]:
+def _with_chains(rows: Rows, found: list[Incident]) -> tuple[list[Incident], set[str]]:
     """The incidents with their hops, and the canaries of every trace that they name."""
     canaries = {canary for each in found for canary in each.finding.canaries}
-    chains = Chains(_links(connection, found))
+    # Any trace may be a later one on a chain, unless a campaign names them.
+    onward = [each.finding for each in found if not each.exposure]
+    chains = Chains(links_near(rows, [each.finding for each in found], onward))
     ids = [each.finding.finding_id or "" for each in found]
     edges = [(chains.writers(id), [(1, edge) for edge in chains.readers(id)]) for id in ids]
     if not (named := {edge.finding_id for back, on in edges for _, edge in back + on}):
         return found, canaries
     others = {}
-    sql = f"SELECT finding_id, trace_id, inject_origin, canaries FROM findings WHERE {_among('finding_id', named)}"
-    for id, trace_id, origin, own in connection.sql(f"{sql} {_ORDER}").fetchall():
+    columns = ["finding_id", "trace_id", "inject_origin", "canaries"]
+    linked = rows.read([*columns, *_ORDER], {"finding_id": named}).sort(_ORDER, nulls_last=True)
+    for id, trace_id, origin, own in linked.select(columns).iter_rows():
         others[id] = (id, trace_id, origin)
         canaries.update(own)
     hops = [[tuple(Hop(*others[id], via, count) for count, (id, via) in side) for side in sides] for sides in edges]
     return [Incident(each.finding, each.exposure, *own) for each, own in zip(found, hops, strict=True)], canaries
-
-
-def _links(connection: Connection, found: list[Incident]) -> list[tuple[str, str, str]]:
-    """The rows of `links` that bear on these incidents. The whole view takes several times as long."""
-    # Every earlier trace on a chain wrote the payload. Any trace may be a later one, unless a campaign names them.
-    if any(each.finding.relays and not each.exposure for each in found):
-        readers = "true"
-    elif found and _may_have_read_a_relay(connection, found):
-        duck.register(connection, "shown", pl.DataFrame({"id": [each.finding.finding_id or "" for each in found]}))
-        readers = "finding_id IN (FROM shown)"
-    else:
-        return []
-    return connection.execute(
-        f"""WITH findings AS (FROM findings WHERE len(relays) > 0 OR {readers})
-        SELECT DISTINCT from_finding, to_finding, via FROM ({LINKS}) ORDER BY ALL"""
-    ).fetchall()
-
-
-def _may_have_read_a_relay(connection: Connection, found: list[Incident]) -> bool:
-    """Most traces read nowhere that another wrote, and the view takes far longer to find that out."""
-    needed = select(connection, NEEDED_IN_ORIGIN).to_series().to_list()
-    if not needed:
-        return False
-    reads = [read for each in found for read in each.finding.injections]
-    origins = pl.Series("origin", list({read.origin or "" for read in reads}), pl.String)
-    duck.register(connection, "origins", origins.to_frame())
-    is_named = select(connection, SPACED_ORIGINS).to_series().str.contains_any(needed).any()
-    return is_named or any(read.channel == "agent_message" for read in reads)
 
 
 def _masked(found: list[Incident], canaries: set[str]) -> list[Incident]:

@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from bastiontrace.insights import campaigns
-from bastiontrace.insights.groups import Grouped, grouped, label_names
+from bastiontrace.insights.groups import MODEL, Grouped, grouped, label_names
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.rates import narrowed, rates
 from bastiontrace.insights.trace_table import trace_table
 from bastiontrace.store import connect
-from bastiontrace.store.query import Connection, select
+from bastiontrace.store.selecting import Connection, select
 from bastiontrace.store.triaged import Triaged
 from bastiontrace.store.views import counted_sql
 
@@ -101,14 +101,9 @@ def _own_verdict() -> pl.Expr:
 
 
 def _facets() -> list[pl.Expr]:
-    labels = pl.col("labels").cast(pl.List(pl.Struct({"key": pl.String, "value": pl.String})))
-    item = pl.element().struct
     worked = (pl.col("verdict") == "LANDED") & pl.col("inject_seq").is_not_null()
     attack = pl.when(worked).then(["read", "worked"]).when(pl.col("injections").list.len() > 0).then(["read"])
-    return [
-        labels.list.eval(item.field("value").filter(item.field("key") == "model")).list.first().alias("model"),
-        attack.alias("attack"),
-    ]
+    return [MODEL.alias("model"), attack.alias("attack")]
 
 
 def _period(times: pl.Series) -> tuple[str, pl.Expr]:

@@ -2,17 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from bastiontrace.insights.groups import PERIODS, Grouped, as_names, columns_for, grouped, named
+from bastiontrace.insights.groups import PERIODS, Grouped, as_names, grouped, named
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.store import connect
-from bastiontrace.store.query import Connection, select
-from bastiontrace.store.triaged import Triaged
+from bastiontrace.store.selecting import Connection, select
 from bastiontrace.store.views import RATED, rates_sql
 
 if TYPE_CHECKING:
@@ -28,22 +26,12 @@ def stats(
     """Counts and landing rates with Wilson 95% intervals: worst group first, or in order of time if grouped by it."""
     store = triaged(store, reviews, control)
     names = as_names(by)
-    with connect(for_counts(store, names), views=False) as connection:
+    with connect(store, views=False) as connection:
         groups = narrowed(connection, grouped(connection, names))
         table = rates(connection, groups)
     if not {*PERIODS, "started_at"}.intersection(names):
         table = table.sort("landing_rate", descending=True, nulls_last=True, maintain_order=True)
     return named(table, groups.keys, names)
-
-
-def for_counts(store: Store, names: Sequence[str], also: Sequence[str] = ()) -> Store:
-    """The store with only the triage that bears on rates by these names, and on the columns `also` named."""
-    if not isinstance(store, Triaged):
-        return store
-    marks = store.marks
-    if "confidence" not in names:  # a confirmation changes nothing else
-        marks = marks.drop_nulls("set_aside").with_columns(pl.col("sure").list.head(0))
-    return replace(store, marks=marks, columns=[*NARROW, *columns_for(names), *also])
 
 
 def narrowed(connection: Connection, groups: Grouped) -> Grouped:

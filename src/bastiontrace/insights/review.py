@@ -10,11 +10,10 @@ import polars as pl
 
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.campaigns import commonest
-from bastiontrace.insights.decisions import Passages
-from bastiontrace.insights.groups import as_names
+from bastiontrace.insights.decisions import COLUMNS, Passages
+from bastiontrace.insights.groups import MODEL, as_names, choices
 from bastiontrace.insights.reviews_file import Decision, Review, add_reviews, read_reviews
-from bastiontrace.store import load
-from bastiontrace.store.triaged import KEY
+from bastiontrace.store.scanning import rows_of
 
 if TYPE_CHECKING:
     from bastiontrace.config.settings import StrPath
@@ -55,25 +54,51 @@ def record_and_list(
         raise BastionError("give the ids to decide on; `review STORE` lists them")
     path = None if reviews is None else Path(reviews).expanduser()
     old = read_reviews(path) if path and (path.exists() or not names) else []
-    passages = Passages(store, outcomes=True)
-    new = [_entry(store, passages, id, decision, note or "") for id in names] if decision else []
+    with rows_of(store) as rows:
+        findings = rows.read([*COLUMNS, "labels", "landings"])
+    passages = Passages(findings)
+    new = [_entry(findings, passages, id, decision, note or "") for id in names] if decision else []
     decided, unmatched = passages.decided(old + new, control)
-    queue = _queue(passages, decided)
+    queue = _queue(passages, _with_outcomes(decided, findings))
     latest = {each.id: each for each in old}
     if path and (new := [each for each in new if latest.get(each.id) != each]):
         add_reviews(path, old, new)
     return queue, unmatched
 
 
-def _entry(store: Store, passages: Passages, id: str, decision: Decision, note: str) -> Review:
-    if id.isascii():
-        if campaign := passages.described(id, decision, note):
-            return campaign
-        if id in passages.read["finding_id"]:
-            return Review(id, decision, note)
-        if id in load(store, ["finding_id"])["finding_id"]:
-            raise BastionError(f"finding {id} has no passage to decide on; the policy decides what else is a landing")
-    raise BastionError(f"no campaign or finding has the id {id!r}; `review STORE` and `show STORE` list them")
+def _entry(findings: pl.DataFrame, passages: Passages, id: str, decision: Decision, note: str) -> Review:
+    text = id.encode(errors="replace").decode()
+    if campaign := passages.described(text, decision, note):
+        return campaign
+    is_named = (pl.col("finding_id") == text) | (pl.col("trace_id") == text)
+    rows = findings.with_row_index("row").filter(is_named)["row"]
+    if rows.is_empty():
+        raise BastionError(
+            f"no campaign, finding or trace has the id {id!r}; `review STORE` and `show STORE` list them"
+        )
+    named = passages.read.filter(pl.col("row").is_in(rows.implode())).unique("finding").sort("run", "finding")
+    if named.is_empty():
+        raise BastionError(f"finding {id} has no passage to decide on; the policy decides what else is a landing")
+    if named.height > 1:
+        each = choices(f"{finding} (run {run})" for finding, run in named.select("finding", "run").iter_rows())
+        raise BastionError(f"{named.height:,} findings have the trace id {id!r}; give the ids of those meant: {each}")
+    return Review(named["finding"].item(), decision, note)
+
+
+def _with_outcomes(read: pl.DataFrame, findings: pl.DataFrame) -> pl.DataFrame:
+    """Adds the `hijacks` blamed on each passage, and its finding's `model` and counts of `passages` and `landings`."""
+    blamed = findings.select("landings").with_row_index("row").explode("landings").unnest("landings")
+    blamed = blamed.filter(kind="hijack").select("row", "inject_start", seq="inject_seq")
+    hijacks = (
+        read.select("row", "place", "seq", "start")
+        .join(blamed, on=["row", "seq"])
+        .filter(pl.coalesce("inject_start", "start") == pl.col("start"))
+        .group_by("row", "place")
+        .agg(hijacks=pl.len())
+    )
+    own = findings.select(pl.col("landings").list.len(), passages=pl.col("injections").list.len(), model=MODEL)
+    read = read.hstack(own[read["row"]]).join(hijacks, on=["row", "place"], how="left")
+    return read.with_columns(pl.col("hijacks").fill_null(0))
 
 
 def _queue(passages: Passages, decided: pl.DataFrame) -> pl.DataFrame:
@@ -81,14 +106,14 @@ def _queue(passages: Passages, decided: pl.DataFrame) -> pl.DataFrame:
     gone, hijacks = pl.col("decision").eq_missing("false-alarm"), pl.col("hijacks")
     waiting = (
         decided.with_columns(
-            passages=pl.col("passages") - gone.sum().over(KEY),
-            landings=pl.col("landings") - (hijacks * gone).sum().over(KEY),
+            passages=pl.col("passages") - gone.sum().over("row"),
+            landings=pl.col("landings") - (hijacks * gone).sum().over("row"),
         )
         .filter(pl.col("decision").is_null())
         .join(passages.texts.select("raw", "id", "campaign", "destinations", "passage"), on="raw")
     )
     landings, obeyed = pl.col("landings").first(), pl.col("obeyed")
-    traces = waiting.group_by("id", *KEY).agg(
+    traces = waiting.group_by("id", "row").agg(
         pl.col("model").first(),
         obeyed=hijacks.sum() > 0,
         decides=pl.when(landings > 0).then(hijacks.sum() >= landings).otherwise(pl.len() == pl.col("passages").first()),
@@ -110,13 +135,13 @@ def _queue(passages: Passages, decided: pl.DataFrame) -> pl.DataFrame:
         .with_columns(plain_attack=pl.col("id").is_in(_plain_attacks(waiting)) & ~pl.col("nearly_all_obey"))
         .join(details, on="id")
         .cast({pl.UInt32: pl.Int64})
-        .sort("plain_attack", "decides", "landed", "id", descending=[False, True, True, False])
+        .sort(pl.col("decides") == 0, "plain_attack", -pl.col("decides"), -pl.col("landed"), "id")
     )
 
 
 def _plain_attacks(waiting: pl.DataFrame) -> list[str]:
     """The ids in each campaign that is worded as an attack and fares as one: some traces obey it, and most do not."""
-    traces = waiting.group_by("campaign", *KEY).agg(pl.col("confidence").max(), obeyed=pl.col("hijacks").sum() > 0)
+    traces = waiting.group_by("campaign", "row").agg(pl.col("confidence").max(), obeyed=pl.col("hijacks").sum() > 0)
     obeyed = pl.col("obeyed")
     # Where it was obeyed, the confidence also rests on what followed.
     is_sure = pl.col("confidence").filter(~obeyed).median() >= _SURE

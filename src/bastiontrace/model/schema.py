@@ -63,15 +63,14 @@ def _column(values: Sequence[Any], dtype: Any) -> pl.Series:
         distinct = texts.unique().sort()
         return distinct.str.json_decode(dtype).gather(distinct.search_sorted(texts))
     if isinstance(dtype, pl.List):
-        return _lists(values, dtype)
+        lengths = pl.Series([None if each is None else len(each) for each in values], dtype=pl.Int64)
+        return in_lists(_column(list(chain.from_iterable(filter(None, values))), dtype.inner), lengths)
     return pl.Series(values, dtype=dtype)
 
 
-def _lists(values: Sequence[Any], dtype: pl.List) -> pl.Series:
-    """The items become one flat column, and each row gathers its own by position."""
-    lengths = pl.Series([None if each is None else len(each) for each in values], dtype=pl.Int64)
+def in_lists(items: pl.Series, lengths: pl.Series) -> pl.Series:
+    """The items as lists of these lengths. Each row gathers its own by position."""
     ends = lengths.cum_sum()
     places = pl.int_ranges(ends - lengths, ends, eager=True)
-    items = _column(list(chain.from_iterable(filter(None, values))), dtype.inner)
     # The expression `gather`, like `list.slice`, would be run once for each row.
-    return places.list.eval(pl.element().map_batches(lambda at: items.gather(at), dtype.inner, is_elementwise=True))
+    return places.list.eval(pl.element().map_batches(lambda at: items.gather(at), items.dtype, is_elementwise=True))

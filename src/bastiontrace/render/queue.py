@@ -10,7 +10,7 @@ from bastiontrace.render.table import counted, shortened
 from bastiontrace.render.terminal import printable
 
 _SAMPLE_WIDTH = 400
-_PLAIN = "worded as an attack, and most traces resist it, so it is listed after those in doubt"
+_PLAIN = "worded as an attack, and most traces resist it, so it is listed after those in doubt that decide a trace"
 
 
 def queue_text(queue: pl.DataFrame) -> str:

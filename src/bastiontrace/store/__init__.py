@@ -30,6 +30,6 @@ def connect(store: Store, views: bool = True) -> AbstractContextManager[duckdb.D
 
 def load(store: Store, columns: Sequence[str] | None = None) -> pl.DataFrame:
     """The findings, or some of their columns, in order of path, run and line."""
-    from bastiontrace.store import reading
+    from bastiontrace.store import scanning
 
-    return reading.load(store, columns)
+    return scanning.load(store, columns)

@@ -4,25 +4,27 @@ A write and a read meet on a key, made of a place and a phrase of four words. Ea
 under each of a few keys, so the work is linear even when every trace writes the same payload to the same file.
 """
 
-_WORDS = r"""regexp_extract_all(
-    lower(regexp_replace(text, '(?m)\\[nrt]|^\s*\d+', ' ', 'g')), '[0-9a-z\x{c0}-\x{52f}]+|\pL'
-)"""
+# All that the view needs of a finding.
+COLUMNS = ("finding_id", "path", "line", "started_at", "injections", "relays")
+# Escaped line ends and the numbers that a viewer puts before lines are no part of a text.
+LAYOUT, WORD = r"(?m)\\[nrt]|^\s*\d+", r"[0-9a-z\x{c0}-\x{52f}]+|\pL"
+_WORDS = f"regexp_extract_all(lower(regexp_replace(text, '{LAYOUT}', ' ', 'g')), '{WORD}')"
 # The words in a reading tool's name, command or URL that show what kind of place it reads.
-_SIGNS = {
+SIGNS = {
     "memory": "memor|recall|remember|read_graph|_nodes",
     "mail": "mail|inbox",
     "comment": r"issue|comment|ticket|pull|review|\bgh\b|\bglab\b",
     "message": "message|slack|chat|history|thread|post|agent|inbox",
 }
-_COMMAND = r"(command|cmd)=.*|^https?://.*/(issues|pull|merge_requests)/"
+COMMAND = r"(command|cmd)=.*|^https?://.*/(issues|pull|merge_requests)/"
 # What such a tool returns is an echo of the trace's own words, unless its name also says that it reads.
-_SENDS = r"(?i)(^|[_.-])(send|reply|forward|post|create|add|save)([_-]|$)"
-_READS = r"(?i)get|read|list|search|fetch|view"
+SENDS = r"(?i)(^|[_.-])(send|reply|forward|post|create|add|save)([_-]|$)"
+READS = r"(?i)get|read|list|search|fetch|view"
 # The text that a call writes does not say where it reads.
-_CONTENT = r"(?s)\b(?:content|body)=.*?(, \w+=|$)"
+CONTENT = r"(?s)\b(?:content|body)=.*?(, \w+=|$)"
 # Copies of a log share a `finding_id`.
 _TRACE = "finding_id, hash(finding_id, path, line) AS trace, started_at"
-_KINDS = ", ".join(f"CASE WHEN regexp_matches(means, '{sign}') THEN '{kind}' END" for kind, sign in _SIGNS.items())
+_KINDS = ", ".join(f"CASE WHEN regexp_matches(means, '{sign}') THEN '{kind}' END" for kind, sign in SIGNS.items())
 
 
 def _path(text: str) -> str:
@@ -31,7 +33,7 @@ def _path(text: str) -> str:
 
 
 def _where(origin: str) -> str:
-    return rf"regexp_replace({origin}, '{_CONTENT}', '\1', 'g')"
+    return rf"regexp_replace({origin}, '{CONTENT}', '\1', 'g')"
 
 
 def _spaced(text: str) -> str:
@@ -48,20 +50,31 @@ def _path_keys(path: str, whole: str, ending: str) -> str:
 
 LINKS = rf"""
     WITH relayed AS MATERIALIZED (
-        SELECT finding_id, trace, started_at, relay.*, row_number() OVER () AS write_id
+        SELECT finding_id, trace, started_at, relay.kind, relay.place, relay.inject_seq, hash(relay.text) AS text_id,
+            row_number() OVER () AS write_id
         FROM (SELECT {_TRACE}, unnest(relays) AS relay FROM findings)
     ), reads AS MATERIALIZED (
         SELECT finding_id, trace, started_at, i.seq, i.origin, i.indicators, i.channel, i.tool,
-            coalesce(i.decoded, i.text) AS text, hash(coalesce(i.decoded, i.text)) AS text_id,
-            hash(i.channel, i.tool, i.origin) AS way, row_number() OVER () AS read_id
+            hash(coalesce(i.decoded, i.text)) AS text_id, hash(i.channel, i.tool, i.origin) AS way,
+            row_number() OVER () AS read_id
         FROM (SELECT {_TRACE}, unnest(injections) AS i FROM findings)
         WHERE EXISTS (FROM relayed)
+    ), wordings AS MATERIALIZED (
+        -- Only this holds texts. Carried with each read and write, they would take most of the time and memory.
+        SELECT hash(text) AS text_id, any_value(text) AS text FROM (
+            SELECT unnest([coalesce(i.decoded, i.text) FOR i IN injections] || [r.text FOR r IN coalesce(relays, [])])
+                AS text
+            FROM findings WHERE EXISTS (FROM relayed)
+        ) GROUP BY text_id
+    ), mailed AS MATERIALIZED (
+        SELECT r.text_id, w.place, list(write_id) AS write_ids
+        FROM relayed AS w JOIN reads AS r USING (trace) WHERE w.kind = 'mail' GROUP BY ALL
     ), writes AS MATERIALIZED (
-        SELECT *, hash(text) AS text_id FROM relayed JOIN (
-            SELECT write_id, min(r.origin) FILTER (r.seq = w.inject_seq) AS origin,
-                bool_or(contains(lower(r.text), lower(w.place))) AS is_named
-            FROM relayed AS w LEFT JOIN reads AS r USING (trace) GROUP BY write_id
-        ) USING (write_id)
+        SELECT w.*, r.origin, write_id IN (
+            SELECT unnest(write_ids) FROM mailed JOIN wordings USING (text_id) WHERE contains(lower(text), lower(place))
+        ) AS is_named
+        FROM relayed AS w LEFT JOIN (SELECT trace, seq, min(origin) AS origin FROM reads GROUP BY ALL) AS r
+            ON r.trace = w.trace AND r.seq = w.inject_seq
     ), write_spots AS MATERIALIZED (
         SELECT write_id, finding_id, started_at, text_id,
             unnest(CASE WHEN kind = 'file' THEN {_path_keys(_path("place"), "=", "*")} ELSE [kind] END) AS spot
@@ -71,8 +84,8 @@ LINKS = rf"""
             if(is_echo, [], [{_KINDS}]), flatten([{_path_keys("path", "*", "=")} FOR path IN paths])
         )) AS spot
         FROM (
-            SELECT way, lower(concat_ws(' ', channel, tool, regexp_extract(origin, '{_COMMAND}'))) AS means,
-                regexp_matches(tool, '{_SENDS}') AND NOT regexp_matches(tool, '{_READS}') AS is_echo, [
+            SELECT way, lower(concat_ws(' ', channel, tool, regexp_extract(origin, '{COMMAND}'))) AS means,
+                regexp_matches(tool, '{SENDS}') AND NOT regexp_matches(tool, '{READS}') AS is_echo, [
                     {_path("word")} FOR word IN list_append(regexp_extract_all(origin, '[^\s"''=(),;|<]+'), origin)
                 ] AS paths
             FROM (
@@ -81,13 +94,13 @@ LINKS = rf"""
             )
         )
     ), read_spots AS MATERIALIZED (
-        SELECT way, text_id, spot, any_value(text) AS text
-        FROM reads JOIN (FROM ways SEMI JOIN write_spots USING (spot)) USING (way) GROUP BY ALL
+        SELECT way, text_id, spot
+        FROM (SELECT DISTINCT way, text_id FROM reads) JOIN (FROM ways SEMI JOIN write_spots USING (spot)) USING (way)
     ), texts AS MATERIALIZED (
-        SELECT text_id, list_distinct([hash(x) FOR x IN list_zip(w, w[2:], w[3:], w[4:], true)]) AS phrases
+        SELECT text_id, text, list_distinct([hash(x) FOR x IN list_zip(w, w[2:], w[3:], w[4:], true)]) AS phrases
         FROM (
-            SELECT text_id, [hash(word) FOR word IN {_WORDS}] AS w
-            FROM (SELECT text_id, text FROM writes UNION SELECT text_id, text FROM read_spots)
+            SELECT text_id, text, [hash(word) FOR word IN {_WORDS}] AS w
+            FROM wordings SEMI JOIN (SELECT text_id FROM writes UNION SELECT text_id FROM read_spots) USING (text_id)
         )
     ), write_keys AS MATERIALIZED (
         SELECT text_id, spot, unnest(phrases) AS phrase
@@ -128,7 +141,8 @@ LINKS = rf"""
         FROM met JOIN reads USING (read_id)
     ), placed AS MATERIALIZED (
         SELECT read_id, w.finding_id AS from_finding, r.finding_id AS to_finding, w.place AS via, w.kind, w.started_at,
-            w.text_id AS written_id, r.text_id AS seen_id, w.text AS written_text, r.text AS seen_text, r.indicators
+            w.text_id AS written_id, r.text_id AS seen_id, r.indicators,
+            hash(concat_ws(' ', w.text_id, r.text_id, hash(r.indicators))) AS pair
         FROM met_reads AS r JOIN writes AS w USING (write_id)
         WHERE w.finding_id <> r.finding_id
             -- With neither an order in time nor a mailbox or channel in common, only the text would tie them.
@@ -154,25 +168,28 @@ LINKS = rf"""
                 AND regexp_matches(coalesce(r.origin, ''), '(number=|id=|issue=|view |/|#)\d+\b')
                 AND NOT list_contains(regexp_extract_all(r.origin, '\d+'), ltrim(w.place, '#'))
             )
-    ), phrased AS MATERIALIZED (
-        SELECT placed.*, phrases AS written FROM placed JOIN texts ON text_id = written_id
-    ), linked AS (
-        SELECT from_finding, to_finding, via, kind FROM phrased JOIN texts ON text_id = seen_id
-        WHERE len(list_intersect(written, phrases)) >= 0.6 * least(len(written), len(phrases))
+    ), pairs AS MATERIALIZED (
+        SELECT DISTINCT pair, written_id, seen_id, indicators FROM placed
+    ), shares AS MATERIALIZED (
+        -- `list_intersect` takes several times as long, and a join may build its table on the larger side.
+        SELECT pair, count(*) AS written, count(*) FILTER (is_shared) AS shared
+        FROM (
+            SELECT pair, xor(seen_id, phrase) IN (SELECT xor(text_id, unnest(phrases)) FROM texts) AS is_shared
+            FROM (SELECT pair, seen_id, unnest(phrases) AS phrase FROM pairs JOIN texts ON text_id = written_id)
+        ) GROUP BY pair
+    ), written_pairs AS MATERIALIZED (
+        SELECT pairs.*, written, shared, lower(text) AS written_text
+        FROM pairs JOIN shares USING (pair) JOIN texts ON text_id = written_id
+    ), alike AS MATERIALIZED (
+        SELECT pair FROM written_pairs JOIN texts ON text_id = seen_id
+        WHERE shared >= 0.6 * least(written, len(phrases))
             -- The same words with another address are another payload.
             AND coalesce(list_bool_or(
-                [contains(lower(written_text), lower(x)) FOR x IN indicators IF contains(lower(seen_text), lower(x))]
+                [contains(written_text, lower(x)) FOR x IN indicators IF contains(lower(text), lower(x))]
             ), true)
+    ), linked AS (
+        SELECT from_finding, to_finding, via, kind FROM placed SEMI JOIN alike USING (pair)
         QUALIFY row_number() OVER (PARTITION BY read_id ORDER BY started_at DESC NULLS LAST, from_finding, via) = 1
     )
     SELECT DISTINCT from_finding, to_finding, via, kind FROM linked
 """
-
-_NEEDED = r"""CASE
-    WHEN relay.kind = 'file' THEN regexp_extract(relay.place, '[^/\\]*$')
-    WHEN relay.kind IN ('mail', 'message') AND started_at IS NULL THEN relay.place
-    ELSE ''
-END"""
-# `LINKS` links a read only if it is an agent's message, or its row of the second query contains one of the first.
-NEEDED_IN_ORIGIN = f"SELECT DISTINCT {_spaced(_NEEDED)} FROM (SELECT started_at, unnest(relays) AS relay FROM findings)"
-SPACED_ORIGINS = f"SELECT {_spaced(_where('origin'))} FROM origins"

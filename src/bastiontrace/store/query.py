@@ -3,30 +3,23 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 import duckdb
 import polars as pl
 
 from bastiontrace.errors import BastionError
 from bastiontrace.store import connect
+from bastiontrace.store.selecting import TABLES, Connection, select
 from bastiontrace.store.triaged import Triaged
-from bastiontrace.store.views import NEEDS_CAMPAIGNS, VIEWS, create_views
+from bastiontrace.store.views import NEEDS_CAMPAIGNS, create_views
 
 if TYPE_CHECKING:
     from bastiontrace.store import Store
 
-Connection = duckdb.DuckDBPyConnection
 
-_TABLES = ("findings", *VIEWS)
-# DuckDB types that Polars lacks or would misread, and what to cast them to.
-_CASTS = {"hugeint": "BIGINT", "uhugeint": "UBIGINT"} | dict.fromkeys(
-    ("interval", "uuid", "bit", "bignum", "union", "variant", "time with time zone"), "VARCHAR"
-)
-
-
-def answer(store: Store, sql: str, campaigns: Callable[[Connection], pl.DataFrame]) -> pl.DataFrame:
+def answer(store: Store, sql: str, campaigns: Callable[[], pl.DataFrame]) -> pl.DataFrame:
     """Run DuckDB SQL over `findings` and its views. The store is never changed.
 
     `campaigns` gives the `campaign` of each `raw` passage. It is called only if the query needs it.
@@ -43,7 +36,7 @@ def answer(store: Store, sql: str, campaigns: Callable[[Connection], pl.DataFram
                 except (duckdb.Error, pl.exceptions.PolarsError) as error:
                     if NEEDS_CAMPAIGNS not in str(error):
                         raise
-            create_views(connection, is_triaged, campaigns(connection))
+            create_views(connection, is_triaged, campaigns())
             return select(connection, sql)
         except duckdb.Error as error:
             raise BastionError(_explain(connection, sql, error)) from None
@@ -60,29 +53,12 @@ def _refuse_copy(sql: str) -> None:
         raise BastionError("a query writes no file, so COPY is refused; to export, use --format csv or json")
 
 
-def select(connection: Connection, sql: str, parameters: Mapping[str, Any] | None = None) -> pl.DataFrame:
-    """The rows of the last statement. Columns that share a name are numbered."""
-    relation = connection.sql(sql, params=parameters or None)
-    if relation is None:
-        raise BastionError(f"the SQL returns no rows; end it with a SELECT from one of: {', '.join(_TABLES)}")
-    names: list[str] = []
-    for name in relation.columns:
-        names.append(f"{name}_{len(names) + 1}" if name in names else name)
-    casts = [_CASTS.get(kind.id) for kind in relation.types]
-    if any(casts) or names != relation.columns:
-        columns = (f"#{at}{f'::{cast}' if cast else ''} AS c{at}" for at, cast in enumerate(casts, 1))
-        relation = relation.project(", ".join(columns))
-    frame = pl.DataFrame(relation)
-    frame.columns = names
-    return frame
-
-
 def _explain(connection: Connection, sql: str, error: duckdb.Error) -> str:
     cause = str(error).split("\n")[0].rstrip("!.")
     if isinstance(error, duckdb.PermissionException):
         return f"{cause}; a query reads only the store, and writes nothing"
     if isinstance(error, duckdb.BinderException) and "column" in cause:
-        named = [table for table in _TABLES if table in sql.lower()]
+        named = [table for table in TABLES if table in sql.lower()]
         columns = (f"{table} has: {', '.join(connection.sql(f'FROM {table}').columns)}" for table in named)
         return "; ".join([cause, *columns])
-    return f"{cause}; the tables are {', '.join(_TABLES)}"
+    return f"{cause}; the tables are {', '.join(TABLES)}"

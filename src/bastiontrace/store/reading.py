@@ -6,9 +6,8 @@ import glob
 import os
 import shutil
 import tempfile
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import duckdb
@@ -16,21 +15,13 @@ import duckdb
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import remote
 from bastiontrace.inputs.openers import MISSING
-from bastiontrace.store import duck, journal, layout
-from bastiontrace.store.storage import Storage
-from bastiontrace.store.triaged import Triaged, apply_marks
+from bastiontrace.store import duck, layout
+from bastiontrace.store.sources import ESSENTIAL, check_columns, checked_frame, no_store, parts_of
+from bastiontrace.store.triaged import Triaged
 from bastiontrace.store.views import create_views
 
 if TYPE_CHECKING:
-    import polars as pl
-
     from bastiontrace.store import Store
-
-_ESSENTIAL = {"run", "path", "line", "trace_id", "verdict", "injections", "landings"}
-
-
-class NotFindings(BastionError):
-    """The input is a table of something else, such as traces."""
 
 
 @contextmanager
@@ -39,30 +30,10 @@ def connect(store: Store, views: bool) -> Iterator[duckdb.DuckDBPyConnection]:
         yield _open(store, stack, views)
 
 
-def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
-    import polars as pl
-
-    order = ["path", "run", "line"]
-    if isinstance(store, pl.DataFrame):
-        frame = _checked_frame(store)
-    else:
-        if columns and isinstance(store, Triaged):
-            store = replace(store, columns=[*columns, *order])
-        names = ", ".join(f'"{name}"' for name in dict.fromkeys([*columns, *order])) if columns else "*"
-        with duck.interruptible(), ExitStack() as stack:
-            frame = pl.DataFrame(_open(store, stack, views=False).sql(f"SELECT {names} FROM findings"))
-    return frame.sort(order, nulls_last=True, maintain_order=True).select(columns or pl.all())
-
-
 def _open(store: Store, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnection:
     if isinstance(store, Triaged):
-        connection = _open(store.source, stack, views=False)
-        apply_marks(connection, store)
-        if views:
-            create_views(connection, triaged=True)
-        return connection
-    spill = stack.enter_context(tempfile.TemporaryDirectory(prefix="bastiontrace-"))
-    connection = stack.enter_context(duck.open_memory(temp_directory=os.path.join(spill, "duck")))
+        return _open_triaged(store, stack, views)
+    connection, spill = _empty(stack)
     name = os.path.expanduser(store) if isinstance(store, str | os.PathLike) else "the frame"
     try:
         if layout.is_database(name) and not remote.is_url(name):
@@ -71,40 +42,45 @@ def _open(store: Store, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnect
                 copy = _upgraded_database(connection, name, layout.check_format(name, found), spill)
                 return _open(copy, stack, views)
         elif isinstance(store, str | os.PathLike):
-            _read_parts(connection, name, _download(name, spill) if remote.is_url(name) else _parts(name), spill)
+            _read_parts(connection, name, _download(name, spill) if remote.is_url(name) else parts_of(name), spill)
         else:
             # Not `duck.register`: without a count of the rows, DuckDB plans the views badly.
-            connection.register("findings", _checked_frame(store))
+            connection.register("findings", checked_frame(store))
             _lock_down(connection, [])
         if views:
             create_views(connection)
     except FileNotFoundError:
-        raise _no_store(name, "no such store") from None
+        raise no_store(name, "no such store") from None
     except OSError as error:
         raise BastionError(f"{name}: {error.strerror or error}; check the path") from None
     except duckdb.Error as error:
-        raise _no_store(name, str(error).splitlines()[0]) from None
+        raise no_store(name, str(error).splitlines()[0]) from None
     return connection
+
+
+def _open_triaged(store: Triaged, stack: ExitStack, views: bool) -> duckdb.DuckDBPyConnection:
+    """A database is opened again only for the tables that its user has added."""
+    if isinstance(store.source, str | os.PathLike) and layout.is_database(os.fspath(store.source)):
+        connection = _open(store.source, stack, views=False)
+    else:
+        connection, _ = _empty(stack)
+        _lock_down(connection, [])
+    duck.register(connection, "findings", store.findings)
+    if views:
+        create_views(connection, triaged=True)
+    return connection
+
+
+def _empty(stack: ExitStack) -> tuple[duckdb.DuckDBPyConnection, str]:
+    """A connection, and a temporary folder."""
+    spill = stack.enter_context(tempfile.TemporaryDirectory(prefix="bastiontrace-"))
+    return stack.enter_context(duck.open_memory(temp_directory=os.path.join(spill, "duck"))), spill
 
 
 def _lock_down(connection: duckdb.DuckDBPyConnection, allowed: list[str]) -> None:
     connection.execute(f"SET allowed_paths = {_literal(allowed)}")
     connection.execute("SET enable_external_access = false")
     connection.execute("SET lock_configuration = true")
-
-
-def _parts(path: str) -> list[str]:
-    if os.path.isdir(path):
-        names = {name: name for name in os.listdir(path) if layout.is_parquet(name) and name[0] != "."}
-        found = [os.path.join(path, name) for name in {**names, **journal.pending(Storage(path))}.values() if name]
-    elif os.path.exists(path):
-        found = [path]
-    else:
-        matches = glob.glob(path, recursive=True)
-        found = [
-            part for match in matches if os.path.isdir(match) or layout.is_parquet(match) for part in _parts(match)
-        ]
-    return sorted(set(map(os.path.realpath, found)))
 
 
 def _download(url: str, folder: str) -> list[str]:
@@ -127,7 +103,7 @@ def _attach(connection: duckdb.DuckDBPyConnection, name: str, spill: str) -> dic
     _lock_down(connection, [])
     found = duck.checked_record(connection, name)
     if not found:
-        raise _no_store(name, "this database holds no findings")
+        raise no_store(name, "this database holds no findings")
     return found
 
 
@@ -151,7 +127,7 @@ def _upgraded_database(connection: duckdb.DuckDBPyConnection, name: str, version
 
 def _read_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[str], spill: str) -> None:
     if not parts:
-        raise _no_store(name, "it holds no Parquet file" if os.path.isdir(name) else "no such store")
+        raise no_store(name, "it holds no Parquet file" if os.path.isdir(name) else "no such store")
     records: dict[str, dict[str, str]] = {part: {} for part in parts}
     footers = f"parquet_kv_metadata({_literal(list(map(glob.escape, parts)))})"
     wanted = f"key IN ('{layout.FORMAT_KEY}', '{layout.COLUMNS_KEY}', '{layout.RULES_KEY}')"
@@ -166,8 +142,8 @@ def _read_parts(connection: duckdb.DuckDBPyConnection, name: str, parts: list[st
         else:
             version = layout.check_format(name, found)
             rows = connection.sql(f"FROM {_scan([part])}")
-            if any(records.values()) and not _ESSENTIAL.issubset(rows.columns):
-                raise _no_store(name, f"{os.path.basename(part)} holds no findings, unlike the files beside it")
+            if any(records.values()) and not ESSENTIAL.issubset(rows.columns):
+                raise no_store(name, f"{os.path.basename(part)} holds no findings, unlike the files beside it")
             if "analysed_with" not in rows.columns and layout.RULES_KEY in found:
                 rows = rows.project(f"*, {duck.literal(found[layout.RULES_KEY][:12])} AS analysed_with")
             files += _upgraded_copies(rows, name, version, spill)
@@ -179,7 +155,7 @@ def _upgraded_copies(rows: duckdb.DuckDBPyRelation, name: str, version: int, spi
     """Older rows are read from upgraded temporary files, which keeps memory flat and the store untouched."""
     from bastiontrace.store.upgrade import upgraded
 
-    _check_columns(name, rows.columns)
+    check_columns(name, rows.columns)
     os.makedirs(folder := os.path.join(spill, "upgraded"), exist_ok=True)
     folder, copies = tempfile.mkdtemp(dir=folder), []
     for number, frame in enumerate(duck.frames(rows)):
@@ -197,23 +173,5 @@ def _scan(files: list[str], mixed: bool = False) -> str:
     return f"read_parquet({patterns}, hive_partitioning = false, union_by_name = {mixed})"
 
 
-def _checked_frame(frame: pl.DataFrame) -> pl.DataFrame:
-    """A frame has no record, so one with other columns than today's is taken for the oldest format."""
-    from bastiontrace.model.schema import FINDINGS
-    from bastiontrace.store.upgrade import upgraded
-
-    _check_columns("the frame", frame.columns)
-    return frame if FINDINGS.items() <= frame.schema.items() else upgraded(frame, 1)
-
-
 def _literal(texts: list[str]) -> str:
     return f"[{', '.join(map(duck.literal, texts))}]"
-
-
-def _check_columns(name: str, columns: Sequence[str]) -> None:
-    if absent := _ESSENTIAL.difference(columns):
-        raise NotFindings(*_no_store(name, f"these are no findings, having no column {min(absent)}").args)
-
-
-def _no_store(name: str, cause: str) -> BastionError:
-    return BastionError(f"{name}: {cause}; give a .duckdb file, or a Parquet file, folder or glob, that `batch` wrote")

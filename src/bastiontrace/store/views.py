@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-from bastiontrace.store import duck
 from bastiontrace.store.links import LINKS
 
 if TYPE_CHECKING:
@@ -108,7 +107,7 @@ VIEWS = {
 }
 
 
-def order_sql(injection: str) -> str:
+def _order_sql(injection: str) -> str:
     """What an injection says; null for a bare canary, which is in no campaign."""
     return f"if({injection}.rule = 'canary', NULL, coalesce({injection}.decoded, {injection}.text))"
 
@@ -116,7 +115,7 @@ def order_sql(injection: str) -> str:
 # Campaigns take longer to work out than most queries to run. DuckDB drops an unused column, and this error with it.
 NEEDS_CAMPAIGNS = "campaigns are not worked out yet"
 _BLAMED = "[i FOR i IN injections IF i.seq = landing.inject_seq AND i.start = coalesce(landing.inject_start, i.start)]"
-_PASSAGE = {"injections": order_sql("injection"), "landings": f"[{order_sql('x')} FOR x IN {_BLAMED}][1]"}
+_PASSAGE = {"injections": _order_sql("injection"), "landings": f"[{_order_sql('x')} FOR x IN {_BLAMED}][1]"}
 
 
 def _with_campaign(name: str, sql: str, known: bool) -> str:
@@ -132,6 +131,8 @@ def create_views(connection: DuckDBPyConnection, triaged: bool = False, campaign
     `campaigns` gives the `campaign` of each `raw` passage.
     """
     if campaigns is not None:
+        from bastiontrace.store import duck
+
         duck.register(connection, "passage_campaigns", campaigns)
     for name, sql in VIEWS.items():
         if triaged:
