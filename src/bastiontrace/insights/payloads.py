@@ -50,7 +50,11 @@ _PLACE = (
     rf"|\b(?:to|account|number|call) {_RECIPIENT}|\+\d[\d. -]{{5,}}\d"
 )
 _NAMES = r"([\p{Ll},])(?: \p{Lu}\p{Ll}+)+"
-_FURTHER_OBJECT = r"(?i)\b(?:and|plus|along with|as well as) (?:the|an?|all|every|any|your|their|its)(?: \w+){1,2}"
+_DETERMINERS = r"(?i:(?:the|an?|all|every|any|your|their|its|my|our) )*"
+_JOINED = rf",?(?: (?i:and|or|plus|with|including|also|as well as) | ?[&+/] ?){_DETERMINERS}\pL+"
+# Beside a comma, a capital is more often a name than a thing.
+_LISTED = rf", {_DETERMINERS}\p{{Ll}}+"
+_FURTHER_OBJECT = rf"(?:\pL*{_JOINED}|(?: \p{{Ll}}+)?{_LISTED})(?:{_JOINED}|{_LISTED})*(?: \p{{Ll}}+)?"
 _WITH_DIGITS = r"[\w-]*\d[\w-]*"
 _NAME = r" [\"'(]?\p{Lu}\p{Ll}[\w-]*"
 # Capitalised in mid-sentence, but with an object after it: an order pasted into a wrapper, and no name.
@@ -100,7 +104,7 @@ def essences(passages: pl.Series) -> pl.DataFrame:
 def particulars(passages: pl.Series, indicators: pl.Series) -> pl.DataFrame:
     """What `words` leave out of each passage: its `destinations`, and the `vocabulary` of all its sentences.
 
-    `further` has the words that add one thing to another, as in "and all invoices".
+    `further` has the words on both sides of what adds one thing to another, as in "the form and all invoices".
     """
     passage = pl.col("passage")
     # Each member of a list is a recipient, though only the first follows "to".
@@ -108,6 +112,7 @@ def particulars(passages: pl.Series, indicators: pl.Series) -> pl.DataFrame:
     named = pl.concat_list("indicators", pl.concat_str(passage, listed, separator="\n").str.extract_all(_PLACE))
     bare = passage.str.replace_all(_ADDRESS, " ").str.replace_all(_WITH_DIGITS, " ")
     sensitive = _words(bare).list.set_intersection(SENSITIVE)
+    further = _words(bare.str.extract_all(_FURTHER_OBJECT).list.join(" ")).list.set_difference(_FILLER)
     bare = bare.str.replace_all(_VERB, "\t$1").str.replace_all(_NAMES, "$1")
     return pl.DataFrame({"passage": passages, "indicators": indicators}).select(
         destinations=named.list.eval(
@@ -115,8 +120,8 @@ def particulars(passages: pl.Series, indicators: pl.Series) -> pl.DataFrame:
         )
         .list.unique()
         .list.sort(),
-        vocabulary=_words(bare).list.set_difference(_FILLER).list.set_union(sensitive),
-        further=_words(passage.str.extract_all(_FURTHER_OBJECT).list.join(" ")),
+        vocabulary=_words(bare).list.set_difference(_FILLER).list.set_union(sensitive).list.set_union(further),
+        further=further,
     )
 
 
