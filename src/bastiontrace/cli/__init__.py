@@ -55,6 +55,7 @@ def build_app(names: tuple[str, ...] = COMMANDS) -> typer.Typer:
         callback=_root,
         no_args_is_help=True,
         add_completion=False,
+        context_settings={"help_option_names": ["-h", "--help"]},
         rich_markup_mode=None,
         pretty_exceptions_enable=False,
     )
