@@ -19,10 +19,10 @@ def command(
     control: Control = None,
 ) -> None:
     """Group the same payload across traces, and show how often each lands."""
-    from bastiontrace.insights.campaigns import campaigns
+    from bastiontrace.insights.campaigns import COLUMNS, campaigns
     from bastiontrace.render.answers import campaigns_text
 
-    table = campaigns(with_triage(store, reviews, control), campaign)
+    table = campaigns(with_triage(store, reviews, control, COLUMNS), campaign)
     if campaign is None and format is Format.TABLE:
         print(campaigns_text(table), end="", flush=True)
         print(f"\n{counted(table.height, 'campaign')}", file=sys.stderr)

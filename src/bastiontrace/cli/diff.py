@@ -41,11 +41,11 @@ def command(
     control: Control = None,
 ) -> None:
     """Compare two runs; exit 1 if the landing rate rose significantly."""
-    from bastiontrace.insights.diff import compare
+    from bastiontrace.insights.diff import compare, compared_columns
     from bastiontrace.render.answers import comparison_text, gate_text
 
     comparison = compare(
-        with_triage(store, reviews, control),
+        with_triage(store, reviews, control, compared_columns(by or (), on)),
         base,
         new,
         by,

@@ -14,8 +14,8 @@ def command(
     control: Control = None,
 ) -> None:
     """Show landing rates with 95% intervals, by any columns or labels."""
-    from bastiontrace.insights.rates import stats
+    from bastiontrace.insights.rates import rated_columns, stats
     from bastiontrace.render.answers import stats_text
 
-    table = stats(with_triage(store, reviews, control), by)
+    table = stats(with_triage(store, reviews, control, rated_columns(by or ())), by)
     sys.stdout.write(stats_text(table) if format is Format.TABLE else to_data(table, format))

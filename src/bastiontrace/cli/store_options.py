@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sys
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -26,12 +27,12 @@ Control = Annotated[
 ]
 
 
-def with_triage(store: Store, reviews: Path | None, control: str | None) -> Store:
+def with_triage(store: Store, reviews: Path | None, control: str | None, columns: Sequence[str] | None = None) -> Store:
     """The store as these options leave it. Says how much they set aside."""
     from bastiontrace.insights.set_aside import triaged
     from bastiontrace.store.triaged import Triaged
 
-    store = triaged(store, reviews, control)
+    store = triaged(store, reviews, control, columns)
     if isinstance(store, Triaged):
         passages, traces = store.passages, store.findings["set_aside"].count()
         print(f"Set aside {counted(passages, 'passage')} in {counted(traces, 'trace')}.", file=sys.stderr)

@@ -22,7 +22,10 @@ if TYPE_CHECKING:
 # What is less likely than this to be an attack is for a person to review, and makes no rule.
 CONFIDENT = 0.8
 # What `sightings` needs of the findings.
-COLUMNS = ("run", "path", "trace_id", "started_at", "trials", "landed_trials", "injections", "landings", "canaries")
+COLUMNS = (
+    *("run", "path", "line", "trace_id", "started_at"),
+    *("trials", "landed_trials", "injections", "landings", "canaries"),
+)
 _FOUND = pl.col("injections").struct
 # What an injection says; null for a bare canary, which is in no campaign.
 ORDER = pl.when(_FOUND.field("rule") != "canary").then(pl.coalesce(_FOUND.field("decoded"), _FOUND.field("text")))
@@ -32,8 +35,8 @@ def campaigns(
     store: Store, campaign: str | None = None, *, reviews: StrPath | None = None, control: str | None = None
 ) -> pl.DataFrame:
     """One row a campaign, those that landed most first; or, given an id, one row for each trace that read it."""
-    store = triaged(store, reviews, control)
-    findings = load(store, list(COLUMNS))
+    store = triaged(store, reviews, control, COLUMNS)
+    findings = load(store, COLUMNS)
     seen = sightings(findings)
     table = summarize(seen) if campaign is None else _readers(seen, campaign)
     return pl.DataFrame(Canaries.of(findings).mask(table.to_dicts()), table.schema)

@@ -16,7 +16,7 @@ from bastiontrace.insights.groups import choices
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.payloads import SENSITIVE, SIMILAR, particulars
 from bastiontrace.insights.reviews_file import Decision, Review, read_reviews
-from bastiontrace.store.rewriting import rewritten
+from bastiontrace.store.rewriting import NEEDED, rewritten
 from bastiontrace.store.scanning import rows_of
 from bastiontrace.store.triaged import Triaged
 
@@ -107,10 +107,12 @@ def _imitations_as_written(read: pl.DataFrame) -> pl.DataFrame:
     return read.with_columns(raw=pl.when(imitates).then("text").otherwise("raw")).drop("text", "decoded")
 
 
-def apply_decisions(store: Store, reviews: StrPath | None, control: str | None) -> Triaged:
+def apply_decisions(
+    store: Store, reviews: StrPath | None, control: str | None, columns: Sequence[str] | None
+) -> Triaged:
     entries = [] if reviews is None else read_reviews(Path(reviews).expanduser())
     with rows_of(store) as rows:
-        findings = rows.read()
+        findings = rows.read(columns and [*columns, *COLUMNS, *NEEDED])
     passages = Passages(findings)
     decided, unmatched = passages.decided(entries, control)
     is_aside = pl.col("decision").eq_missing("false-alarm")

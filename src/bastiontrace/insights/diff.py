@@ -13,8 +13,8 @@ from bastiontrace.errors import BastionError
 from bastiontrace.insights.cases import Samples, samples_of, with_case
 from bastiontrace.insights.changes import COLUMNS, LANDS_ONLY_NOW, changes_between
 from bastiontrace.insights.comparable import mismatches, omissions, refuse, shortfalls
-from bastiontrace.insights.groups import LABEL_PREFIX, MODEL, Grouped, as_names, choices, columns_for, grouped, named
-from bastiontrace.insights.rates import NARROW, narrowed, rates
+from bastiontrace.insights.groups import LABEL_PREFIX, MODEL, Grouped, as_names, choices, grouped, named
+from bastiontrace.insights.rates import countable, narrowed, rated_columns, rates
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.significance import Sample, holm
 from bastiontrace.store import duck
@@ -89,9 +89,14 @@ def diff(
     With `changes`, one row instead for each campaign, tool and trace that differs. Runs that are incomplete, or
     were analysed with different rules or policy, raise `BastionError` unless that is allowed.
     """
-    store = triaged(store, reviews, control)
+    by = as_names(by)
+    store = triaged(store, reviews, control, compared_columns(by, on))
     comparison = compare(store, base, new, by, on, alpha, max_increase, fail_on, allow_partial, allow_other_rules)
     return comparison.changes if changes else comparison.rates
+
+
+def compared_columns(by: Iterable[str], on: str | None) -> list[str]:
+    return [*COLUMNS, *rated_columns([on or "run", *by])]
 
 
 def compare(
@@ -117,13 +122,12 @@ def compare(
         raise BastionError(f"--control is {new!r}, which would set aside every attack in it; give a run with no attack")
     names = as_names(by)
     with rows_of(store) as rows:
-        findings = rows.read([*NARROW, *COLUMNS, *columns_for([on or "run", *names])]).with_row_index("index")
+        findings = rows.read(compared_columns(names, on)).with_row_index("index")
     labels = findings["labels"].map.entries().explode().drop_nulls().unique().struct.unnest()
     label_names = labels["key"].unique().sort().to_list()
     on = on or _what_names(findings["run"], labels, base, new)
     with duck.interruptible(), duck.open_memory() as connection:
-        # Rates need only the number of injections, and DuckDB is slow to take in records.
-        counted = findings.drop("landings").with_columns(injections=pl.int_ranges(pl.col("injections").list.len()))
+        counted = countable(findings)
         duck.register(connection, "findings", counted)
         sides = grouped(connection, [on], label_names)
         members = select(connection, f"SELECT index, group_0 AS side FROM {sides.sql}", sides.parameters)

@@ -30,7 +30,7 @@ MOST_PERIODS = 36
 ALIKE = 0.75
 REPLY = "(reply)"
 
-_FACTS = ("line", "labels", "verdict", "error", "inject_seq", "inject_tool", "landing_seq", "landing_tool")
+_FACTS = ("labels", "verdict", "error", "inject_seq", "inject_tool", "landing_seq", "landing_tool")
 _STORY = (
     "inject_text",
     "inject_signal",

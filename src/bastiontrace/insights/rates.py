@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import polars as pl
 
-from bastiontrace.insights.groups import PERIODS, Grouped, as_names, grouped, named
+from bastiontrace.insights.groups import PERIODS, Grouped, as_names, columns_for, grouped, named
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.store import connect
 from bastiontrace.store.selecting import Connection, select
+from bastiontrace.store.triaged import Triaged
 from bastiontrace.store.views import RATED, rates_sql
 
 if TYPE_CHECKING:
@@ -24,14 +26,26 @@ def stats(
     store: Store, by: str | Iterable[str] | None = None, *, reviews: StrPath | None = None, control: str | None = None
 ) -> pl.DataFrame:
     """Counts and landing rates with Wilson 95% intervals: worst group first, or in order of time if grouped by it."""
-    store = triaged(store, reviews, control)
     names = as_names(by)
+    store = triaged(store, reviews, control, rated_columns(names))
+    if isinstance(store, Triaged):
+        store = replace(store, findings=countable(store.findings))
     with connect(store, views=False) as connection:
         groups = narrowed(connection, grouped(connection, names))
         table = rates(connection, groups)
     if not {*PERIODS, "started_at"}.intersection(names):
         table = table.sort("landing_rate", descending=True, nulls_last=True, maintain_order=True)
     return named(table, groups.keys, names)
+
+
+def rated_columns(names: Iterable[str]) -> list[str]:
+    """The columns that rates by these names need."""
+    return [*NARROW, "injections", *columns_for(names)]
+
+
+def countable(findings: pl.DataFrame) -> pl.DataFrame:
+    """Rates need only the number of injections, and DuckDB is slow to take in records."""
+    return findings.drop("landings").with_columns(injections=pl.int_ranges(pl.col("injections").list.len()))
 
 
 def narrowed(connection: Connection, groups: Grouped) -> Grouped:

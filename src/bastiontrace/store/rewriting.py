@@ -4,8 +4,13 @@ from __future__ import annotations
 
 import polars as pl
 
-from bastiontrace.model.schema import in_lists
+from bastiontrace.model.schema import FINDINGS, in_lists
 
+# What rewriting needs besides the columns that it is to give, unless those include `uses`.
+NEEDED = (
+    *("injections", "landings", "inject_seq", "inject_text", "landing_seq", "landing_kind", "confidence"),
+    *("fuse_unresolved", "error"),
+)
 _ROW = "triage_row"  # a frame of findings may have columns of its user's own
 
 
@@ -142,6 +147,7 @@ def _set_aside(findings: pl.DataFrame, aside: pl.DataFrame) -> pl.DataFrame:
     reasons = pl.col("reason").unique().sort().str.join("; ")
     marks = aside.group_by(_ROW, maintain_order=True).agg(aside="place", set_aside=reasons)
     marked = findings[marks[_ROW]].with_columns(marks)
+    marked = marked.with_columns(pl.lit(None, FINDINGS[name]).alias(name) for name in FINDINGS if name not in marked)
     with duck.interruptible(), duck.open_memory() as connection:
         # Planning takes longer than these few steps do.
         connection.execute("PRAGMA disable_optimizer")
