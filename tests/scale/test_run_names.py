@@ -79,3 +79,29 @@ def test_folders_of_one_name_in_an_archive_are_separate_runs(tmp_path, store, ki
     for options in ((), ("--forbid", "wipe")):
         run("batch", archive, "--out", store, *options)
         assert select(store, "SELECT list(run ORDER BY run) FROM findings") == [(wanted,)]
+
+
+def packed(tmp_path, name, kind, **sizes):
+    for folder, size in sizes.items():
+        (tmp_path / name / folder).mkdir(parents=True)
+        (tmp_path / name / folder / "a.jsonl").write_text(story("CLEAN", trace_id=name + folder))
+        (tmp_path / name / folder / "z.md").write_text("-" * size)
+    return shutil.make_archive(tmp_path / "in" / name, kind, tmp_path / name)
+
+
+@pytest.mark.parametrize("given", [("in",), ("in/*",), ("in/**/*.*",), ("in/a.zip", "in/b.tar.gz")])
+def test_so_are_those_in_different_archives(tmp_path, given):
+    packed(tmp_path, "a", "zip", traces=0, solo=0)
+    packed(tmp_path, "b", "gztar", traces=0)
+    runs = sorted(row["run"] for row in findings(*given, cwd=tmp_path))
+    assert runs == ["a.zip/traces", "b.tar.gz/traces", "solo"]
+
+
+def test_a_stored_run_follows_when_another_archive_joins_it(tmp_path, store):
+    run("batch", packed(tmp_path, "a", "zip", traces=0), "--out", store)
+    assert select(store, "SELECT run FROM findings") == [("traces",)]
+    packed(tmp_path, "b", "gztar", early=3 * 2**20, traces=0)
+    packed(tmp_path, "c", "tar", traces=0)
+    run("batch", tmp_path / "in", "--out", store)
+    wanted = ["a.zip/traces", "b.tar.gz/traces", "c.tar/traces", "early"]
+    assert select(store, "SELECT list(run ORDER BY run) FROM findings") == [(wanted,)]

@@ -36,7 +36,7 @@ def command(
     """Print each trace's timeline and verdict. Exits 1 if anything landed, and 2 if anything was unreadable."""
     from bastiontrace import engine
     from bastiontrace.config.settings import load_settings
-    from bastiontrace.inputs.folders import folders_of
+    from bastiontrace.readers.archive_folders import folders_of
     from bastiontrace.run import pipeline
     from bastiontrace.store.finding_ids import FindingIds
 

@@ -20,7 +20,7 @@ from msgspec.structs import replace
 
 from bastiontrace.inputs import globs
 from bastiontrace.inputs.openers import missing, open_other, storable, unreadable
-from bastiontrace.model.logfile import LogFile
+from bastiontrace.model.logfile import ARCHIVE_NAME, MEMBER, LogFile
 
 DESCRIPTORS = ("/dev/stdin", "/dev/fd/", "/proc/self/fd/")  # in a worker, these would name something else
 
@@ -34,7 +34,10 @@ def list_files(paths: Iterable[str]) -> Iterator[LogFile]:
 
 
 def folders_with_files(folders: Iterable[str]) -> Iterator[str]:
-    """Of the folders that `list_files` would walk, those that hold a file which is neither hidden nor of a store."""
+    """Of the folders that `list_files` would walk, those that hold a file which is neither hidden nor of a store.
+
+    An archive in them comes too, as its path and `MEMBER`.
+    """
     listing = _Listing()
     for folder in sorted(folders):
         listing.add(folder)
@@ -107,15 +110,19 @@ class _Listing:
         waiting = [(path, real) for real, path in self._roots.items()]
         while waiting:
             folder, real_folder = waiting.pop()
-            inner, holds_file = [], False
+            inner, archives, holds_file = [], [], False
             with suppress(OSError), os.scandir(folder) as entries:
                 for entry in entries:
                     if _is_folder(entry):
                         inner.append(entry)
-                    elif not holds_file:
+                        continue
+                    if not holds_file:
                         holds_file = not (entry.name.startswith(".") or fnmatchcase(entry.name, "part-*-*.parquet"))
+                    if not entry.name.endswith((".json", ".jsonl")) and ARCHIVE_NAME.search(entry.name):
+                        archives += [entry.path + MEMBER] if entry.is_file() else []
             if holds_file:
                 yield folder
+            yield from sorted(archives)
             for entry in sorted(inner, key=attrgetter("name")):
                 real = _as_folder(os.path.realpath(entry) if entry.is_symlink() else real_folder + entry.name)
                 if entry.name != ".git" and (self._follow(real) if entry.is_symlink() else real not in self._roots):

@@ -3,12 +3,14 @@
 from __future__ import annotations
 
 import os
+import re
 from collections.abc import Callable
 from typing import BinaryIO
 
 from msgspec import Struct
 
 MEMBER = "!/"  # in a path, between an archive and the name of a file in it
+ARCHIVE_NAME = re.compile(r"\.(zip|tar(\.\w+)?|t[gx]z|tbz2?|tzst)$", re.IGNORECASE)
 
 
 def with_slashes(path: str) -> str:

@@ -10,7 +10,7 @@ import tarfile
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import partial
 from operator import attrgetter
 from typing import Any, BinaryIO, NamedTuple
@@ -26,6 +26,7 @@ else:
     from backports.zstd import zipfile
 
 _BLOCK = 2**16
+_LISTED = 2**21
 _IN_MEMORY = 16 * 2**20
 _MEMBER_BYTES = 4096  # what a member costs, however small, so that their number has a bound too
 _SAMPLE = re.compile(r"samples/.*_epoch_\d+\.json$")
@@ -89,11 +90,29 @@ def opened(log: Log, allowance: Allowance) -> Iterator[Archive]:
         members = [
             LogFile(log.path + MEMBER + _tidy(name), named=False, opener=partial(_open_member, opener, allowance))
             for name, opener in entries
-            if not name.endswith("/") and "/.git/" not in f"/{name}"
+            if _is_file(name)
         ]
         names = {name for name, _ in entries}
         inspect = "_journal/start.json" in names or ("header.json" in names and any(map(_SAMPLE.match, names)))
         yield Archive(stream, sorted(members, key=attrgetter("path")), faults, log.is_zip and inspect)
+
+
+def names_in(path: str) -> tuple[list[str], bool]:
+    """A local archive's files, and whether they are all. Only the start of a compressed tar archive is unpacked."""
+    names: list[str] = []
+    # Reading the archive meets the same fault, and reports it.
+    with suppress(OSError, UnpackError), _reported(), open(path, "rb") as stream:
+        log = Log(LogFile(path), stream)
+        source: Any = io.BytesIO(log.text.read(_LISTED)) if log.is_compressed else stream
+        source.seek(0)
+        for name, _ in (_zip_entries if log.is_zip else _tar_entries)(source) if log.is_archive else ():
+            names += [_tidy(name)] if _is_file(name) else []
+        return names, True
+    return names, False
+
+
+def _is_file(name: str) -> bool:
+    return not name.endswith("/") and "/.git/" not in f"/{name}"
 
 
 def _tidy(name: str) -> str:

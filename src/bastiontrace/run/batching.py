@@ -13,9 +13,9 @@ from bastiontrace import readers
 from bastiontrace.config.settings import Options, Settings, StrPath, load_settings
 from bastiontrace.errors import BastionError
 from bastiontrace.inputs import find_files
-from bastiontrace.inputs.folders import folders_of
 from bastiontrace.model.trace import Trace
 from bastiontrace.readers import tables
+from bastiontrace.readers.archive_folders import folders_of
 from bastiontrace.readers.chunks import CHUNK_BYTES, Source, Unit, pack, sliced, unit_of
 from bastiontrace.run import pipeline, runners
 from bastiontrace.run.runners.processes import Processes

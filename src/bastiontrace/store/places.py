@@ -12,11 +12,12 @@ from pathlib import PurePath
 
 from msgspec.structs import replace
 
+from bastiontrace.config import run_names
 from bastiontrace.config.settings import Settings
 from bastiontrace.inputs import globs
 from bastiontrace.inputs.local import DESCRIPTORS, describe
 from bastiontrace.inputs.remote import is_url
-from bastiontrace.model.logfile import MEMBER, LogFile
+from bastiontrace.model.logfile import MEMBER, LogFile, with_slashes
 from bastiontrace.store.layout import resolved
 from bastiontrace.store.marks import hash_text
 from bastiontrace.store.same_trace import Row
@@ -59,6 +60,7 @@ class Places:
         self._home, self._inputs, self._settings = resolved(home), list(map(os.path.expanduser, inputs)), settings
         self._plain = replace(settings, namesakes={})  # so that a key does not depend on the other inputs
         self._longer_run = lru_cache(_CACHED)(self._longer_run_of)
+        self._in_archives = run_names.in_archives(settings.namesakes)
         self._folders: dict[int, str] = {}  # those that hold an input, by key and by alias
         self._met = lru_cache(_CACHED)(self._meet)
         self._hashes = lru_cache(_CACHED)(self._folder_hashes)
@@ -78,7 +80,8 @@ class Places:
 
     def longer_run(self, path: str) -> int:
         """A hash of the file's run if another input's name made that longer, else 0."""
-        return self._longer_run(_split(path)[0])
+        inner = self._in_archives.get(with_slashes(os.path.abspath(path))) if self._in_archives else None
+        return self._longer_run(_split(path)[0]) ^ (hash_text("\0".join(inner)) if inner else 0)
 
     def locate(self, row: Row) -> str | None:
         """Where the row's file is or was, if it would be in the same run today.
