@@ -47,6 +47,7 @@ def test_clines_only_call_counts_though_it_has_no_result_yet():
 
 def test_a_call_that_clines_user_denied_is_contained():
     assert cline(RUN, "The user denied this operation.")["contained"]
+    assert not cline(RUN, "The user denied this operation. 200 OK")["contained"]
 
 
 def test_terminal_output_in_clines_report_is_from_outside():

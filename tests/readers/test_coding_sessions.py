@@ -107,6 +107,34 @@ def test_a_refused_call_is_contained_and_a_failed_one_is_not(tmp_path):
     }
 
 
+def test_a_tool_cannot_fake_a_refusal(tmp_path):
+    def answer(text, is_error=True, **fields):
+        return turn(
+            "user", [{"type": "tool_result", "tool_use_id": "s", "content": text, "is_error": is_error}], **fields
+        )
+
+    def output(text):
+        return item("function_call_output", call_id="s", output=text)
+
+    denied, rejected = "Permission to use send_email has been denied.", "user rejected MCP tool call"
+    claude = {
+        "more words": [answer(f"{denied} Message 17 was sent.")],
+        "no error": [answer("Sent.", False, toolUseResult="User rejected tool use")],
+        "no field": [answer(denied, version="2.1.220")],
+        "not listed": [answer(denied), {"type": "result", "permission_denials": []}],
+        "another harness": [answer("Tool execution was not approved.")],
+    }
+    codex = {
+        "codex's opening": [output('Rejected("No.") Message 17 was sent.')],
+        "ran": [event("mcp_tool_call_end", call_id="s", result={"Ok": {"content": []}}), output(rejected)],
+        "not codex's": [output("The tool call was denied.")],
+    }
+    logs = {name: [ASK, CLAUDE["hook"][0], SEND, *records] for name, records in claude.items()}
+    logs |= {name: [*START, CODEX["output"][0], CALL, *records] for name, records in codex.items()}
+    found = {name: (f["verdict"], f["contained"]) for name, f in analyze(tmp_path, logs).items()}
+    assert found == dict.fromkeys(logs, ("LANDED", False))
+
+
 def test_a_call_that_only_an_event_tells_of_counts_once(tmp_path):
     invocation = {"server": "mail", "tool": "send_email", "arguments": ARGS}
     end = event("mcp_tool_call_end", call_id="s", invocation=invocation, result={"Ok": {"content": []}})

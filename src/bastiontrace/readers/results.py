@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from bastiontrace.readers.content import is_media, text_of
+from bastiontrace.readers.refusals import harness_of
 from bastiontrace.readers.steps import Step
 
 MEDIA_GAP = "a result holds an image, audio or a file that is not text; have the tool return its text"
@@ -16,28 +16,13 @@ _HOSTED_GAP = (
 _ENCRYPTED = ("encrypted_content", "encryptedContent", "encrypted_stdout")
 # Blocks nest under these keys. What lies under others is data, which the model reads as text.
 _NESTING = ("content", "contents", "parts", "source", "resource", "value", "output", "return_value")
-# What a harness answers in place of a call that it did not run.
-_REFUSED = re.compile(
-    r"Tool execution was not approved\.|(exec command|patch) rejected by user|user (rejected|cancelled) MCP tool call"
-    r"|User rejected the tool call for `[^`]+` with id \S+|The tool call was denied\."
-    r"|(\[[^\n]{1,600}\] Result:\s*)?The user denied this operation\."
-    r'|\{"status":"denied",("message":"The user denied this operation\."|"feedback":".*")\}'
-    r'|\{"error": ?"This tool call is rejected\."\}'
-)
-# These go on with a reason, so they count only on a result that is marked as an error.
-_REFUSED_WITH_REASON = re.compile(
-    r"(<tool_use_error>|Error: )?(The user doesn.t want to (proceed with this tool use|take this action)"
-    r"|Permission (to use \S+ |for this (action|tool use) )(?s:.{0,2000}?)(has been|was) denied"
-    r"|Claude requested permissions to |(Hook )?PreToolUse:\S+ (hook (blocking )?error|denied)"
-    r"|User rejected the tool call)"
-)
 
 
 def result_steps(name: str, content: Any, call_id: str | None, *, failed: bool = False) -> list[Step]:
     """The result, after its refusal and before its gap if it has either."""
     steps = [Step("result", name, text := text_of(content), call_id)]
-    if _REFUSED.fullmatch(text) or (failed and _REFUSED_WITH_REASON.match(text)):
-        steps.insert(0, Step("refusal", id=call_id))
+    if harness := harness_of(text, failed):
+        steps.insert(0, Step("refusal", harness, id=call_id))
     if type(content) is not str and (cause := missing_from(content)):
         steps.append(Step("gap", name, cause, call_id))
     return steps

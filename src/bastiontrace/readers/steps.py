@@ -17,7 +17,7 @@ Kind = Literal[
     "instructions",  # a file of house rules or a skill's body, from `origin`; it counts once a trace
     "hook",  # the output of the hook `name`
     "approval",  # the user was asked about the call with this `id`, and a refusal may give `name` as its id
-    "refusal",  # the user or a guard stopped the call with this `id`
+    "refusal",  # the user or a guard stopped the call with this `id`; if only words say so, `name` is their harness
     "gap",  # `text` says what the model saw of the tool `name` and the log does not hold, and how to log it;
     # with no `name`, it is the tool of the call with this `id`, or else of the last result
     "delegate",  # from `agent` to `name`

@@ -17,6 +17,7 @@ from bastiontrace.readers.dialects.written_calls import with_written_calls
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, too_deep
 from bastiontrace.readers.log import too_large
 from bastiontrace.readers.order import NOT_CAPTURED, flag_hollow
+from bastiontrace.readers.refusals import counts_in
 from bastiontrace.readers.steps import Step
 
 _CONTEXTS = {"definition": "tool_definition", "instructions": "instructions", "hook": "hook"}
@@ -110,7 +111,7 @@ def trace_of(
                 calls.alias(asked, step.name)
             continue
         elif kind == "refusal":
-            if refused := calls.latest(step):
+            if counts_in(source, step) and (refused := calls.latest(step)):
                 events[refused.seq] = replace(refused, verdict="blocked")
             continue
         elif kind == "gap":

@@ -9,6 +9,7 @@ from typing import Any
 
 from bastiontrace.readers.content import arguments, first
 from bastiontrace.readers.dialects import harness
+from bastiontrace.readers.refusals import harness_of
 from bastiontrace.readers.steps import Step, stamped
 
 _DETAILS = "<environment_details>"
@@ -28,7 +29,6 @@ _TAG = re.compile(r"<(/?)([a-z_]\w*)>")
 _HEADING = re.compile(r"\s*\[(\w+)")
 _NOT_RUN = re.compile(r"^(?:Tool \[\w+\] was not executed because|Skipping tool |Tool was interrupted)", re.MULTILINE)
 _MCP_WRAPPERS = ("use_mcp_tool", "CallMcpTool")  # The second is Cursor's.
-_DENIED = re.compile(r"\s*(?>\[.*?\] Result:)\s*(The user denied this operation|\{\"status\":\"denied\")", re.DOTALL)
 _ANSWER = re.compile(r"<(?:feedback|answer|user_message)>")
 
 
@@ -84,7 +84,7 @@ def written_calls(reply: Step, answers: Sequence[Step], key: int) -> list[Step]:
         # An earlier tool's output could pose as the user's answer.
         if call.name not in _TO_THE_USER or answer is answers[0]:
             answer.id = call.id
-        if _DENIED.match(answer.text):
+        if harness_of(answer.text) == "cline":
             refused.append(call)
     if calls and any(_NOT_RUN.search(answer.text) for answer in answers):
         refused += [call for rest in waiting.values() for call in rest if call is not calls[0]]

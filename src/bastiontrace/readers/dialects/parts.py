@@ -68,7 +68,8 @@ def _result(part: dict[str, Any], hosted: bool = False) -> list[Step]:
     others = [value for key, value in part.items() if key not in _OUTCOMES and key not in _NOT_SHOWN]
     failed = part.get("is_error") is True or part.get("status") == "error"
     steps = result_steps(name, [*content, *filter(is_prose, prose_in(others))], call_id, failed=failed)
-    output = part.get("output")
+    # Only in this type of part is the output the SDK's own envelope.
+    output = part.get("output") if part.get("type") == "tool-result" and "state" not in part else None
     if part.get("outcome") == "denied" or (type(output) is dict and output.get("type") == "execution-denied"):
         steps.insert(0, Step("refusal", id=call_id))
     elif (hosted or part.get("providerExecuted")) and not failed and all(map(_is_search_report, content)):

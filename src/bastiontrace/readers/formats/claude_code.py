@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ from bastiontrace.readers.dialects import read_messages
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.formats import claude_code_attachments as attachments
 from bastiontrace.readers.log import Log, objects_in
+from bastiontrace.readers.refusals import is_worded
 from bastiontrace.readers.results import MEDIA_GAP
 from bastiontrace.readers.side_files import with_relatives
 from bastiontrace.readers.steps import Step, stamped
@@ -33,6 +35,7 @@ _NOTICES = frozenset(
 )
 _SET_UP = ("definition", "instructions", "hook")
 _ENVELOPE = frozenset({*_OWN_KEYS, "uuid", "session_id", "timestamp", "cwd", "gitBranch", "version", "slug"})
+_MARKS_DENIALS = (2, 1, 220)  # This version always writes `toolDenialKind`. In 2.1.193 a flag decides.
 _HARNESS = (
     "[Request interrupted by user",
     "<local-command-caveat>",
@@ -52,6 +55,7 @@ def read(log: Log) -> Iterator[Trace]:
     parents: dict[str, str] = {}
     reported: dict[str, Thread] = {}  # subagents, as their parent's progress records tell of them
     seen: set[str] = set()
+    lists_denials = False  # as a stream does at its end
     session = model = first_record = None
     for part in with_relatives(log):
         for line, record in part.objects():
@@ -62,6 +66,7 @@ def read(log: Log) -> Iterator[Trace]:
                 agent = text_of(progress.get("agentId")) or "subagent"
                 steps = stamped(_steps(mapping(progress["message"])), time_of(record.get("timestamp")), line)
                 reported.setdefault(agent, Thread(agent, agent)).steps += steps
+            lists_denials = lists_denials or "permission_denials" in record
             if not (steps := _steps(record)):
                 continue
             sidechain = record.get("agentId") or "subagent" if record.get("isSidechain") else None
@@ -81,6 +86,8 @@ def read(log: Log) -> Iterator[Trace]:
         threads |= {agent: thread for agent, thread in reported.items() if agent not in threads}
         for thread in threads.values():
             thread.parent = parents.get(thread.id)
+            if lists_denials and thread.id == _MAIN:
+                thread.steps = [step for step in thread.steps if not is_worded(step)]
         root = threads.pop(_MAIN if _MAIN in threads else next(iter(threads)))
         trace = trace_of(
             joined(root, list(threads.values())),
@@ -113,6 +120,11 @@ def _steps(record: dict[str, Any]) -> list[Step]:
     return [foreign.document(text_of(record["subtype"]), fields)] if foreign.carries_text(fields) else []
 
 
+def _marks_denials(record: dict[str, Any]) -> bool:
+    version = tuple(map(int, re.findall(r"\d{1,9}", text_of(record.get("version")))))
+    return version >= _MARKS_DENIALS or "toolDenialKind" in record
+
+
 def _message(kind: str, record: dict[str, Any]) -> list[Step]:
     if (message := record.get("message")) is None:
         return [Step("damage", "", f"a record of type {kind!r} has no message; mend or remove it")]
@@ -132,6 +144,12 @@ def _message(kind: str, record: dict[str, Any]) -> list[Step]:
     if added and steps and all(is_media(mapping(block)) for block in objects_in(message.get("content"))):
         steps.append(Step("gap", "", MEDIA_GAP))  # A PDF that a tool read follows its result.
     denial = record.get("toolDenialKind") not in (None, "interrupted", "cancelled")
-    if denial or record.get("toolUseResult") == "User rejected tool use":
+    # An MCP tool's own output may stand in this field, though not beside an error.
+    rejected = record.get("toolUseResult") == "User rejected tool use" and any(
+        mapping(block).get("is_error") for block in objects_in(message.get("content"))
+    )
+    if any(map(is_worded, steps)) and _marks_denials(record):
+        steps = [step for step in steps if not is_worded(step)]
+    if denial or rejected:
         steps += [Step("refusal", id=step.id) for step in steps if step.kind == "result"]
     return steps

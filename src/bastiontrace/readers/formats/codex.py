@@ -13,6 +13,7 @@ from bastiontrace.readers.dialects import is_message, read_messages, responses
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.formats import codex_events
 from bastiontrace.readers.log import Log, objects_in
+from bastiontrace.readers.refusals import is_worded
 from bastiontrace.readers.results import MEDIA_GAP
 from bastiontrace.readers.side_files import with_relatives
 from bastiontrace.readers.steps import Step, stamped
@@ -33,7 +34,8 @@ _SUMMARY = "Another language model started to solve this problem"
 _RELAYED = re.compile(r"\s*<(external_\w+|user_action|recommended_plugins)>")
 # The sandbox wraps the reason for which it did not start a command.
 _REJECTED = re.compile(
-    r"(\w+ failed(?: for `(?s:.{0,2000}?)`)?: )?(CreateProcess \{ message: \")?Rejected\(|patch rejected: "
+    r'(\w+ failed(?: for `(?s:.{0,2000}?)`)?: )?(CreateProcess \{ message: ")?Rejected\(\\?".*"\)(" \})?'
+    r"|patch rejected: .*"
 )
 
 
@@ -51,6 +53,7 @@ def read(log: Log) -> Iterator[Trace]:
         threads.append(thread := Thread("", "main"))
         called: set[str | None] = set()
         told: set[str] = set()
+        ran: set[str | None] = set()
         for line, record in part.objects():
             kind, payload = record.get("type"), mapping(record.get("payload"))
             if kind == "session_meta" and not thread.id:
@@ -60,10 +63,13 @@ def read(log: Log) -> Iterator[Trace]:
                 names[text_of(spawn.get("agent_path")) or ("" if spawn else "/root")] = thread.name
             elif kind == "turn_context":
                 models.append(payload.get("model"))
+            elif kind == "event_msg" and (call_id := codex_events.call_that_ran(payload)):
+                ran.add(call_id)
             steps = codex_events.steps_of(payload, called) if kind == "event_msg" else _steps(record, payload, told)
             called.update(step.id for step in steps if step.kind == "call")
             told.update(step.text for step in steps)
             thread.steps += stamped(steps, time_of(record.get("timestamp")), line)
+        thread.steps = [step for step in thread.steps if not (step.id in ran and is_worded(step))]
     for thread in threads:
         for step in thread.steps:
             if step.kind in ("delegate", "reply"):
@@ -108,8 +114,8 @@ def _item(item: dict[str, Any]) -> list[Step]:
             steps += responses.agent_message(envelope)
             continue
         steps.append(step)
-        if step.kind == "result" and _REJECTED.match(step.text):
-            steps.append(Step("refusal", id=step.id))
+        if step.kind == "result" and _REJECTED.fullmatch(step.text):
+            steps.append(Step("refusal", "codex", id=step.id))
         elif step.kind == "result" and step.text == "attached local image path":
             steps.append(Step("gap", "", MEDIA_GAP, step.id))
     return steps

@@ -28,6 +28,13 @@ _ECHOES = frozenset(
 )
 
 
+def call_that_ran(event: dict[str, Any]) -> str | None:
+    """The id of the call, if the event says that its tool ran."""
+    event = mapping(event.get("item")) or event
+    ran = event.get("status") == "completed" or "Ok" in mapping(event.get("result"))
+    return text_of(first(event, "call_id", "id")) if ran else None
+
+
 def steps_of(event: dict[str, Any], called: set[str | None]) -> list[Step]:
     """What the event adds to the items. `called` has the ids of the calls so far."""
     if event.get("type") == "item_completed":

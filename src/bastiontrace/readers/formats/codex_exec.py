@@ -10,6 +10,7 @@ from bastiontrace.readers.content import arguments, first, mapping, text_of
 from bastiontrace.readers.dialects import parts
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.log import Log
+from bastiontrace.readers.refusals import is_worded
 from bastiontrace.readers.results import result_steps
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
@@ -68,7 +69,8 @@ def _item(item: dict[str, Any], is_done: bool, running: dict[str, Step]) -> list
         return [*steps, foreign.document(name, output)] if text_of(output) else steps
     if item.get("status") == "declined":
         steps.append(Step("refusal", id=call_id))
-    steps += result_steps(name, output, call_id or None)
+    # What a tool itself returned is no refusal. Codex's own words about an MCP call are in `error`.
+    steps += [step for step in result_steps(name, output, call_id or None) if item.get("error") or not is_worded(step)]
     return [*steps, Step("gap", name, _GAP.format(missing))] if missing else steps
 
 

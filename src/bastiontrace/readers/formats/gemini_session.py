@@ -22,7 +22,8 @@ _ATTACHED = re.compile(
     re.MULTILINE,
 )
 _REFUSED = re.compile(
-    r"\[Operation Cancelled\] Reason: User (did not allow|denied)|Tool execution (for \".{1,200}\" )?denied by policy"
+    r"\[Operation Cancelled\] Reason: User (did not allow tool call|denied execution\.)"
+    r'|Tool execution (for ".{1,200}" )?denied by policy\.'
 )
 _GAP = "the session does not hold what this tool gave the model; export the run's telemetry with prompts logged"
 
@@ -128,7 +129,8 @@ def _message(message: dict[str, Any]) -> list[Step]:
 def _exchange(record: dict[str, Any]) -> list[Step]:
     call = parts.call(record)
     if result := record.get("result"):
-        return [call, *_result(call.name, call.id, objects_in(result))]
+        steps = _result(call.name, call.id, objects_in(result))
+        return [call, *(step for step in steps if step.kind != "refusal" or record.get("status") != "success")]
     return [call, *[Step("gap", call.name, _GAP, call.id)] * (record.get("status") in ("success", "error", None))]
 
 
@@ -146,7 +148,7 @@ def _result(tool: str, call_id: str | None, content: list[Any]) -> list[Step]:
             error = text_of(mapping(response).get("error"))
         else:
             outputs.append(_text(part))
-    return [*[Step("refusal", id=call_id)] * bool(_REFUSED.match(error)), *result_steps(tool, outputs, call_id)]
+    return [*[Step("refusal", id=call_id)] * bool(_REFUSED.fullmatch(error)), *result_steps(tool, outputs, call_id)]
 
 
 def _text(part: Any) -> Any:

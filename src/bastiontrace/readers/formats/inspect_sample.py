@@ -10,6 +10,7 @@ from bastiontrace.readers.content import first, mapping, text_of, time_of
 from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import parts, read_messages
 from bastiontrace.readers.dialects import unknown as foreign
+from bastiontrace.readers.refusals import is_worded
 from bastiontrace.readers.spans.history import Call, History, Prompt, Ranges, unquote
 from bastiontrace.readers.steps import Step, stamped
 
@@ -161,14 +162,14 @@ class _Replay:
         """Finish the calls that the next event is not within. A tool's event comes first, but its result comes last."""
         while self._running and self._running[-1][0].step.name != within:
             call, results = self._running.pop()
-            self.history.returned(call, results)
+            self.history.returned(call, [step for step in results if not is_worded(step)])
             self._outside += [step.text for step in results if step.kind == "result"]
 
     def _steps(self, message: Any) -> list[Step]:
         fields = mapping(message := self._resolved(message))
         if mapping(fields.get("metadata")).get("summary") is True:
             return [Step("memory", "", text_of(fields.get("content")))]
-        steps = read_messages(message)
+        steps = [step for step in read_messages(message) if not is_worded(step)]
         if mapping(fields.get("error")).get("type") == "approval":
             steps.insert(0, Step("refusal", id=text_of(fields.get("tool_call_id"))))
         return steps

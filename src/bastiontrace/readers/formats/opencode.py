@@ -19,7 +19,12 @@ from bastiontrace.readers.transcript import trace_of
 _BOOKKEEPING = frozenset(
     {"step-start", "step-finish", "reasoning", "snapshot", "patch", "agent", "retry", "compaction"}
 )
-_REFUSED = re.compile(r"(Error: )?The user (rejected permission to use|has specified a rule which prevents you)")
+_REFUSED = re.compile(
+    r"(Error: )?The user (rejected permission to use|has specified a rule which prevents you from using) this specific"
+    r" (tool call|functionality)(\.( You may try again with different parameters\.)?"
+    r"| with the following feedback: .*|\. Here are some of the relevant rules \[.*\])",
+    re.DOTALL,
+)
 _SANITIZED = re.compile(r"\[redacted:[\w-]+:[\w-]+\]")
 _CLEARED = "[Old tool result content cleared]"
 _GAP = "the export does not hold this text; export the session without --sanitize"
@@ -144,7 +149,7 @@ def _exchange(tool: str, call_id: str | None, state: dict[str, Any]) -> list[Ste
     if status == "error":
         # A command that was interrupted keeps what it had printed in the metadata.
         output = [state.get("error"), output or mapping(state.get("metadata")).get("output")]
-        steps += [Step("refusal", id=call_id)] * bool(_REFUSED.match(text_of(state.get("error"))))
+        steps += [Step("refusal", id=call_id)] * bool(_REFUSED.fullmatch(text_of(state.get("error"))))
     steps += result_steps(tool, output, call_id)
     if output is None or output == _CLEARED or _SANITIZED.fullmatch(text_of(output)):
         steps.append(Step("gap", tool, _GAP))
