@@ -7,10 +7,10 @@ from collections.abc import Sequence
 from itertools import accumulate, chain
 from typing import NamedTuple
 
-import msgspec
 import polars as pl
 
 from bastiontrace.config.policy import RunPolicy, matches_any
+from bastiontrace.model.encoding import encode
 from bastiontrace.model.trace import (
     ROLE_ALIASES,
     AgentMessage,
@@ -38,7 +38,6 @@ _ROLES |= {alias: _ROLES[role] for alias, role in ROLE_ALIASES.items()}
 _VOICES: dict[type, int] = {ToolCall: CALL, ToolResult: OUTSIDE, Context: OUTSIDE}
 _KINDS: dict[tuple[type, str | None], int] = {(AgentMessage, "delegate"): DELEGATION, (Memory, "summary"): SUMMARY}
 _AS_WRITTEN = pl.QueryOptFlags.none()
-_encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 class Events(NamedTuple):
@@ -72,7 +71,7 @@ def events_of(traces: Sequence[Trace], policy: RunPolicy) -> Events:
 
 def text_of(event: Event) -> str:
     """An event's content or, for a call, its arguments as JSON."""
-    return _encode(event.args).decode() if type(event) is ToolCall else event.content  # type: ignore[union-attr]
+    return encode(event.args).decode() if type(event) is ToolCall else event.content  # type: ignore[union-attr]
 
 
 def texts_table(texts: Sequence[str]) -> pl.LazyFrame:

@@ -11,6 +11,7 @@ from typing import Any
 import msgspec
 
 from bastiontrace.config.limits import MAX_NESTING
+from bastiontrace.model.encoding import encode
 
 UNDECODABLE = (ValueError, RecursionError, msgspec.DecodeError)
 TOO_DEEP = f"values are nested more than {MAX_NESTING} deep, which is the limit; flatten them"
@@ -19,7 +20,6 @@ _CONTAINERS = frozenset({dict, list})
 _HOPELESS_DEPTH = 10**6
 
 decode = msgspec.json.Decoder().decode
-_encode = msgspec.json.Encoder(enc_hook=str).encode
 _ESCAPE = re.compile(r"\\(?:\\|u[dD][89abAB]\w\w\\u[dD][c-fC-F]\w\w|(u[dD][89a-fA-F][0-9a-fA-F]{2}))")
 _TOKEN = re.compile(r'"(?:[^"\\]++|\\.)*+"?|[\[\]{}]', re.DOTALL)
 opens_as_json = re.compile(r'\s{0,63}[{\["]').match
@@ -100,7 +100,7 @@ def parsed(value: Any) -> Any:
 
 
 def dumps(value: Any) -> str:
-    return _encode(value).decode()
+    return encode(value).decode()
 
 
 def too_deep(value: Any) -> bool:

@@ -231,13 +231,19 @@ class Log:
         for line, value, problem in self.records():
             items = [] if value is None else objects_in(value)
             items = [value] if whole and items is value and whole(items) else items
-            for index, item in enumerate(items, 1):
-                trace = self.attempt(read, item, line)
-                if len(items) > 1 and trace.trace_id == default_id(self.path, line):
-                    trace.trace_id += f"#{index}"
-                yield blame(trace, [at(self.path, line, problem)] if problem and index == len(items) else ())
-            if not items and problem:
-                yield unread(self.path, line, [at(self.path, line, problem)])
+            yield from self.attempts(read, items, line, problem)
+
+    def attempts(
+        self, read: Callable[[Any, int], Trace], items: list[Any], line: int, problem: str | None
+    ) -> Iterator[Trace]:
+        """The traces of one record's items. The last bears the record's problem."""
+        for index, item in enumerate(items, 1):
+            trace = self.attempt(read, item, line)
+            if len(items) > 1 and trace.trace_id == default_id(self.path, line):
+                trace.trace_id += f"#{index}"
+            yield blame(trace, [at(self.path, line, problem)] if problem and index == len(items) else ())
+        if not items and problem:
+            yield unread(self.path, line, [at(self.path, line, problem)])
 
     def attempt(self, read: Callable[[Any, int], Trace], item: Any, line: int) -> Trace:
         try:

@@ -3,11 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
-from functools import partial
 from typing import Any
 
 from bastiontrace.model.trace import Trace
-from bastiontrace.readers.damage import at, blame, default_id, unread
 from bastiontrace.readers.log import Log, objects_in
 
 
@@ -20,10 +18,4 @@ def each_within(
         pairs = [
             (record, item) for record in records for item in (type(record) is dict and items_of(record)) or [record]
         ]
-        for index, (record, item) in enumerate(pairs, 1):
-            trace = log.attempt(partial(read, record), item, line)
-            if len(pairs) > 1 and trace.trace_id == default_id(log.path, line):
-                trace.trace_id += f"#{index}"
-            yield blame(trace, [at(log.path, line, problem)] if problem and index == len(pairs) else ())
-        if problem and not pairs:
-            yield unread(log.path, line, [at(log.path, line, problem)])
+        yield from log.attempts(lambda pair, line: read(pair[0], pair[1], line), pairs, line, problem)

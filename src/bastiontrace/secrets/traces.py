@@ -5,8 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from itertools import chain
 
-import msgspec
-
+from bastiontrace.model.encoding import encode
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import Trace
 from bastiontrace.secrets import later_rows
@@ -14,7 +13,6 @@ from bastiontrace.secrets.masking import Known, known_of
 from bastiontrace.secrets.scanning import scan
 
 _NONE = Known()
-_encode = msgspec.json.Encoder(enc_hook=str).encode
 
 
 def secrets_to_mask(trace: Trace, contents: list[str], finding: Finding) -> Known:
@@ -34,7 +32,7 @@ def known_secrets(texts: Sequence[str], canaries: Sequence[str]) -> Known:
 def _about(trace: Trace, finding: Finding) -> list[str]:
     """What a finding shows that is not the content of an event, or not as the log has it."""
     names = finding.run, finding.source, finding.labels, finding.tools_called, finding.agents_reached, trace.fuse
-    texts = [_encode(names).decode(), finding.trace_id, finding.error or "", *finding.notes]
+    texts = [encode(names).decode(), finding.trace_id, finding.error or "", *finding.notes]
     if finding.path and "://" in finding.path:
         texts.append(finding.path)
     for each in finding.injections:
