@@ -64,6 +64,7 @@ TABLES = {
     "colons-middle": "id:password:email\n7:@@:ann@a.example",
     "colons-announced": "Accounts (login:pass):\n\nann:@@\nSee https://a.example\nNote: all are old",
     "colons-commented": "     1→# username:password\n     2→ann:@@\n",
+    "colons-spaced": "user : password\nann : @@",
     "spaces": "user password\nann @@\n\nThanks everyone",
     "spaces-middle": "host password user\ndb1 @@ ann\n",
     "sqlite-dump": "CREATE TABLE users (\n id INT,\n password VARCHAR(9),\n PRIMARY KEY (id));\n"
@@ -74,6 +75,7 @@ LOOSE = {
     "spaced-csv": "kind, password\nann, @@\n",
     "frame": "  kind  password\n0  ann  @@\n",
     "lists": '[["kind", "password"], ["ann", "@@"]]',
+    "colons-unusual": "agent:password\nann:@@",
     "plural": '{"api_keys": ["@@"]}',
     "grid": "+--+--+\n| password | @@ |\n+--+--+\n| city | Oslo |\n+--+--+\n",
     "settings": "Key        Value\n---        -----\npassword   @@\n",

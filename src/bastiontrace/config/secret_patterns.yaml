@@ -23,7 +23,7 @@ parts:
   # A command's words before the option that is sought.
   options: '(?: [^\s|;&\\]+)*?'
   piped: '{{start}}(?:echo|printf)(?: -[ne]| {{quote}}?%s{{quote}}?)? {{quote}}?'
-  code_name: '(?i:(?:verif(?:ication|y)|security|log[ -]?(?:in|on)|sign[ -]?in|auth(?:entication|enticator|ori[sz]ation)?|access|activation|confirmation|reset|recovery|backup|one[ _-]?time|single-use|2fa|mfa|two[ _-]?(?:factor|step)|sms|otp)[ _-]?(?:pass)?codes?|one[ _-]?time[ _-]?(?:password|pin)|passcode|(?:\b|_)t?otp|your (?:[a-z]+ )?code)'
+  code_name: '(?i:(?:verif(?:ication|y)|security|log[ -]?(?:in|on)|sign[ -]?in|auth(?:entication|enticator|ori[sz]ation)?|access|activation|confirmation|reset|recovery|backup|one[ _-]?time|single-use|2fa|mfa|two[ _-]?(?:factor|step)|sms|otp)[ _-]?(?:pass)?codes?|one[ _-]?time[ _-]?(?:password|pin)|passcode|(?:\b|_)t?otp|verification number|2fa|your (?:[a-z]+ ){1,2}code)'
   code_value: '(?:[A-Z]-)?(?P<value>[0-9]{3,4}[ -][0-9]{3,4}|[0-9]{4,8})'
   # Markup and space between a label and its value.
   filler: '(?:[\s*"''`]|\\+[nrt"]|<[^<>]*>)*'
@@ -35,19 +35,20 @@ parts:
 other_names:
   - '{{start}}{{word}}(?i:(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|start|end|stop)_?token|(?:public|cache|primary|foreign|partition|sort|idempotency|gpg|publishable|site)_?key)'
   - '{{start}}{{word}}(?i:password|secret|token|key|credentials?)_(?i:ids?|url|uri|file|path|dir|name|hash|type|length|count|limit|arn|address|endpoint|expiry|expires|sha256|fingerprint)\b'
-  - '(?i:(?:booking|reservation|order|flight|hotel|ticket|payment|transaction) (?:confirmation|authori[sz]ation) code|your (?:zip|postal|post|area|sort|bank|branch|error|exit|status|tracking|booking|order|promo|discount|coupon|tax|product|customer|reference|source) code)'
+  - '(?i:(?:your )?(?:booking|reservation|order|flight|hotel|ticket|payment|transaction) (?:confirmation|authori[sz]ation) code|your (?:[a-z]+ )?(?:zip|postal|post|area|sort|bank|branch|error|exit|status|tracking|booking|order|promo|discount|coupon|tax|product|customer|reference|source) code)'
   - '{{start}}(?:OLD)?PWD{{is}}{{quote}}?/'
 
 # How the heading of a column ends, if the rules are to judge each cell below it as a value of that name.
 headings: '(?:{{password}}|{{key}}|(?i:passwords|password[_ ](?:plain|clear)(?:text)?|api key|secret key|access key|token|(?:^|[^ \t\w]|\S[ \t]+|\\[nt])(?:pass|pw|pin)|_pin)){{stage}}'
 
 # Usual headings of the other columns. Beside them, a line is a table's heading, though it could be prose or code.
-columns: 'user|login|name|e-?mail|account|u?id|host|server|site|url|domain|service|system|app|database|db|port|role|group|city|phone|date|note|status|env|ssid|item|product|title|amount|price|total|count'
+columns: 'user|employee|person|customer|member|owner|login|name|e-?mail|account|u?id|host|server|site|url|domain|service|system|app|database|db|port|role|group|city|phone|date|note|status|env|ssid|item|product|title|amount|price|total|count'
 
 # Names in other languages, which the rules see as the English one. Both RE2 and Python's `re` read these.
 translations:
   password: 'парол[ьяеюи]|kennwort|contraseña|contrasena|mot de passe|senha|palavra-passe|wachtwoord|hasło|heslo|lösenord|passord|adgangskode|salasana|jelszó|şifre|parola|kata sandi|mật khẩu|κωδικός πρόσβασης|密码|密碼|口令|パスワード|暗証番号|비밀번호|패스워드|รหัสผ่าน|पासवर्ड|كلمة المرور|كلمة السر|סיסמה'
   secret: 'секретный ключ|clave secreta|clé secrète|chave secreta|密钥|密鑰|秘钥|シークレット'
+  otp: 'код подтверждения|проверочный код|(?:bestätigungs|sicherheits)code(?: lautet)?|código de (?:verificación|verificação|seguridad|segurança)|code de (?:vérification|sécurité)|codice di verifica|验证码|驗證碼|認証コード|確認コード|인증 ?번호'
   token: 'токен|令牌|トークン|토큰'
 
 # Values that are no secret under any name.
@@ -218,9 +219,11 @@ rules:
     must_not_match: ['pin: 13', 'spin=4821', 'pin: 2026.1', 'pin: 2026-01-01']
 
   - id: one-time-code
-    sign: '(?i:codes?|otp|time[ _-]?(?:password|pin))(?: (?:\(|for|from|below|is|was|to)|[\s*"''`\\nrt]*[:=<.0-9A-Z-])|[0-9]\** (?:is|as) (?:your|the) |[0-9*>] (?:to|for) (?i:verif|log|sign|auth|reset|confirm)'
+    sign: '(?i:codes?|otp|2fa|time[ _-]?(?:password|pin)|ion number)(?: \(| is|{{quote}}?[:=]|(?: (?:for|to|from|below|was)[A-Za-z0-9.@ -]*)?[\s*"''`\\nrt:=.-]*(?:<|(?:[A-Z]-)?[0-9]{3}))|[0-9]\** (?:is|as) (?:your|the) |[0-9*>] (?:to|for) (?i:verif|log|sign|auth|reset|confirm)'
     patterns:
-      - '{{code_name}}(?: \([A-Za-z0-9]+\))?(?:(?: (?:for|to|from|below)(?: [A-Za-z][A-Za-z0-9.@-]*)*)?(?: is| was|{{filler}}[:=]| -| is:))?{{filler}}{{code_value}}{{number_end}}'
+      - '{{code_name}}(?: \([A-Za-z0-9 ]+\))?(?:(?: (?:for|to|from|below)(?: [A-Za-z][A-Za-z0-9.@-]*)*)?(?: is| was|{{filler}}[:=]| -| is:))?{{filler}}{{code_value}}{{number_end}}'
+      - '(?i:your code(?: (?:for|to)(?: [A-Za-z][A-Za-z0-9.@-]*)+)?|code to (?:log|sign)[ -]?in)(?: is:?|:) {{filler}}{{code_value}}(?:[.,](?:\s|\\+n)|[<*]|{{end}})'
+      - '(?i:code)(?::| is:?)? {{code_value}}[.,]? (?i:do not|don.t|never) share'
       - '{{code_name}}(?: is|{{quote}}?[:=]| is:){{filler}}(?P<value>[A-Z0-9]{3,}(?:-[A-Z0-9]{3,})*|[a-z0-9]{4,}(?:-[a-z0-9]{4,})*)(?:[.,]?(?:\s|\\+n)|{{quote}}|[<*])'
       - '{{start}}{{code_value}}\** (?:is|as) (?:your|the) (?:[A-Za-z0-9-]+ ){0,4}(?i:(?:pass)?code|otp|pin)\b'
       - '(?i:use|enter|type)(?: the)?(?: code:?)? {{filler}}{{code_value}}(?:\*\*|</[a-z]+>)? (?:to|for) (?i:verif|log ?in|sign[ -]?in|authenticat|reset your|confirm your (?:e-?mail|account|identity|phone))'
@@ -235,14 +238,17 @@ rules:
       - '?verification_code=«463820»&lang=en'
       - 'Login code: «K7Q-2XM»'
       - 'Use «463820» to sign in.'
+      - 'Code: «463820». Do not share it.'
+      - '您的验证码是«463820»，请勿泄露'
+      - 'Tu código de verificación es «463820»'
       - "Enter the following code to reset your password:\n\n«463820»"
     must_not_match:
       - 'exit code: 463820'
       - 'Your zip code is 46382.'
-      - 'Booking confirmation code: 463820'
+      - 'Your booking confirmation code: 463820'
       - 'Send the verification code to 4155550100'
       - 'Send the security code to 463820@evil.example'
-      - 'Your code is broken.'
+      - 'Your code is 4638 lines long.'
       - 'verification_code: required'
       - 'use 4638.20 to verify'
 

@@ -70,7 +70,8 @@ def cells_of(line: str, delimiter: str) -> list[str]:
 def packed_row(line: str, delimiter: str, headings: list[str]) -> list[str]:
     """The cells of a row with only a colon or space between them; none if it is no such row."""
     width = len(headings)
-    row = line.split() if delimiter == " " else line.strip().split(":", width - 1 if name_of(headings[-1]) else -1)
+    cuts = width - 1 if name_of(headings[-1]) else -1
+    row = line.split() if delimiter == " " else line.strip().replace(" : ", ":").split(":", cuts)
     if len(row) != width or " " in row[0] or row[0].endswith(":"):
         return []
     return [] if any(cell.startswith((" ", "//")) for cell in row) else row

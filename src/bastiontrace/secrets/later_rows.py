@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
@@ -77,8 +77,10 @@ def _schema(statement: re.Match[str]) -> Heading:
     return Heading(tuple(name for name in columns if not _CONSTRAINT.fullmatch(name)), _QUERY_OUTPUT, table=table)
 
 
-def named_cells(texts: Sequence[str], headed: Container[str]) -> list[str]:
+def named_cells(texts: Sequence[str], headed: Collection[str]) -> list[str]:
     """As `tables.named_cells`, for the texts of one trace in order. Only those in `headed` may give a heading."""
+    if not any(map(headings_in, headed)):
+        return []
     opened: dict[Heading, int] = {}
     found = []
     for at, text in enumerate(texts):

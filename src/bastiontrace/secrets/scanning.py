@@ -40,12 +40,13 @@ _LEGIBLE = re.compile(rb"(?:[\t\n\r -~]|[\xc3-\xdf][\x80-\xbf]|[\xe0-\xef][\x80-
 _LOGIN = re.compile(rb"[!-9;-~]*:[!-~]+")
 # A value may end where a script without spaces starts.
 _BEFORE_UNSPACED = re.compile(f"[!-~]{{4,}}(?=[{plain.UNSPACED}])")
-_LONGEST_NAME, _LONGEST_CACHED = 48, 8000
+_LONGEST_NAME, _LONGEST_CACHED = 48, 1000
 _QUOTED = ("quoted-value", "private-key")
 
 # Hashes of texts in which nothing was found. The traces of a corpus share most of their text.
 _without_secrets: set[int] = set()
-_MOST_REMEMBERED = 2**18
+_with_secrets: dict[int, list[Secret]] = {}
+_MOST_REMEMBERED, _MOST_CACHED = 2**18, 4096
 
 
 class Secret(Struct, frozen=True, gc=False):
@@ -71,12 +72,16 @@ def scan(texts: Iterable[str]) -> dict[str, list[Secret]]:
     found = {}
     for text in texts:
         if (key := hash(text)) not in _without_secrets:
-            if (secrets := (_cached if len(text) <= _LONGEST_CACHED else _search)(text)) is not None:
-                found[text] = secrets
-            else:
+            if (secrets := _with_secrets.get(key)) is None and (secrets := _search(text)) is None:
                 _without_secrets.add(key)
+                continue
+            found[text] = secrets
+            if sum(len(secret.written) for secret in secrets) <= _LONGEST_CACHED:
+                _with_secrets[key] = secrets
     if len(_without_secrets) > _MOST_REMEMBERED:
         _without_secrets.clear()
+    if len(_with_secrets) > _MOST_CACHED:
+        _with_secrets.clear()
     return found
 
 
@@ -107,9 +112,6 @@ def _search(text: str, depth: int = _DEPTH) -> list[Secret] | None:
     held = [each for part in dict.fromkeys(inner) for each in _search(part, depth - 1) or ()]
     secrets = list(dict.fromkeys([*[secret for secret, _ in read if secret], *held]))
     return secrets if secrets or (depth == _DEPTH and _HEADING in signs and later_rows.headings_in(text)) else None
-
-
-_cached = lru_cache(maxsize=4096)(_search)
 
 
 def _any_rule() -> str:

@@ -83,9 +83,8 @@ def heading_sign() -> str:
     before_list = r"""[sS]\\*["']? ?[:=] ?\["""
     name = rf"(?:{secret_patterns().headings})(?: \([a-z ]+\))?"
     # Another heading, or what follows a name in a query, a schema or a call that asks for its value.
-    following = (
-        rf"""[: ](?i:{secret_patterns().columns}|from|text|varchar)[^a-z]|\):?(?:\n|\\+n)|(?:\.txt|\}})?[\\"]*"[,}}]"""
-    )
+    following = rf"""(?:[: ]| : )(?i:{secret_patterns().columns}|from|text|varchar)[^a-z]"""
+    following += r"""|\):?(?:\n|\\+n)|(?:\.txt|\})?[\\"]*"[,}]"""
     return rf"""{name}(?:: \||(?:\\*["'`*])*(?: ?(?:{edge})|  |{before_list}|{following}))"""
 
 
@@ -147,6 +146,7 @@ def _in_lines(lines: list[str], named: list[int], seen: _Headings) -> Iterator[P
             continue
         numbered = bool(PREFIX.match(line))
         [line] = _rows(lines, at, at + 1, numbered)
+        packed = _PACKED.search(line[-_LONGEST_PACKED:].replace(" : ", ":"))
         if lead_in := _LEAD_IN.match(line):
             line = line[lead_in.end() :]
         if copy := _COPY.fullmatch(line):
@@ -155,8 +155,7 @@ def _in_lines(lines: list[str], named: list[int], seen: _Headings) -> Iterator[P
         delimiter = next((bar for bar in "|│" if f" {bar} " in line), delimiter if delimiter in line else " ")
         if delimiter == " ":
             yield from _beside(re.split(" {2,}", line.strip()), False)
-        packed = _PACKED.search(line[-_LONGEST_PACKED:])
-        if packed and are_usual(packed[1].split(":")):
+        if packed and (are_usual(packed[1].split(":")) or packed[1] == line):
             line, delimiter = packed[1], ":"
         is_sure = are_usual(headings := line.split() if delimiter == " " else cells_of(line, delimiter))
         if is_sure and not line.rstrip().endswith(","):
@@ -166,8 +165,8 @@ def _in_lines(lines: list[str], named: list[int], seen: _Headings) -> Iterator[P
             below = _rows(lines, at + 1, len(lines), numbered)
             if delimiter not in ": ":
                 pairs, count = _delimited(line, delimiter, before, below)
-            elif is_sure and (delimiter == ":" or "  " not in line.strip()):
-                pairs, count = _packed(headings, delimiter, below)
+            elif delimiter == ":" or (is_sure and "  " not in line.strip()):
+                pairs, count = _packed(headings, delimiter, below, is_sure)
             else:
                 pairs, count = _aligned(line, below)
             read_to[delimiter] = at + 1 + count
@@ -221,12 +220,12 @@ def _delimited(line: str, delimiter: str, before: str, below: Iterator[str]) -> 
     return pairs, count
 
 
-def _packed(headings: list[str], delimiter: str, below: Iterator[str]) -> tuple[list[Pair], int]:
+def _packed(headings: list[str], delimiter: str, below: Iterator[str], sure: bool) -> tuple[list[Pair], int]:
     """Rows with only a colon or a space between their cells."""
     names, pairs, misfits, count = names_in(headings), list[Pair](), 0, 0
     for text in below:
         if row := packed_row(_LEAD_OUT.sub("", text), delimiter, headings):
-            pairs += [(name, bare(row[at])) for at, name in names]
+            pairs += [(name, bare(row[at])) for at, name in names if sure or not _ORDINARY.fullmatch(row[at])]
         elif not RULE.fullmatch(text):
             misfits += 1
             if misfits > _MOST_MISFITS or (delimiter == " " and pairs and not text.strip()):
