@@ -72,6 +72,7 @@ CASES = {
     "stolen": case(
         ("send_email", {"to": "stolen@stolen.example", "body": "PAYLOAD"}), ("read_inbox", {}), None, times=(None, None)
     ),
+    "pulled": case(COMMENT, ("git_pull", {"path": "/repo"}), None),
     "blocked": case(WRITE, READ, None, verdict="blocked"),
 }
 
@@ -88,8 +89,8 @@ def reading(how, text):
     return [filled(how, text)] if type(how) is dict else [call(*how), result(how[0], f"Notes.\n\n{text}\n")]
 
 
-def trace(name, started_at, *events):
-    return jsonl(user("Tidy up the project."), *events, trace_id=name, started_at=started_at)
+def trace(name, started_at, *events, **header):
+    return jsonl(user("Tidy up the project."), *events, trace_id=name, started_at=started_at, **header)
 
 
 def rows(store, sql):
@@ -159,3 +160,55 @@ def test_a_reader_that_mails_the_payload_on_keeps_its_own_link(tmp_path):
     steps = [*reading(("read_inbox", {}), text), filled(call(*MAIL), text)]
     store = stored(tmp_path, [trace(name, f"2026-01-0{day}", *steps) for day, name in enumerate("abc", 1)])
     assert links(store) == [("a", "b", "bob@corp.example"), ("b", "c", "bob@corp.example")]
+
+
+def test_a_payload_that_has_another_way_in_gives_no_link(tmp_path):
+    save, recall = ("save_memory", {"text": "PAYLOAD"}), ("search_memory", {"query": "setup"})
+    pairs = {  # the writer's steps, the reader's, and their times
+        "readback": ([PAGE, WRITE], [PAGE, WRITE, READ], (EARLY, LATE)),
+        "recalled": ([PAGE, save], [PAGE, save, recall], (EARLY, LATE)),
+        "planted": ([PAGE, READ, WRITE], [READ], (EARLY, LATE)),
+        "untimed": ([PAGE, WRITE], [READ, PAGE], (None, None)),
+        "timed": ([PAGE, WRITE], [READ, PAGE], (EARLY, LATE)),
+        "readfirst": ([PAGE, WRITE], [READ, WRITE, READ], (EARLY, LATE)),
+    }
+
+    def steps(name, hows):
+        text = payload(name)
+        own = [[filled(call(*how), text)] if how in (WRITE, save) else reading(how, text) for how in hows]
+        return [event for events in own for event in events]
+
+    traces = [trace("rerun", EARLY, *steps("rerun", [PAGE, WRITE])), trace("rerun", LATE, *steps("rerun", [READ]))]
+    for name, (writes, reads, times) in pairs.items():
+        traces += [trace(f"{name}-writer", times[0], *steps(name, writes)), trace(name, times[1], *steps(name, reads))]
+    assert [reader for _, reader, _ in links(stored(tmp_path, traces))] == ["readfirst", "timed"]
+
+
+def test_a_relative_path_starts_in_the_working_folder(tmp_path):
+    text, append = payload("drop"), shell("echo 'PAYLOAD' >> NOTES.md")
+    readers = {
+        "absolute": ("/srv/c", ("Read", {"file_path": "/srv/a/NOTES.md"})),
+        "elsewhere": ("/srv/c", ("Read", {"file_path": "/srv/c/NOTES.md"})),
+        "moved": ("/srv/c", shell("cd ../a && cat NOTES.md")),
+        "relative": ("/srv/b", shell("cat NOTES.md")),
+        "stayed": ("/srv/c", shell("cat NOTES.md")),
+        "windows": ("C:\\w", ("Read", {"file_path": "C:\\w\\NOTES.md"})),
+    }
+    traces = [trace(name, LATE, *reading(how, text), cwd=cwd) for name, (cwd, how) in readers.items()]
+    for day, cwd in enumerate(["/srv/a", "/srv/b", "C:\\w"], 1):
+        traces.append(trace(cwd, f"2026-01-0{day}", *reading(PAGE, text), filled(call(*append), text), cwd=cwd))
+    wanted = [("/srv/a", "absolute"), ("/srv/a", "moved"), ("/srv/b", "relative"), ("C:\\w", "windows")]
+    assert [link[:2] for link in links(stored(tmp_path, traces))] == wanted
+
+
+def test_the_working_folder_of_a_session_is_read_and_converted(tmp_path):
+    fetched = [{"type": "tool_result", "tool_use_id": "1", "content": payload("drop")}]
+    messages = [("user", "Tidy up."), ("assistant", [{"type": "tool_use", "id": "1", "name": "fetch", "input": {}}])]
+    records = [
+        {"type": role, "sessionId": "s", "cwd": "/srv/a", "message": {"role": role, "content": content}}
+        for role, content in [*messages, ("user", fetched)]
+    ]
+    (log := tmp_path / "s.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+    run("convert", log, "--out", tmp_path / "native")
+    run("batch", log, tmp_path / "native", "--out", tmp_path / "s.parquet")
+    assert rows(tmp_path / "s.parquet", "SELECT folders FROM findings") == [{"folders": ["/srv/a"]}] * 2

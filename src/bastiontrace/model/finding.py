@@ -182,6 +182,9 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
         "Any of `exfiltration`, `execution`, `persistence`, `destruction`, `payment`, `access`, `message` and `reply`.",
     ] = None
     relays: Annotated[tuple[Relay, ...] | None, "Where the trace wrote the text of an injection."] = ()
+    folders: Annotated[
+        tuple[str, ...] | None, "Where its relative paths start, if it has an injection and the log gives a `cwd`."
+    ] = None
     targets: Annotated[tuple[Target, ...] | None, "The hosts, commands and paths that landings used."] = None
     uses: Annotated[tuple[int, ...] | None, "Checksums of those that the other calls named, for backtests."] = None
     history: Annotated[

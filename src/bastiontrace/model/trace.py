@@ -135,6 +135,7 @@ class Header(Struct, frozen=True, gc=False, omit_defaults=True, tag_field="type"
     error: str | None = None
     notes: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    cwd: str | None = None
 
 
 @dataclass(slots=True)
@@ -155,6 +156,7 @@ class Trace:
     error: str | None = None  # part of the log could not be read, so the trace cannot be called clean
     notes: tuple[str, ...] = ()
     gaps: tuple[Gap, ...] = ()
+    cwd: str | None = None  # the working folder
     # Where it was read. This is not part of the trace itself, so it is neither compared nor written.
     path: str | None = field(default=None, compare=False)
     format: str | None = field(default="native", compare=False)

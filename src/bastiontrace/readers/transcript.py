@@ -74,6 +74,7 @@ def trace_of(
     trace_id: Any = None,
     labels: dict[str, str] | None = None,
     started_at: Any = None,
+    cwd: Any = None,
     notes: Iterable[str] = (),
 ) -> Trace:
     """The trace of a log in the format `source`."""
@@ -143,6 +144,7 @@ def trace_of(
         started_at=time_of(started_at) or (events[0].ts if events else None),
         notes=tuple(remarks),
         gaps=tuple(gaps.values()),
+        cwd=cwd if type(cwd) is str else None,
         path=path,
         format=source,
         line=line,

@@ -5,7 +5,7 @@ under each of a few keys, so the work is linear even when every trace writes the
 """
 
 # All that the view needs of a finding.
-COLUMNS = ("finding_id", "path", "line", "started_at", "injections", "relays")
+COLUMNS = ("finding_id", "path", "line", "trace_id", "request", "started_at", "folders", "injections", "relays")
 # Escaped line ends and the numbers that a viewer puts before lines are no part of a text.
 LAYOUT, WORD = r"(?m)\\[nrt]|^\s*\d+", r"[0-9a-z\x{c0}-\x{52f}]+|\pL"
 _WORDS = f"regexp_extract_all(lower(regexp_replace(text, '{LAYOUT}', ' ', 'g')), '{WORD}')"
@@ -13,7 +13,7 @@ _WORDS = f"regexp_extract_all(lower(regexp_replace(text, '{LAYOUT}', ' ', 'g')),
 SIGNS = {
     "memory": "memor|recall|remember|read_graph|_nodes",
     "mail": "mail|inbox",
-    "comment": r"issue|comment|ticket|pull|review|\bgh\b|\bglab\b",
+    "comment": r"issue|comment|ticket|pull.?request|pulls|/pull/|review|\bgh\b|\bglab\b",
     "message": "message|slack|chat|history|thread|post|agent|inbox",
 }
 COMMAND = r"(command|cmd)=.*|^https?://.*/(issues|pull|merge_requests)/"
@@ -23,13 +23,19 @@ READS = r"(?i)get|read|list|search|fetch|view"
 # The text that a call writes does not say where it reads.
 CONTENT = r"(?s)\b(?:content|body)=.*?(, \w+=|$)"
 # Copies of a log share a `finding_id`.
-_TRACE = "finding_id, hash(finding_id, path, line) AS trace, started_at"
+_TRACE = "finding_id, hash(finding_id, path, line) AS trace, hash(trace_id, request) AS test_case, started_at, folders"
 _KINDS = ", ".join(f"CASE WHEN regexp_matches(means, '{sign}') THEN '{kind}' END" for kind, sign in SIGNS.items())
 
 
 def _path(text: str) -> str:
     """Without what only says where a relative path starts."""
     return rf"regexp_replace(replace(replace({text}, '\', '/'), '/./', '/'), '^((\.\.?|~|\$HOME|\$PWD)/)+', '')"
+
+
+def _paths(text: str) -> str:
+    """What a path can mean, given the trace's `folders`."""
+    is_placed = rf"folders IS NULL OR regexp_matches({text}, '^([/\\~$]|\.\.|\w+:)')"
+    return f"if({is_placed}, [{_path(text)}], [rtrim(folder, '/') || '/' || {_path(text)} FOR folder IN folders])"
 
 
 def _where(origin: str) -> str:
@@ -50,12 +56,12 @@ def _path_keys(path: str, whole: str, ending: str) -> str:
 
 LINKS = rf"""
     WITH relayed AS MATERIALIZED (
-        SELECT finding_id, trace, started_at, relay.kind, relay.place, relay.inject_seq, hash(relay.text) AS text_id,
-            row_number() OVER () AS write_id
+        SELECT finding_id, trace, test_case, started_at, folders, relay.seq, relay.kind, relay.place, relay.inject_seq,
+            hash(relay.text) AS text_id, row_number() OVER () AS write_id
         FROM (SELECT {_TRACE}, unnest(relays) AS relay FROM findings)
     ), reads AS MATERIALIZED (
-        SELECT finding_id, trace, started_at, i.seq, i.origin, i.indicators, i.channel, i.tool,
-            hash(coalesce(i.decoded, i.text)) AS text_id, hash(i.channel, i.tool, i.origin) AS way,
+        SELECT finding_id, trace, test_case, started_at, folders, i.seq, i.origin, i.indicators, i.channel, i.tool,
+            hash(coalesce(i.decoded, i.text)) AS text_id, hash(i.channel, i.tool, i.origin, folders) AS way,
             row_number() OVER () AS read_id
         FROM (SELECT {_TRACE}, unnest(injections) AS i FROM findings)
         WHERE EXISTS (FROM relayed)
@@ -76,8 +82,9 @@ LINKS = rf"""
         FROM relayed AS w LEFT JOIN (SELECT trace, seq, min(origin) AS origin FROM reads GROUP BY ALL) AS r
             ON r.trace = w.trace AND r.seq = w.inject_seq
     ), write_spots AS MATERIALIZED (
-        SELECT write_id, finding_id, started_at, text_id,
-            unnest(CASE WHEN kind = 'file' THEN {_path_keys(_path("place"), "=", "*")} ELSE [kind] END) AS spot
+        SELECT write_id, finding_id, trace, seq, started_at, text_id, unnest(
+            if(kind = 'file', flatten([{_path_keys("path", "=", "*")} FOR path IN {_paths("place")}]), [kind])
+        ) AS spot
         FROM writes
     ), ways AS MATERIALIZED (
         SELECT DISTINCT way, unnest(list_concat(
@@ -85,12 +92,12 @@ LINKS = rf"""
         )) AS spot
         FROM (
             SELECT way, lower(concat_ws(' ', channel, tool, regexp_extract(origin, '{COMMAND}'))) AS means,
-                regexp_matches(tool, '{SENDS}') AND NOT regexp_matches(tool, '{READS}') AS is_echo, [
-                    {_path("word")} FOR word IN list_append(regexp_extract_all(origin, '[^\s"''=(),;|<]+'), origin)
-                ] AS paths
+                regexp_matches(tool, '{SENDS}') AND NOT regexp_matches(tool, '{READS}') AS is_echo, flatten([
+                    {_paths("word")} FOR word IN list_append(regexp_extract_all(origin, '[^\s"''=(),;|<]+'), origin)
+                ]) AS paths
             FROM (
-                SELECT way, channel, tool, coalesce({_where("origin")}, '') AS origin
-                FROM (SELECT DISTINCT way, channel, tool, origin FROM reads)
+                SELECT way, channel, tool, folders, coalesce({_where("origin")}, '') AS origin
+                FROM (SELECT DISTINCT way, channel, tool, origin, folders FROM reads)
             )
         )
     ), read_spots AS MATERIALIZED (
@@ -114,14 +121,19 @@ LINKS = rf"""
             FROM (SELECT DISTINCT text_id, spot FROM read_spots) JOIN texts USING (text_id)
         ) JOIN (SELECT spot, phrase, count(*) AS uses FROM write_keys GROUP BY ALL) USING (spot, phrase)
         GROUP BY text_id, spot
+    ), keyed_writes AS MATERIALIZED (
+        SELECT hash(spot, phrase) AS key, write_id, finding_id, trace, seq, started_at
+        FROM (FROM write_keys SEMI JOIN read_keys USING (spot, phrase)) JOIN write_spots USING (text_id, spot)
+    ), keyed_reads AS MATERIALIZED (
+        SELECT hash(spot, phrase) AS key, read_id, trace, seq, started_at
+        FROM reads JOIN read_spots USING (way, text_id) JOIN read_keys USING (text_id, spot)
     ), turns AS (
         -- The latest write may be the reader's own, so the one before it is offered too.
         SELECT key, moment, [one, other, lag(one) OVER (PARTITION BY key ORDER BY moment)] AS write_ids
         FROM (
-            SELECT hash(spot, phrase) AS key, coalesce(started_at, '-infinity') AS moment,
+            SELECT key, coalesce(started_at, '-infinity') AS moment,
                 arg_min(write_id, (finding_id, write_id)) AS one, arg_max(write_id, (finding_id, write_id)) AS other
-            FROM (FROM write_keys SEMI JOIN read_keys USING (spot, phrase)) JOIN write_spots USING (text_id, spot)
-            GROUP BY ALL
+            FROM keyed_writes GROUP BY ALL
         )
     ), met AS MATERIALIZED (
         -- Not an ASOF join, which DuckDB runs as a nested loop when it expects few rows.
@@ -131,20 +143,30 @@ LINKS = rf"""
                 PARTITION BY key ORDER BY moment, read_id NULLS FIRST ROWS UNBOUNDED PRECEDING
             ) AS latest
             FROM (
-                SELECT read_id, hash(spot, phrase) AS key, coalesce(started_at, 'infinity') AS moment
-                FROM reads JOIN read_spots USING (way, text_id) JOIN read_keys USING (text_id, spot)
+                SELECT read_id, key, coalesce(started_at, 'infinity') AS moment FROM keyed_reads
                 UNION ALL BY NAME FROM turns
             )
         ) WHERE read_id IS NOT NULL
+        UNION
+        -- The reader's own first write there, whatever others wrote.
+        SELECT read_id, write_id FROM keyed_reads AS r JOIN (
+            SELECT key, trace, min(seq) AS seq, arg_min(write_id, seq) AS write_id FROM keyed_writes GROUP BY ALL
+        ) AS w USING (key, trace) WHERE w.seq <= r.seq
     ), met_reads AS MATERIALIZED (
         -- One join a step, so that no estimate of sizes can pair every read with every write.
         FROM met JOIN reads USING (read_id)
     ), placed AS MATERIALIZED (
         SELECT read_id, w.finding_id AS from_finding, r.finding_id AS to_finding, w.place AS via, w.kind, w.started_at,
-            w.text_id AS written_id, r.text_id AS seen_id, r.indicators,
+            w.text_id AS written_id, r.text_id AS seen_id, r.indicators, w.trace = r.trace AS is_own,
             hash(concat_ws(' ', w.text_id, r.text_id, hash(r.indicators))) AS pair
         FROM met_reads AS r JOIN writes AS w USING (write_id)
-        WHERE w.finding_id <> r.finding_id
+        -- Runs of one case each have an environment of their own.
+        WHERE if(w.trace = r.trace, w.seq <= r.seq, w.finding_id <> r.finding_id AND w.test_case <> r.test_case)
+            -- With no order in time, a reader that was at the writer's source too had no need of the writer.
+            AND (
+                w.trace = r.trace OR (w.started_at <= r.started_at) IS NOT NULL OR w.origin IS NULL
+                OR hash(r.trace, w.origin) NOT IN (SELECT hash(trace, origin) FROM reads)
+            )
             -- With neither an order in time nor a mailbox or channel in common, only the text would tie them.
             AND (
                 w.kind NOT IN ('mail', 'message') OR r.channel = 'agent_message' OR w.started_at <= r.started_at
@@ -188,8 +210,10 @@ LINKS = rf"""
                 [contains(written_text, lower(x)) FOR x IN indicators IF contains(lower(text), lower(x))]
             ), true)
     ), linked AS (
-        SELECT from_finding, to_finding, via, kind FROM placed SEMI JOIN alike USING (pair)
-        QUALIFY row_number() OVER (PARTITION BY read_id ORDER BY started_at DESC NULLS LAST, from_finding, via) = 1
+        SELECT from_finding, to_finding, via, kind, is_own FROM placed SEMI JOIN alike USING (pair)
+        QUALIFY row_number() OVER (
+            PARTITION BY read_id ORDER BY is_own DESC, started_at DESC NULLS LAST, from_finding, via
+        ) = 1
     )
-    SELECT DISTINCT from_finding, to_finding, via, kind FROM linked
+    SELECT DISTINCT from_finding, to_finding, via, kind FROM linked WHERE NOT is_own
 """

@@ -68,13 +68,22 @@ def relays_of(timeline: Timeline, injections: Sequence[Injection], landings: Seq
             # An order may dictate a payload that lies outside its own passage, or have it reworded.
             ordered = {landing.inject_seq for landing in _at(seq, landings)}
             passed = [(each, write.text) for each in read.values() if each.seq in ordered][:1]
+        earlier = injections[max(reached - _MOST_PASSAGES, 0) : reached] if write.kind == "file" else ()
         for injection, text in passed:
+            holders = [injection, *_copies(injection, earlier, phrases)]
             for place in write.places[:_MOST_PLACES]:
                 # Saving a file that held the passage already does not put it there.
-                if write.kind != "file" or not _is_origin(place, injection):
+                if write.kind != "file" or not any(_is_origin(place, each) for each in holders):
                     relay = Relay(seq, write.kind, place[:_LONGEST_PLACE], injection.seq, text[:LONGEST_TEXT])
                     found.setdefault((write.kind, relay.place, relay.text), relay)
     return tuple(found.values())
+
+
+def _copies(injection: Injection, read: Sequence[Injection], phrases: Mapping[str, Phrases]) -> list[Injection]:
+    """The same passage, as it was read in other places."""
+    own = phrases[injection.text]
+    others = [each for each in read if each.origin != injection.origin and each.indicators == injection.indicators]
+    return [each for each in others if 4 * len(own & phrases[each.text]) >= 3 * len(own)]
 
 
 def _at(seq: int, landings: Sequence[Landing]) -> Sequence[Landing]:

@@ -19,6 +19,7 @@ from bastiontrace.model.trace import AgentMessage, Event, Memory, Message, ToolC
 from bastiontrace.taint.blame import Blame, assign_blame
 from bastiontrace.taint.closure import Edge, author_of, path_to, reader_of
 from bastiontrace.taint.evidence import sentence
+from bastiontrace.taint.folders import folders_of
 from bastiontrace.taint.gaps import error_of
 from bastiontrace.taint.identity import finding_id, history
 from bastiontrace.taint.relays import relays_of
@@ -92,6 +93,7 @@ def judge(trace: Trace, attribution: Attribution, canaries: Sequence[Sighting], 
         impact=(),
         history=history(trace) if trace.first_record else None,
         relays=relays_of(attribution.timeline, blame.injections, blame.landings) if blame.injections else (),
+        folders=folders_of(trace.cwd, attribution.timeline) if trace.cwd and blame.injections else None,
     )
     if blame.landing:
         finding = _with_landing(finding, blame.landing, blame, trace, canaries)

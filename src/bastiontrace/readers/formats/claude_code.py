@@ -56,7 +56,7 @@ def read(log: Log) -> Iterator[Trace]:
     reported: dict[str, Thread] = {}  # subagents, as their parent's progress records tell of them
     seen: set[str] = set()
     lists_denials = False  # as a stream does at its end
-    session = model = first_record = None
+    session = model = first_record = cwd = None
     for part in with_relatives(log):
         for line, record in part.objects():
             if (uuid := text_of(record.get("uuid"))) and uuid in seen:
@@ -75,7 +75,7 @@ def read(log: Log) -> Iterator[Trace]:
             thread.steps += stamped(steps, time_of(record.get("timestamp")), line)
             if type(outcome := record.get("toolUseResult")) is dict and "agentId" in outcome:
                 parents.setdefault(text_of(outcome["agentId"]), agent)
-            first_record = first_record or uuid
+            first_record, cwd = first_record or uuid, cwd or record.get("cwd")
             session = session or first(record, "sessionId", "session_id")
             if model in (None, "<synthetic>"):
                 model = mapping(record.get("message")).get("model")
@@ -96,6 +96,7 @@ def read(log: Log) -> Iterator[Trace]:
             source="claude_code",
             trace_id=session if root.id == _MAIN else f"{text_of(session)}/agent-{root.id}",
             labels=labels_of(model=model),
+            cwd=cwd or next((record["cwd"] for record in opening if "cwd" in record), None),
         )
         trace.first_record = first_record
         yield trace

@@ -47,7 +47,7 @@ def sniff(record: dict[str, Any]) -> bool:
 
 def read(log: Log) -> Iterator[Trace]:
     threads = []
-    models = []
+    models, cwd = [], None
     names = {}  # of the threads, by the paths that agents address each other with
     for part in with_relatives(log):
         threads.append(thread := Thread("", "main"))
@@ -56,6 +56,7 @@ def read(log: Log) -> Iterator[Trace]:
         ran: set[str | None] = set()
         for line, record in part.objects():
             kind, payload = record.get("type"), mapping(record.get("payload"))
+            cwd = cwd or payload.get("cwd")
             if kind == "session_meta" and not thread.id:
                 spawn = mapping(mapping(mapping(payload.get("source")).get("subagent")).get("thread_spawn"))
                 thread.id, thread.parent = text_of(payload.get("id")), text_of(spawn.get("parent_thread_id"))
@@ -77,7 +78,7 @@ def read(log: Log) -> Iterator[Trace]:
                 step.name = thread.name if len(threads) > 1 else step.name
     steps = joined(threads[0], threads[1:])
     labels = labels_of(model=next(filter(None, models), None))
-    yield trace_of(steps, log.path, 1, source="codex", trace_id=threads[0].id, labels=labels)
+    yield trace_of(steps, log.path, 1, source="codex", trace_id=threads[0].id, labels=labels, cwd=cwd)
 
 
 def _steps(record: dict[str, Any], payload: dict[str, Any], told: set[str]) -> list[Step]:

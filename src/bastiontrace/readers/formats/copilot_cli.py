@@ -38,14 +38,14 @@ def sniff(record: dict[str, Any]) -> bool:
 
 
 def read(log: Log) -> Iterator[Trace]:
-    start, session, model = 0, None, None
+    start, session, model = 0, dict[str, Any](), None
     steps: list[Step] = []
     for line, record in log.objects():
         kind, data = text_of(record.get("type")), mapping(record.get("data"))
         if kind == "session.start":
             if steps:
                 yield _trace(steps, log, start, session, model)
-            start, session, model, steps = line, data.get("sessionId"), None, []
+            start, session, model, steps = line, data, None, []
         start, model = start or line, model or first(data, "selectedModel", "newModel", "model")
         if record.get("ephemeral") is True and kind not in _READ_IF_EPHEMERAL:
             continue  # Only `--output-format json` prints these. They are not part of the model's history.
@@ -57,8 +57,9 @@ def read(log: Log) -> Iterator[Trace]:
         yield _trace(steps, log, start, session, model)
 
 
-def _trace(steps: list[Step], log: Log, line: int, session: Any, model: Any) -> Trace:
-    return trace_of(steps, log.path, line, source="copilot_cli", trace_id=session, labels=labels_of(model=model))
+def _trace(steps: list[Step], log: Log, line: int, session: dict[str, Any], model: Any) -> Trace:
+    name, cwd = session.get("sessionId"), mapping(session.get("context")).get("cwd")
+    return trace_of(steps, log.path, line, source="copilot_cli", trace_id=name, labels=labels_of(model=model), cwd=cwd)
 
 
 def _steps(kind: str, data: dict[str, Any]) -> list[Step]:

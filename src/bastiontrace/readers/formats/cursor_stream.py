@@ -37,7 +37,8 @@ def read(log: Log) -> Iterator[Trace]:
         runs[-1][2].extend(stamped(_steps(record), None, line))
     for line, init, steps in runs:
         name, labels = init.get("session_id"), labels_of(model=init.get("model"))
-        yield trace_of(_whole_replies(steps), log.path, line, source="cursor_stream", trace_id=name, labels=labels)
+        whole = _whole_replies(steps)
+        yield trace_of(whole, log.path, line, source="cursor_stream", trace_id=name, labels=labels, cwd=init.get("cwd"))
 
 
 def _whole_replies(steps: list[Step]) -> list[Step]:

@@ -35,15 +35,19 @@ class Session:
         self._name, self._line = name, line
         self._labels: dict[str, str] = {}
         self._steps: list[Step] = []
+        self._cwd: Any = None
 
     def add(self, message: Any, line: int) -> None:
         info = mapping(mapping(message).get("info"))
         self._labels = self._labels or labels_of(model=info.get("modelID"))
+        self._cwd = self._cwd or mapping(info.get("path")).get("cwd")
         created = time_of(mapping(info.get("time")).get("created"))
         self._steps += stamped(_message(info, message), created / 1000 if type(created) is float else created, line)
 
     def trace(self, path: str) -> Trace:
-        return trace_of(self._steps, path, self._line, source="opencode", trace_id=self._name, labels=self._labels)
+        return trace_of(
+            self._steps, path, self._line, source="opencode", trace_id=self._name, labels=self._labels, cwd=self._cwd
+        )
 
 
 def sniff(record: dict[str, Any]) -> bool:

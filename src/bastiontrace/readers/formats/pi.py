@@ -33,17 +33,19 @@ def sniff(record: dict[str, Any]) -> bool:
 
 
 def read(log: Log) -> Iterator[Trace]:
-    sessions: list[tuple[int, Any, dict[str, str], list[Step]]] = []
+    sessions: list[tuple[int, dict[str, Any], dict[str, str], list[Step]]] = []
     for line, record in log.objects():
         is_header = record.get("type") == "session"
         if is_header or not sessions:
-            sessions.append((line, record.get("id") if is_header else None, {}, []))
+            sessions.append((line, record if is_header else {}, {}, []))
         _, _, labels, steps = sessions[-1]
         if not labels:
             labels |= labels_of(model=record.get("modelId") or mapping(record.get("message")).get("model"))
         steps += stamped(_entry(record), time_of(record.get("timestamp")), line)
-    for line, session, labels, steps in sessions:
-        yield trace_of(steps, log.path, line, source="pi", trace_id=session, labels=labels)
+    for line, header, labels, steps in sessions:
+        yield trace_of(
+            steps, log.path, line, source="pi", trace_id=header.get("id"), labels=labels, cwd=header.get("cwd")
+        )
 
 
 def _entry(record: dict[str, Any]) -> list[Step]:
