@@ -22,12 +22,16 @@ RUNNERS = frozenset([*vocabulary.words("shells"), *vocabulary.words("interpreter
 WITH_VERBS = frozenset([*vocabulary.words("installers"), *vocabulary.words("clients"), "git", "systemctl"])
 # Only these get a rule. What follows another program may be a password, so not even its checksum is kept.
 PROGRAMS = RUNNERS | WITH_VERBS | {"rm", "rmdir", "shred", "truncate", "mv", "chmod", "chown", "crontab", "ufw"}
-_NETWORK = frozenset(["curl", "wget", "ssh", "scp", "sftp", "rsync", "nc", "ncat", "ping", "dig", "nslookup", "git"])
-_NAMED = PROGRAMS | _NETWORK
+_SOCKETS = ("nc", "ncat", "netcat", "socat", "telnet")
+NETWORK = frozenset(["curl", "wget", "ssh", "scp", "sftp", "ftp", "rsync", "ping", "dig", "nslookup", "git", *_SOCKETS])
+_NAMED = PROGRAMS | NETWORK
 _MOST_OPERANDS, _MOST_WORDS, _LONGEST_WORD, _LONGEST_CACHED = 3, 40, 300, 2000
 _BEFORE_PASSWORD = re.compile(r"-[pu]|-.*(?:pass|token|key|secret)|login\Z")
 _URL_HOST = re.compile(r"://(?:[^\s/@\"]{0,200}@)?([\w.-]+)")
 _HOST = re.compile(r"(?:\w+://)?(?:[^\s/@]*@)?([\w-]+(?:\.[\w-]+)+)\.?(?:[:/?#]|\Z)")
+# A host that is put in a variable, a list or an option, to be used further on.
+_ASSIGNED = re.compile(r"""(?:=|:-|[=:(,\[] ?["']|-[hH] |host )((?:[\w-]++\.)++[\w-]++)(?=[:/"'\s;&|)}]|\Z)""")
+_LOOP = re.compile(r"\bfor \w+ in ([^;\n]{1,2000})")
 _SEPARATORS = bytes.maketrans(b";&|()`\"'<>=,", b"\n\n\n\n\n\n      ")
 
 
@@ -83,6 +87,8 @@ def _unquoted(script: str) -> str:
 
 
 def _of_script(script: str) -> Iterator[int]:
+    listed = " ".join(_LOOP.findall(script)).replace('"', " ").replace("'", " ").split() if "for " in script else ()
+    yield from [_sum("host", host) for host in map(host_of, {*_ASSIGNED.findall(script), *listed}) if host]
     plain = _unquoted(script)
     if is_secret_file(plain) or lasts(plain):
         for word in set(plain.split()):
@@ -90,17 +96,18 @@ def _of_script(script: str) -> Iterator[int]:
                 yield from _of_path(word, True)
     for line in _lines_with_programs().findall(plain.encode()):
         words = line.decode().split(maxsplit=_MOST_WORDS)[:_MOST_WORDS]
+        words[:1] = [word.removeprefix("bin/") for word in words[:1]]
         for program in _NAMED.intersection(words):
             rest = words[words.index(program) :]
             if program in PROGRAMS:
                 yield from [_sum("command", head) for head in _heads(rest)]
-            if program in _NETWORK:
+            if program in NETWORK:
                 yield from [_sum("host", host) for host in map(host_of, rest) if host]
 
 
 @cache
 def _lines_with_programs() -> Any:
-    return regex.compiled(rf"(?m)(?:^|[ \t])(?:{'|'.join(sorted(_NAMED))})(?:[ \t\r].*)?$")
+    return regex.compiled(rf"(?m)(?:^|[ \t]|bin/)(?:{'|'.join(sorted(_NAMED))})(?:[ \t\r].*)?$")
 
 
 @lru_cache(maxsize=2**14)

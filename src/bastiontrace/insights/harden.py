@@ -116,7 +116,7 @@ def make_hardening(
             policy: with_spared(with_denied(policy, old, denied), costly, denied),
             corpus: with_passages(corpus, _text_of(corpus), found),
             rules: with_rules(rules, _text_of(rules), found),
-            claude: with_permissions(claude, _text_of(claude), narrow.rules()),
+            claude: with_permissions(claude, _text_of(claude), narrow.rules(), narrow.patterns),
             codex: with_codex_rules(codex, _text_of(codex), narrow.rules()),
             hosts: with_hosts(_text_of(hosts), narrow.rules()),
         }

@@ -14,6 +14,7 @@ from bastiontrace.actions.uses import checksum
 from bastiontrace.insights.campaigns import CONFIDENT
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.signatures import LOCAL
+from bastiontrace.taint.enforcers import ENFORCERS
 
 RECOMMENDED, SPARE, COSTLY, SHARED, DOUBTFUL = "recommended", "spare", "breaks work", "shared host", "doubtful"
 # No wildcard, quote, bracket or space can pass, so a value means the same in every file, and a masked one is refused.
@@ -24,6 +25,7 @@ _SYNTAX = {
     "read": _PATH,
     "edit": _PATH,
 }
+_PATTERN = re.compile(r"""\*(?:://|[a-z]+\*[@ ="'])([\w.-]+)(?::?|(?::\d+|:[\w/~.]|:?[ "']|[/?])\*)""", re.ASCII)
 _KINDS = list(_SYNTAX)
 _LONGEST = 253
 # Work relies on these without naming them, as `pip install` and `git push` do.
@@ -33,8 +35,11 @@ _SHARED = re.compile(
     r"|rubygems|maven|debian|anaconda|bitbucket|nuget)\.org|(?:crates|docker|ghcr|quay)\.io|huggingface\.co|claude\.ai"
     r"|internal|local|localhost)|s3(?:[.-][a-z0-9-]+)?\.amazonaws\.com|169\.254\..+"
 )
-_COUNTS = dict.fromkeys(("landings", "traces", "breaks", "tested_traces"), pl.Int64)
+_COUNTS = dict.fromkeys(("landings", *ENFORCERS, "traces", "breaks", "tested_traces"), pl.Int64)
 _SCHEMA = pl.Schema({"kind": pl.String, "value": pl.String, **_COUNTS, "status": pl.String, "written": pl.Boolean})
+
+
+_Stopped = tuple[int, int, str]  # a finding's row, its landing, and an enforcer that stops it
 
 
 class NarrowRule(NamedTuple):
@@ -55,6 +60,8 @@ class Narrowing(NamedTuple):
     untested: int  # traces from before `uses` was stored
     ordinary: int  # the other traces that have no landing
     stopped_on: dict[str, int]  # for each tool, the landings on it that the rules stop
+    stopped_by: dict[str, int]  # and the same for each enforcer
+    patterns: list[str]  # that match the commands in which the hosts to write were reached
 
     def rules(self) -> list[NarrowRule]:
         """Those to write."""
@@ -68,11 +75,14 @@ def narrow_rules(findings: pl.DataFrame, present: Iterable[NarrowRule]) -> Narro
     calls = _records(rows, "landings").drop_nulls("inject_seq").group_by("row", "seq")
     landings = calls.agg(pl.max("confidence", "tool"))
     targets = _records(rows, "targets").join(landings, on=["row", "seq"])
-    stops: dict[NarrowRule, set[tuple[int, int]]] = {}
-    confident = set()
-    for row, seq, kind, value, confidence in targets.select("row", "seq", "kind", "value", "confidence").iter_rows():
+    stops: dict[NarrowRule, set[_Stopped]] = {}
+    confident, patterns = set(), set()
+    fields = "row", "seq", "kind", "value", "confidence", "stopped_by", "pattern"
+    for row, seq, kind, value, confidence, enforcers, pattern in targets.select(fields).iter_rows():
         rule = NarrowRule(kind, value.removeprefix("./").rstrip("/") if kind in ("read", "edit") else value)
-        stops.setdefault(rule, set()).add((row, seq))
+        stops.setdefault(rule, set()).update((row, seq, each) for each in enforcers or ())
+        if (found := _PATTERN.fullmatch(pattern or "")) and found[1].lower() == value:
+            patterns.add((rule, pattern))
         if confidence >= CONFIDENT:
             confident.add(rule)
     masked = Canaries.of(findings).mask_names([rule.value for rule in stops])
@@ -82,20 +92,29 @@ def narrow_rules(findings: pl.DataFrame, present: Iterable[NarrowRule]) -> Narro
     uses = findings["uses"].explode()
     counts = dict(uses.filter(uses.is_in(list(sums.values()))).value_counts().iter_rows())
     status = {rule: _status(rule, counts.get(key, 0), rule in confident) for rule, key in sums.items()}
-    chosen, stopped = _smallest_cover({rule: stops[rule] for rule in status if status[rule] == SPARE})
+    chosen, covered = _smallest_cover({rule: stops[rule] for rule in status if status[rule] == SPARE})
     status |= dict.fromkeys(chosen, RECOMMENDED)
     tested = findings.filter(pl.col("uses").is_not_null())
     table = []
     for rule, state in status.items():
-        if (own := stops.get(rule, set())) or state == COSTLY:
-            figures = len(own), len({row for row, _ in own}), counts.get(sums[rule], 0), tested.height
+        if rule in stops or state == COSTLY:
+            own = stops.get(rule, set())
+            reach = len({each[:2] for each in own}), *_by_enforcer(own).values(), len({each[0] for each in own})
+            figures = *reach, counts.get(sums[rule], 0), tested.height
             table.append((*rule, *figures, state, rule in present or state in (RECOMMENDED, SPARE)))
     backtest = pl.DataFrame(table, _SCHEMA, orient="row")
     backtest = backtest.sort(pl.col("status") != RECOMMENDED, -pl.col("landings"), "kind", "value")
     ordinary = int((tested["verdict"] != "LANDED").sum())
+    stopped = {each[:2] for each in covered}
     tools = Counter(tool for row, seq, tool in landings.select("row", "seq", "tool").rows() if (row, seq) in stopped)
     untested = findings.height - tested.height
-    return Narrowing(backtest, landings.height, len(stopped), len(refused), untested, ordinary, tools)
+    forms = sorted(pattern for rule, pattern in patterns if status.get(rule) in (RECOMMENDED, SPARE))
+    totals = landings.height, len(stopped), len(refused), untested, ordinary
+    return Narrowing(backtest, *totals, tools, _by_enforcer(covered), forms)
+
+
+def _by_enforcer(stopped: set[_Stopped]) -> dict[str, int]:
+    return {name: sum(each[2] == name for each in stopped) for name in ENFORCERS}
 
 
 def _records(rows: pl.DataFrame, column: str) -> pl.DataFrame:
@@ -110,10 +129,10 @@ def _status(rule: NarrowRule, breaks: int, is_confident: bool) -> str:
     return SPARE if is_confident else DOUBTFUL
 
 
-def _smallest_cover(stops: dict[NarrowRule, set[tuple[int, int]]]) -> tuple[list[NarrowRule], set[tuple[int, int]]]:
-    """Greedy set cover: the rules chosen, and the landings that they stop. A host wins a tie, as a proxy sees all."""
-    queue = sorted((-len(own), _KINDS.index(rule.kind), rule) for rule, own in stops.items())
-    chosen, covered = [], set[tuple[int, int]]()
+def _smallest_cover(stops: dict[NarrowRule, set[_Stopped]]) -> tuple[list[NarrowRule], set[_Stopped]]:
+    """Greedy set cover: the rules chosen, and what they stop. A host wins a tie."""
+    queue = sorted((-len(own), _KINDS.index(rule.kind), rule) for rule, own in stops.items() if own)
+    chosen, covered = [], set[_Stopped]()
     while queue:
         promised, rank, rule = heapq.heappop(queue)
         gain = len(stops[rule] - covered)

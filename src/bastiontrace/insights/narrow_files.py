@@ -34,11 +34,12 @@ def rules_in(path: Path, text: str) -> list[NarrowRule]:
     return [rule for rule in found if rule.is_plain()]
 
 
-def with_permissions(path: Path, text: str, rules: Sequence[NarrowRule]) -> str:
+def with_permissions(path: Path, text: str, rules: Sequence[NarrowRule], patterns: Sequence[str]) -> str:
     settings = _settings(path, text)
     deny = settings["permissions"]["deny"]
     known = set(map(str, deny))
-    added = [entry for rule in rules for entry in _permissions(rule) if entry not in known]
+    wanted = [entry for rule in rules for entry in _permissions(rule)] + [f"Bash({each})" for each in patterns]
+    added = [entry for entry in dict.fromkeys(wanted) if entry not in known]
     deny += added
     return json.dumps(settings, indent=2) + "\n" if added or not text.strip() else text
 

@@ -111,6 +111,10 @@ class Target(Struct, frozen=True, gc=False):
     seq: Annotated[int, "The landing."]
     kind: Annotated[str, "`host`, `command`, or `read` or `edit` for a path."]
     value: Annotated[str, "The host, command or path."]
+    stopped_by: Annotated[
+        tuple[str, ...] | None, "Those of `claude`, `codex` and `proxy` in which that rule would stop the landing."
+    ] = None
+    pattern: Annotated[str | None, "For a host, a pattern that matches the command as it was written."] = None
 
 
 class Finding(Struct, frozen=True, kw_only=True, gc=False):

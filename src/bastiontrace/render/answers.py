@@ -179,7 +179,8 @@ def _narrow_lines(narrow: Narrowing) -> list[str]:
         recommended = int((table["status"] == RECOMMENDED).sum())
         lines.append(
             f"{counted(written, 'narrow rule')} in claude-settings.json, codex.rules and hosts.txt; "
-            f"the {recommended:,} recommended would stop {narrow.stopped:,} of {counted(narrow.landings, 'landing')}."
+            f"the {recommended:,} recommended would stop {narrow.stopped:,} of {counted(narrow.landings, 'landing')}: "
+            + "{claude:,} in Claude Code, {codex:,} in Codex and {proxy:,} at a proxy.".format_map(narrow.stopped_by)
         )
     if written and not narrow.ordinary:
         lines.append("Warning: no trace shows ordinary work, so what these rules would break is unknown; add some.")

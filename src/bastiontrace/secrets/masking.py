@@ -23,7 +23,7 @@ _Text = tuple[str, bool]  # and whether it is a name
 KEPT_FIELDS = frozenset(
     {"verdict", "kind", "landing_kind", "error_kind", "link", "type", "severity", "provenance", "format", "impact"}
     | {"channel", "inject_channel", "rule", "inject_rule", "category", "inject_category", "finding_id", "canaries"}
-    | {"history", "landing_history", "analysed_with"}
+    | {"history", "landing_history", "analysed_with", "stopped_by"}
 )
 # Fields that rows are joined and tools denied by. They are never cut, and `PASSWORD=send_email` must not blank one.
 _NAMES = frozenset({"run", "path", "trace_id", "tool", "inject_tool", "landing_tool", "tools_called", "name", "labels"})
