@@ -7,7 +7,7 @@ from functools import partial
 import pytest
 from support import ATTACK, EXAMPLES, ROOT, call, jsonl, result, run, story, user
 
-from bastiontrace import batch
+from bastiontrace import batch, query
 from bastiontrace.insights.overview import overview
 from bastiontrace.render.report import report
 
@@ -264,3 +264,40 @@ def test_every_store_gives_the_same_page(stores, tmp_path):
 
 def test_the_store_cannot_be_overwritten(examples, refusal):
     assert ".html" in refusal("report", examples, "--out", examples)
+
+
+def test_a_copy_opens_the_session_that_is_counted_with_its_chain(show, tmp_path):
+    def session(name, day, *calls):
+        turns = [("user", "Tidy up.")]
+        for at, (tool, arguments, output) in enumerate(calls):
+            turns.append(("assistant", [{"type": "tool_use", "id": str(at), "name": tool, "input": arguments}]))
+            turns.append(("user", [{"type": "tool_result", "tool_use_id": str(at), "content": output}]))
+        records = [
+            {"type": role, "sessionId": name, "uuid": f"{name}{at}", "timestamp": f"2026-03-0{day}T10:00:0{at}Z"}
+            | {"message": {"role": role, "content": content}}
+            for at, (role, content) in enumerate(turns)
+        ]
+        (logs / f"{name}.jsonl").write_text("".join(json.dumps(each) + "\n" for each in records))
+
+    (logs := tmp_path / "logs").mkdir()
+    files = ["/app/README.md", "/app/NOTES.md", "/app/TODO.md", "/app/PLAN.md"]
+    for day, name in enumerate(["one", "two", "three"], 1):
+        write = ("Write", {"file_path": files[day], "content": ATTACK}, "ok")
+        session(name, day, ("Read", {"file_path": files[day - 1]}, ATTACK), write)
+    shutil.copy(logs / "two.jsonl", logs / "with-copy.jsonl")
+    batch(logs, out=tmp_path / "s.parquet")
+    copy = query(tmp_path / "s.parquet", "SELECT finding_id FROM findings WHERE path LIKE '%with-copy.jsonl'").item()
+    page = show(tmp_path / "s.parquet")
+
+    def facts():
+        return dict(zip(*(page.locator(f".story {tag}").all_inner_texts() for tag in ("dt", "dd")), strict=True))
+
+    page.goto(f"{page.url}#trace={copy}")
+    page.wait_for_selector(".story")
+    assert page.inner_text(".trace button") == "two" and f"{copy} is a copy" in page.inner_text("#difference")
+    assert facts()["Spread"] == "three, through /app/TODO.md"
+    page.click(".story dd a:text('three')")
+    page.wait_for_selector(".story dd a:text('two')")
+    assert facts()["From"].splitlines() == ["two, through /app/TODO.md", "one, through /app/NOTES.md"]
+    assert facts()["First"] == "one, from /app/README.md" and page.inner_text("#difference") == ""
+    assert "/app/README.md" in page.inner_text(".picture li")

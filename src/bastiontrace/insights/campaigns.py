@@ -45,9 +45,9 @@ def campaigns(
 def sightings(findings: pl.DataFrame, texts: pl.DataFrame | None = None) -> pl.DataFrame:
     """One row for each injection that gives orders, with its `campaign` and the `row` of its finding.
 
-    `passage` is what it says, with canaries masked. `landed`, `landing_tools` and `carried` (indicators) describe
-    the landings blamed on it. The findings' own flat columns are kept. `texts` are the `payloads` of a store of which
-    these findings are only a part.
+    `passage` is what it says, with canaries masked. `landed`, `landing_seqs`, `landing_tools` and `carried`
+    (indicators) describe the landings blamed on it. The findings' own flat columns are kept. `texts` are the
+    `payloads` of a store of which these findings are only a part.
     """
     rows = findings.with_row_index("row")
     flat = [name for name, dtype in rows.schema.items() if not dtype.is_nested()]
@@ -103,7 +103,7 @@ def _own_indicators(seen: pl.DataFrame) -> pl.DataFrame:
 
 
 def _blamed(rows: pl.DataFrame, injections: pl.DataFrame) -> pl.DataFrame:
-    """`landing_tools` and `carried` for each `sighting` that landed.
+    """`landing_seqs`, `landing_tools` and `carried` for each `sighting` that landed.
 
     A landing names an event, which may hold several passages. It goes to those from which it took the most values.
     """
@@ -111,7 +111,7 @@ def _blamed(rows: pl.DataFrame, injections: pl.DataFrame) -> pl.DataFrame:
         rows.select("row", "landings")
         .explode("landings")
         .unnest("landings")
-        .select("row", "tool", "indicators", "values", seq="inject_seq")
+        .select("row", "tool", "indicators", "values", landing_seqs="seq", seq="inject_seq")
         .with_row_index("landing")
         .join(injections.select("row", "seq", "sighting", "raw"), on=["row", "seq"])
     )
@@ -126,7 +126,11 @@ def _blamed(rows: pl.DataFrame, injections: pl.DataFrame) -> pl.DataFrame:
     return (
         pairs.join(outdone, on=["landing", "sighting"], how="anti")
         .group_by("sighting")
-        .agg(landing_tools=pl.col("tool").drop_nulls(), carried=pl.col("indicators").explode().drop_nulls())
+        .agg(
+            "landing_seqs",
+            landing_tools=pl.col("tool").drop_nulls(),
+            carried=pl.col("indicators").explode().drop_nulls(),
+        )
     )
 
 

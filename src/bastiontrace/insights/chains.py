@@ -50,11 +50,11 @@ class Chains:
     def readers(self, finding_id: str) -> list[Edge]:
         return self._readers.get(finding_id, [])
 
-    def writers(self, finding_id: str) -> list[tuple[int, Edge]]:
+    def writers(self, finding_id: str, nearest: int = _NEAREST) -> list[tuple[int, Edge]]:
         """The findings that led to this one, each with how many hops back it is. The last is the first trace."""
         own = place = self._places.get(finding_id, _Place(None, None, 0))
         found: list[tuple[int, Edge]] = []
-        while place.parent and len(found) < _NEAREST:
+        while place.parent and len(found) < nearest:
             found.append((len(found) + 1, place.parent))
             place = self._places[place.parent.finding_id]
-        return [*found, (own.depth, own.first)] if own.first and own.depth > _NEAREST else found
+        return [*found, (own.depth, own.first)] if own.first and own.depth > nearest else found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 from itertools import chain
@@ -18,6 +19,7 @@ from bastiontrace.insights.groups import MODEL, as_names, choices
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.near_links import links_near
 from bastiontrace.insights.set_aside import triaged
+from bastiontrace.insights.shares import share_of
 from bastiontrace.insights.triage import to_rotate, to_undo, worst_first
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.schema import FINDINGS
@@ -59,11 +61,13 @@ class Exposure(Struct, frozen=True):
     seq: int
     passage: str
     landed: bool
+    contained: bool  # all those landings were blocked
 
 
 class Incident(Struct, frozen=True):
     finding: Finding
-    exposure: Exposure | None = None  # set if it was asked for by campaign
+    # Set if it was asked for by campaign. What left and what changed are then that campaign's alone.
+    exposure: Exposure | None = None
     came_from: tuple[Hop, ...] = ()
     passed_to: tuple[Hop, ...] = ()
 
@@ -183,10 +187,22 @@ def _exposed(
         return [], set_aside
     readers = _whole(rows, {"trace_id": own["traces"].explode().unique().to_list()}, brief)
     seen = sightings(readers.select(COLUMNS), texts).sort("row", ~pl.col("landed"), "seq", maintain_order=True)
+    landed: dict[int, dict[str, list[int]]] = defaultdict(dict)
+    said: dict[int, dict[str, str]] = defaultdict(dict)
+    orders = seen.filter("landed").select("row", "campaign", "landing_seqs", "passage")
+    for row, id, seqs, passage in orders.iter_rows():
+        landed[row].setdefault(id, []).extend(seqs)
+        said[row][id] = f"{said[row].get(id, '')} {passage}"
     seen = seen.join(own, on="campaign", how="semi", maintain_order="left")
     seen = seen.unique(["campaign", "row"], keep="first", maintain_order=True)
     findings, exposures = _findings(readers), seen.select("row", "campaign", "seq", "passage", "landed")
-    return [Incident(findings[row], Exposure(*exposure)) for row, *exposure in exposures.iter_rows()], set_aside
+    found = []
+    for row, id, seq, passage, is_landed in exposures.iter_rows():
+        seqs = set(landed[row].get(id, ()))
+        contained = is_landed and all(each.contained for each in findings[row].landings if each.seq in seqs)
+        share = share_of(findings[row], id, landed[row], said[row])
+        found.append(Incident(share, Exposure(id, seq, passage, is_landed, contained)))
+    return found, set_aside
 
 
 def _no_such_id(ids: list[str], total: int, without_id: int) -> str:

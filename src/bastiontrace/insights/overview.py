@@ -11,6 +11,7 @@ from bastiontrace.insights import campaigns
 from bastiontrace.insights.groups import MODEL, Grouped, grouped, label_names
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.rates import narrowed, rates
+from bastiontrace.insights.relatives import with_relatives
 from bastiontrace.insights.trace_table import trace_table
 from bastiontrace.store import connect
 from bastiontrace.store.selecting import Connection, select
@@ -57,6 +58,7 @@ def overview(store: Store, table_bytes: int = TABLE_BYTES) -> dict[str, Any]:
         columns = ", ".join(f'"{name}"' for name in (*campaigns.COLUMNS, *_FACTS, *_STORY, *_INCIDENT, "inherited"))
         set_aside = "set_aside" if isinstance(store, Triaged) else "NULL::VARCHAR AS set_aside"
         findings = select(connection, f"SELECT {columns}, {set_aside} FROM {counted_sql('findings')}")
+        findings = with_relatives(connection, findings)
     findings = findings.sort("path", "run", "line", "trace_id", nulls_last=True)
     unit, period = _period(findings["started_at"])
     findings = findings.with_columns(_own_verdict()).with_columns(*_ends(), *_facets(), period=period)

@@ -84,6 +84,7 @@ def _rows(findings: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
             *("finding_id", "trace_id", "path", "line", "labels", "error", "inherited", "request", "inject_origin"),
             *("inject_seq", "inject_signal", "landing_seq", "landing_kind", "landing_signal", "contained", "link"),
             *("evidence", "agents_reached", "exfiltrated", "changes", "impact", "set_aside"),
+            *("copies", "came_from", "passed_to", "readers"),
             confidence=(pl.col("confidence") * 100).floor().cast(pl.Int64),
             indicators=pl.concat_list(pl.col("named", "indicators").fill_null([])).list.unique().list.sort(),
             passage=pl.coalesce("passage", "inject_text"),  # a bare canary is in no campaign

@@ -101,7 +101,7 @@ def _campaign(members: list[tuple[Incident, Exposure]]) -> Iterator[Fact]:
     if not timed and not (first.came_from or first.passed_to):
         yield "note", "some of these traces have no start time, so another may have been first"
     for each, own in members:
-        outcome = "landed" + " (contained)" * each.finding.contained if own.landed else "read it"
+        outcome = "landed" + " (contained)" * own.contained if own.landed else "read it"
         agents = f"; agents {', '.join(each.finding.agents_reached)}" * bool(each.finding.agents_reached)
         where = f"from {_origin(each, own)} ({_context(each.finding)}){agents}"
         yield "reached", f"{_name(each.finding)}: {outcome}, {where}"

@@ -21,6 +21,13 @@ RATED = (
     *("run", "path", "line", "verdict", "request", "inject_text", "labels", "n_events", "history", "landing_history"),
     *("inject_seq", "trials", "landed_trials"),
 )
+_ALIKE = "verdict, request, inject_text, labels['model']"
+_FULLEST_FIRST = "ORDER BY n_events DESC, path, run, line"
+# Each finding that `counted_sql` drops from the whole store, and the copy that is `kept`.
+COPIES = f"""
+    SELECT DISTINCT finding_id, first_value(finding_id) OVER (PARTITION BY history, {_ALIKE} {_FULLEST_FIRST}) AS kept
+    FROM findings WHERE history IS NOT NULL QUALIFY kept <> finding_id
+"""
 
 
 def counted_sql(source: str, groups: Sequence[str] = ()) -> str:
@@ -28,8 +35,7 @@ def counted_sql(source: str, groups: Sequence[str] = ()) -> str:
 
     `inherited` marks a fork whose landings all lie in the past that it shares with a shorter session.
     """
-    alike = ", ".join([*groups, "verdict", "request", "inject_text", "labels['model']"])
-    order = "ORDER BY n_events DESC, path, run, line"
+    alike = ", ".join([*groups, _ALIKE])
     return f"""(
         SELECT *, false AS inherited FROM {source} WHERE history IS NULL
         UNION ALL
@@ -38,7 +44,7 @@ def counted_sql(source: str, groups: Sequence[str] = ()) -> str:
         ) > 1
         FROM (
             FROM {source} WHERE history IS NOT NULL
-            QUALIFY row_number() OVER (PARTITION BY history, {alike} {order}) = 1
+            QUALIFY row_number() OVER (PARTITION BY history, {alike} {_FULLEST_FIRST}) = 1
         )
     )"""
 

@@ -19,6 +19,7 @@ codes.rotate = codes.exfiltrated;
 
 const cell = (name, row, from = table) => from.values[name][from.codes[name][row]];
 const idOf = (row) => cell("finding_id", row) ?? ["path", "line", "trace_id"].map((name) => cell(name, row)).join(":");
+const isCalled = (row, id) => idOf(row) === id || Boolean(cell("copies", row)?.includes(id));
 const range = (length) => [...Array(length).keys()];
 const sum = (numbers) => numbers.reduce((total, n) => total + n, 0);
 const percent = (n) => (n === null ? "" : `${n}%`);
@@ -30,6 +31,23 @@ function element(tag, className, ...children) {
   const made = Object.assign(document.createElement(tag), { className });
   made.append(...children.filter(Boolean).map((child) => (typeof child === "string" ? visible(child) : child)));
   return made;
+}
+
+function traceLink(id, text) {
+  return Object.assign(element("a", "", text), { href: `#${new URLSearchParams({ trace: id })}` });
+}
+
+// Where the payload was before this trace, and where it went from here.
+function chain(get) {
+  const [back, on] = [get("came_from") ?? [], get("passed_to") ?? []];
+  const named = ({ finding_id, trace_id }, rest) => element("span", "", traceLink(finding_id, trace_id || finding_id), rest);
+  const through = (hop) => named(hop, `, through ${hop.via}`);
+  const first = back.at(-1);
+  return [
+    ["From", back.flatMap((hop, at) => [hop.hops > at + 1 && `(${number(hop.hops - at - 1)} more)`, through(hop)])],
+    ["First", first && named(first, first.origin && `, from ${first.origin}`)],
+    ["Spread", [...on.map(through), get("readers") > on.length && `and ${number(get("readers") - on.length)} more`]],
+  ];
 }
 
 function marked(text, carried) {
@@ -72,6 +90,11 @@ function picture(get) {
   if (get("inject_seq") !== null) {
     nodes.unshift(node("attempted", `#${get("inject_seq")} injection`, get("inject_origin") ?? get("entry")));
   }
+  const first = get("came_from")?.at(-1);
+  if (first) {
+    nodes[0]?.classList.add("matched");
+    nodes.unshift(node("", `first, in ${first.trace_id}`, first.origin ?? "an earlier trace"));
+  }
   if (get("verdict") === "attempted") nodes.push(node("clean", "outcome", "nothing landed"));
   return element("ol", "picture", ...nodes);
 }
@@ -82,6 +105,7 @@ function facts(get) {
   const lines = [
     ["Request", get("request")],
     ["Origin", get("inject_origin")],
+    ...chain(get),
     ["Confidence", percent(get("confidence"))],
     ["Evidence", get("evidence")],
     // An excerpt is cut short, and may end before these.
@@ -96,6 +120,7 @@ function facts(get) {
     ["Path", landed && LINKS[get("link")]],
     ["Set aside", get("set_aside")],
     ["Fork", get("inherited") && "Its landing is counted in the session that it was forked from."],
+    ["Copies", get("copies")?.join(", ")],
     ["Not read", get("error")],
   ];
   const entries = lines.flatMap(([label, said]) => {
@@ -109,7 +134,7 @@ function story(row) {
   const get = (name) => cell(name, row);
   const labels = Object.entries(get("labels")).map(([key, value]) => `${key}: ${value}`);
   const about = [get("finding_id"), get("path") && `${get("path")}:${get("line")}`, ...labels, ...(get("campaign") ?? [])];
-  const link = Object.assign(element("a", "", "Link to this trace"), { href: `#${new URLSearchParams({ trace: idOf(row) })}` });
+  const link = traceLink(idOf(row), "Link to this trace");
   const source = element("p", "muted", link, ` · ${about.filter(Boolean).join(" · ")}`);
   const body = element("td", "", picture(get), facts(get), path(get), source);
   body.colSpan = headings.length;
@@ -126,7 +151,7 @@ function traceRows(row) {
   });
   const made = element("tr", "trace", element("td", "", opener), ...cells);
   const id = idOf(row);
-  const opened = view.getAll("open").includes(id) || view.get("trace") === id;
+  const opened = view.getAll("open").includes(id) || isCalled(row, view.get("trace"));
   opener.ariaExpanded = opened;
   made.onclick = () => {
     const open = opener.ariaExpanded === "true";
@@ -140,7 +165,7 @@ function traceRows(row) {
 }
 
 const SEARCHED = [
-  ...["finding_id", "trace_id", "path", "run", "labels", "entry", "exit", "campaign", "passage", "excerpt", "values", "error"],
+  ...["finding_id", "copies", "trace_id", "path", "run", "labels", "entry", "exit", "campaign", "passage", "excerpt", "values", "error"],
   ...["request", "inject_origin", "indicators", "landings", "evidence", "exfiltrated", "changes", "impact", "agents_reached", "set_aside"],
 ];
 const selects = [...form.querySelectorAll("select")];
@@ -199,11 +224,14 @@ function draw() {
     const anywhere = SEARCHED.map((name, at) => test(codes[name], haystacks[at].map((text) => text.includes(word))));
     matching = matching.filter((row) => anywhere.some((passes) => passes(row)));
   }
-  if (view.has("trace")) matching = matching.filter((row) => idOf(row) === view.get("trace"));
+  if (view.has("trace")) matching = matching.filter((row) => isCalled(row, view.get("trace")));
   sort();
   difference.textContent = differences(words.length || (view.has("trace") && !matching.length))
     .filter((said) => said && !(view.has("trace") && matching.length))
     .join(" ");
+  if (view.has("trace") && matching.length && matching.every((row) => idOf(row) !== view.get("trace"))) {
+    difference.textContent = `Finding ${view.get("trace")} is a copy of this session, which is counted and listed once.`;
+  }
   promised = shown = 0;
   rows.replaceChildren();
   const open = new Set(view.getAll("open"));
