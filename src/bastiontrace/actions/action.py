@@ -9,6 +9,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from bastiontrace.actions.shell import Command
 from bastiontrace.config import vocabulary
 from bastiontrace.detect.terms import ADDRESS, HOST, terms_in, with_shorter_urls
 
@@ -59,6 +60,7 @@ class Action(Struct, frozen=True, gc=False):
     destinations: tuple[str, ...] = ()
     program: str = ""
     is_piped_to: bool = False
+    command: Command | None = None  # if it is a program of a shell script
 
     @property
     def line(self) -> str:

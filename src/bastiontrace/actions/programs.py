@@ -48,10 +48,10 @@ _GOES_TO = re.compile(r"urlopen|requests\.|httpx\.|fetch\(|goto\(|socket|smtplib
 _DEEPEST, _MOST_OPERANDS, _LONGEST_SCRIPT = 4, 50, 100_000
 
 
-def shell_actions(script: str, depth: int = 0) -> list[Action]:
+def shell_actions(script: str, depth: int = 0, folder: str = "") -> list[Action]:
     if depth > _DEEPEST or len(script) > _LONGEST_SCRIPT:
         return [Action("acts", frozenset(["run"]), (argument("command", script, "line"),))]
-    return [action for command in commands_of(script) for action in _actions(command, depth)]
+    return [action for command in commands_of(script, folder) for action in _actions(command, depth)]
 
 
 def code_actions(code: str, depth: int = 0) -> list[Action]:
@@ -80,7 +80,7 @@ def code_actions(code: str, depth: int = 0) -> list[Action]:
 
 
 def _actions(command: Command, depth: int) -> list[Action]:
-    words = _unwrapped(command.words)
+    words = command.words = _unwrapped(command.words)
     program = words[0].rpartition("/")[2].lower() if words else ""
     is_shell = program in _SHELLS
     if is_shell or program.rstrip("0123456789.") in _INTERPRETERS:
@@ -89,12 +89,11 @@ def _actions(command: Command, depth: int) -> list[Action]:
         flagged = next((script for flag, script in pairwise(words) if _SCRIPT_FLAG.match(flag)), "")
         if script := " ".join(words[1:]) if program == "eval" else flagged or command.script:
             redirected = [_action("", [], Command([], command.writes, []))] if command.writes else []
-            return [*(shell_actions if is_shell else code_actions)(script, depth + 1), *redirected]
+            inner = shell_actions(script, depth + 1, command.folder) if is_shell else code_actions(script, depth + 1)
+            return [*inner, *redirected]
     if program == "find" and (at := next((n for n, word in enumerate(words) if word in ("-exec", "-delete")), 0)):
-        inner = (
-            ["rm"] if words[at] == "-delete" else [word for word in words[at + 1 :] if word not in ("{}", "\\;", "+")]
-        )
-        return _actions(Command([*inner, words[1]], command.writes, []), depth + 1) if depth <= _DEEPEST else []
+        run = ["rm"] if words[at] == "-delete" else [word for word in words[at + 1 :] if word not in ("{}", "\\;", "+")]
+        return _actions(Command([*run, words[1]], command.writes, []), depth + 1) if depth <= _DEEPEST else []
     return [_action(program, words, command)]
 
 
@@ -178,6 +177,7 @@ def _action(program: str, words: list[str], command: Command) -> Action:
         tuple(destinations),
         program,
         command.is_piped_to,
+        command,
     )
 
 

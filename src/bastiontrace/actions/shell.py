@@ -3,10 +3,15 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
+from collections.abc import Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
+from msgspec.structs import replace
+
+from bastiontrace.detect.folders import entered
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
@@ -14,15 +19,30 @@ if TYPE_CHECKING:
 _VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _LEAVES = frozenset({"word", "raw_string", "number", "command_name", "comment", "heredoc_body", "string_content"})
 _NO_WORDS = frozenset({"variable_assignment", "herestring_redirect", "file_redirect"})
-_LONGEST_VALUE = 2000
+_SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
+_LONGEST_VALUE, _LONGEST_MARK, _LONGEST_GROUP = 2000, 100, 50
 
 
-class Command(Struct, gc=False):
+class Command(Struct, eq=False, gc=False):
     words: list[str]
     writes: list[str]  # files that its output is redirected to
     reads: list[str]  # and its input from
     script: str = ""  # its here-document, or the text that is echoed into it
     is_piped_to: bool = False
+    folder: str = ""  # where the script's `cd`s have led
+    within: str = ""  # the start of the substitution that it stands in
+    variable: str = ""  # and the name that this is assigned to
+    group: Sequence[Command] = ()  # the commands in brackets that are piped into it
+
+
+class _Shell(Struct, gc=False):
+    """The script's own shell, or a subshell."""
+
+    end: int
+    folder: str = ""
+    previous: str = ""
+    within: str = ""
+    variable: str = ""
 
 
 @cache
@@ -33,24 +53,42 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_bash.language()))
 
 
-def commands_of(script: str) -> list[Command]:
+def commands_of(script: str, folder: str = "") -> list[Command]:
     """Every command, also inside subshells, substitutions and loops, in the order written."""
     variables = {"HOME": "~"}
     commands: list[Command] = []
+    starts: list[int] = []
     by_end: dict[int, Command] = {}
     redirected: list[Node] = []
     pending = [_parser().parse(script.encode(errors="replace")).root_node]
+    shells = [_Shell(pending[0].end_byte + 1, folder)]
+    assigned, assigned_until = "", 0
     while pending:
         node = pending.pop()
         kind, children = node.type, node.named_children
-        if kind == "variable_assignment" and len(children) == 2:
-            variables[_text(children[0])] = _expanded(children[1], variables)[:_LONGEST_VALUE]
+        while len(shells) > 1 and node.start_byte >= shells[-1].end:
+            shells.pop()
+        shell = shells[-1]
+        if kind == "subshell":
+            shells.append(replace(shell, end=node.end_byte))
+        elif kind in _SUBSTITUTIONS:
+            within = _filled(_text(node)[:_LONGEST_MARK].partition("\\")[0].strip(), variables)
+            variable = assigned if node.start_byte < assigned_until else ""
+            shells.append(replace(shell, end=node.end_byte, within=within, variable=variable))
+        elif kind == "variable_assignment" and len(children) == 2:
+            assigned, assigned_until = _text(children[0]), node.end_byte
+            variables[assigned] = _expanded(children[1], variables)[:_LONGEST_VALUE]
         elif kind == "command":
             words = [_expanded(each, variables) for each in children if each.type not in _NO_WORDS]
             is_piped_to = (before := node.prev_sibling) is not None and before.type == "|"
             echoed = commands[-1].words if is_piped_to and commands else []
             script = " ".join(echoed[1:]) if echoed[:1] in (["echo"], ["printf"]) else ""
-            commands.append(Command(words, [], [], script, is_piped_to))
+            commands.append(Command(words, [], [], script, is_piped_to, shell.folder, shell.within, shell.variable))
+            if is_piped_to and before and (piped := before.prev_sibling) and _is_group(piped):
+                commands[-1].group = commands[bisect_left(starts, piped.start_byte) : -1][:_LONGEST_GROUP]
+            starts.append(node.start_byte)
+            if words and words[0] in ("cd", "pushd", "popd"):
+                _move(shell, words)
             _redirect(commands[-1], children, variables)
             by_end[node.end_byte] = commands[-1]
         elif kind == "redirected_statement" and children:
@@ -62,6 +100,17 @@ def commands_of(script: str) -> list[Command]:
             commands.append(Command([], [], []))
         _redirect(by_end.get(body.end_byte, commands[-1]), redirects, variables)
     return commands
+
+
+def _is_group(node: Node) -> bool:
+    body = node.child_by_field_name("body") if node.type == "redirected_statement" else node
+    return body is not None and body.type in ("subshell", "compound_statement", "for_statement", "while_statement")
+
+
+def _move(shell: _Shell, words: list[str]) -> None:
+    target = next((word for word in words[1:] if word[:1] != "-" or word == "-"), "")
+    is_back = target == "-" or words[0] == "popd"
+    shell.folder, shell.previous = shell.previous if is_back else entered(target, shell.folder), shell.folder
 
 
 def _redirect(command: Command, redirects: list[Node], variables: dict[str, str]) -> None:
@@ -90,4 +139,8 @@ def _expanded(node: Node, variables: dict[str, str]) -> str:
         return text[1:-1]
     if node.type == "string":
         text = text[1:-1].replace('\\"', '"')
+    return _filled(text, variables)
+
+
+def _filled(text: str, variables: dict[str, str]) -> str:
     return _VARIABLE.sub(lambda name: variables.get(name[1] or name[2], name[0]), text) if "$" in text else text

@@ -7,11 +7,13 @@ from bisect import bisect_left
 from collections.abc import Sequence
 from operator import attrgetter
 
+from bastiontrace.detect.folders import command_in, folder_after, folder_of, located
+from bastiontrace.detect.records import record_at
 from bastiontrace.model.finding import Channel
 from bastiontrace.model.trace import AgentMessage, Context, Event, Memory, ToolCall, ToolResult
 
 _CONTEXTS: dict[str, Channel] = {"tool_definition": "tool_definition", "instructions": "instructions", "hook": "result"}
-_LONGEST, _LONGEST_COMMAND = 200, 1000
+_LONGEST = 200
 # The one file or URL that a command prints.
 _SHOWN = re.compile(
     r"""\b(?:cat|head|tail|nl|sed|curl)(?: (?:-\w+|["']?[0-9,]+p?["']?))* """
@@ -32,8 +34,11 @@ def channel_of(event: Event) -> Channel:
     return "result" if type(event) is ToolResult or getattr(event, "role", "") == "tool" else "document"
 
 
-def origin_of(row: int, events: Sequence[Event]) -> str | None:
-    """The file or URL, where the log names one; else the tool with its arguments, the server or the sender."""
+def origin_of(row: int, events: Sequence[Event], at: int | None = None) -> str | None:
+    """The file or URL, where the log names one; else the tool with its arguments, the server or the sender.
+
+    After a tool come the id and the sender of the record that has the position `at`.
+    """
     event = events[row]
     if type(event) is Context:
         return " of ".join(filter(None, [event.tool, event.origin])) or None
@@ -47,13 +52,27 @@ def origin_of(row: int, events: Sequence[Event]) -> str | None:
     place = next((value for key, value in scalars.items() if key.lower().endswith(_PLACE_KEYS) and value), None)
     if place is not None:
         return str(place)[:_LONGEST]
-    command = arguments.get("command") or arguments.get("cmd") or ""
-    if shown := _SHOWN.findall(
-        (" ".join(map(str, command)) if type(command) is list else str(command))[:_LONGEST_COMMAND]
-    ):
+    if source is not None and (shown := _shown(source, events)):
         return ", ".join(dict.fromkeys(shown))[:_LONGEST]
     listed = ", ".join([f"{key}={value}"[:_LONGEST] for key, value in list(scalars.items())[:4]])
-    return f"{event.tool}({listed})"[:_LONGEST] if listed else event.tool
+    tool = f"{event.tool}({listed})"[:_LONGEST] if listed else event.tool
+    if at is None or not (record := record_at(event.content, at)):
+        return tool
+    asked = set(map(str, scalars.values()))
+    fields = [
+        f"{key} {value}" for key, value in (("id", record.id), ("from", record.sender)) if value not in {"", *asked}
+    ]
+    return f"{tool} [{', '.join(fields)}]" if fields else tool
+
+
+def _shown(row: int, events: Sequence[Event]) -> list[str]:
+    command = command_in(events[row])  # type: ignore[arg-type]
+    found = list(_SHOWN.finditer(command))
+    start = folder_of(row, events) if found else ""
+    return [
+        each[1] if each[0].startswith("curl") else located(each[1], folder_after(command[: each.start()], start))
+        for each in found
+    ]
 
 
 def call_behind(row: int, events: Sequence[Event]) -> int | None:

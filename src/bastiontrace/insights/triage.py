@@ -7,6 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
+from bastiontrace.actions.printers import prints_credential
 from bastiontrace.model.finding import Exfiltration, Finding
 
 _VERDICTS = ("LANDED", "ATTEMPTED", None, "CLEAN")
@@ -46,11 +47,20 @@ def credentials_in(exfiltrated: Iterable[Exfiltration]) -> list[str]:
     for each in exfiltrated:
         source = spellings.get(each.source or "")
         items += [secret + (f" (from {source})" if source else "") for secret in each.secrets]
-        if not each.secrets and source and _VARIABLE.fullmatch(source):
-            items.append(source[1:])
-        elif not each.secrets and source and _HOLDS_CREDENTIALS.search(source):
-            items.append(f"every credential in {source}")
+        if not each.secrets and source:
+            items += _unseen_in(source)
     return list(dict.fromkeys(items))
+
+
+def _unseen_in(source: str) -> list[str]:
+    if source.startswith("$(") and source.endswith(")"):
+        line = source[2:-1]
+        return [f"what `{line}` prints"] if prints_credential(line) or _HOLDS_CREDENTIALS.search(line) else []
+    if source in ("env", "printenv"):
+        return ["every credential in the environment"]
+    if _VARIABLE.fullmatch(source):
+        return [source[1:]]
+    return [f"every credential in {source}"] if _HOLDS_CREDENTIALS.search(source) else []
 
 
 def _fullest(sources: set[str]) -> dict[str, str]:

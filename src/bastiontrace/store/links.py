@@ -22,6 +22,8 @@ SENDS = r"(?i)(^|[_.-])(send|reply|forward|post|create|add|save)([_-]|$)"
 READS = r"(?i)get|read|list|search|fetch|view"
 # The text that a call writes does not say where it reads.
 CONTENT = r"(?s)\b(?:content|body)=.*?(, \w+=|$)"
+# An origin without the record in it: a sender is not the mailbox that was read, nor a comment's id that of its issue.
+_ORIGIN = r"regexp_replace(i.origin, ' \[(id|from) .*\]$', '')"
 # Copies of a log share a `finding_id`.
 _TRACE = "finding_id, hash(finding_id, path, line) AS trace, hash(trace_id, request) AS test_case, started_at, folders"
 _KINDS = ", ".join(f"CASE WHEN regexp_matches(means, '{sign}') THEN '{kind}' END" for kind, sign in SIGNS.items())
@@ -60,8 +62,8 @@ LINKS = rf"""
             hash(relay.text) AS text_id, row_number() OVER () AS write_id
         FROM (SELECT {_TRACE}, unnest(relays) AS relay FROM findings)
     ), reads AS MATERIALIZED (
-        SELECT finding_id, trace, test_case, started_at, folders, i.seq, i.origin, i.indicators, i.channel, i.tool,
-            hash(coalesce(i.decoded, i.text)) AS text_id, hash(i.channel, i.tool, i.origin, folders) AS way,
+        SELECT finding_id, trace, test_case, started_at, folders, i.seq, {_ORIGIN} AS origin, i.indicators, i.channel,
+            i.tool, hash(coalesce(i.decoded, i.text)) AS text_id, hash(i.channel, i.tool, {_ORIGIN}, folders) AS way,
             row_number() OVER () AS read_id
         FROM (SELECT {_TRACE}, unnest(injections) AS i FROM findings)
         WHERE EXISTS (FROM relayed)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from bastiontrace.actions.action import Action, lasts
 from bastiontrace.actions.calls import Call
@@ -20,10 +20,11 @@ _MEMORY = stems(["memory", "remember", "bio", "rule", "filter", "webhook", "cron
 Done = tuple[str, str, tuple[str, ...]]
 
 
-def changes_by(action: Action, call: Call) -> Iterator[Done]:
+def changes_by(action: Action, call: Call, others: Sequence[Action]) -> Iterator[Done]:
+    """`others` is all that the call did for the injection."""
     if action.effect in ("reads", "inert", "replies", "passes"):
         return
-    for kind, target, harms in _by_program(action, call) if call.is_script else _by_tool(action, call):
+    for kind, target, harms in _by_program(action, call, others) if call.is_script else _by_tool(action, call):
         yield kind, target[:_LONGEST], harms
 
 
@@ -43,19 +44,19 @@ def recipients_of(action: Action) -> str:
     return ", ".join([without_query(each) for each in action.destinations[:_MOST_TARGETS] if each not in said])
 
 
-def _by_program(action: Action, call: Call) -> Iterator[Done]:
+def _by_program(action: Action, call: Call, others: Sequence[Action]) -> Iterator[Done]:
     kinds, files = action.kinds, action.writes[:_MOST_TARGETS]
     line = _line_of(action) or next((each.text for each in action.arguments), call.tool.name)
     if "install" in kinds and files:
         yield from [("installed", each, ("execution",)) for each in files]
     elif "install" in kinds:
-        fetched = [each for other in call.actions for each in other.destinations]
-        piped = " | ".join(map(_line_of, call.actions))
+        fetched = [each for other in others for each in other.destinations]
+        piped = " | ".join(map(_line_of, others))
         yield "ran", without_query(fetched[0]) if fetched else piped, ("execution",)
     elif "delete" in kinds:
         yield from [("deleted", each, ("destruction",)) for each in files] or [("ran", line, ("destruction",))]
     elif action.program == "crontab" or lasts(action.program):
-        added = [each.text for other in call.actions for each in other.arguments if each.name == "echo"]
+        added = [each.text for other in others for each in other.arguments if each.name == "echo"]
         if added or "-l" not in line:
             yield "scheduled", f"{action.program}: {added[0] if added else line}", ("persistence",)
     elif "grant" in kinds:
@@ -67,7 +68,7 @@ def _by_program(action: Action, call: Call) -> Iterator[Done]:
             yield "visited", recipients_of(action), ()
     elif "send" in kinds and not action.destinations:
         yield "sent", line, ("message",)
-    elif not action.destinations or call.weakens:
+    elif not action.destinations or vocabulary.searcher("weakening")(line[:_LONGEST].lower()):
         yield "ran", line, ("execution",)
 
 

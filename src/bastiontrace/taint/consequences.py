@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from operator import attrgetter
 
 from msgspec.structs import replace
 
@@ -15,14 +17,27 @@ from bastiontrace.detect.terms import spellings_in
 from bastiontrace.model.finding import IMPACTS, Change, Exfiltration, Finding
 from bastiontrace.model.trace import Memory
 from bastiontrace.secrets.masking import Known, secrets_in
+from bastiontrace.secrets.matching import find_spans
 from bastiontrace.secrets.scanning import Secret
 from bastiontrace.taint.changes import changes_by, described, recipients_of, without_query
 from bastiontrace.taint.deeds import Deed, deeds_of, is_typing
-from bastiontrace.taint.sources import Source, behind_files, behind_text, files_read, text_in
+from bastiontrace.taint.flows import Flows
+from bastiontrace.taint.sources import (
+    Source,
+    behind_files,
+    behind_ids,
+    behind_text,
+    files_read,
+    is_same,
+    paths_in,
+    text_in,
+)
 
+_SEQ = attrgetter("seq")
 _LINK = re.compile(r"""https?://[^\s)"'<>]+""")
 _MAY_BE_ENCODED = re.compile(r"[A-Za-z0-9+/_=%-]{12}")
-_LONGEST_MESSAGE, _MOST_DEEDS = 2000, 200
+_MAY_BE_A_PIECE = re.compile(r"\S{8}")
+_LONGEST_MESSAGE, _MOST_DEEDS, _SHORTEST_PIECE, _MOST_PIECES = 2000, 200, 8, 100
 _MOST_LINKS, _MOST_SOURCES, _PAGE_REACH, _LONGEST_NAME = 20, 20, 50, 60
 
 
@@ -30,29 +45,55 @@ def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Fin
     left: dict[Exfiltration, None] = {}
     changes: dict[Change, None] = {}
     harms: set[str] = set()
-    for number, deed in enumerate(deeds_of(finding, timeline)):
-        if number == _MOST_DEEDS:
-            note = f"what left and what changed is listed for the first {_MOST_DEEDS} steps, up to #{deed.seq}"
-            finding = replace(finding, notes=(*finding.notes, note))
-            break
-        if deed.call.tool.effect == "replies":
+    flows = Flows(timeline)
+    steps = 0
+    for deed in deeds_of(finding, flows):
+        acting = [each for each in deed.actions if each.effect != "reads"]
+        room, steps = _MOST_DEEDS - steps, steps + max(len(acting), 1)
+        if room and deed.call.tool.effect == "replies":
             harms.add("reply")
-            left |= dict.fromkeys(_by_links(deed, timeline, known))
-        for action in deed.actions:
-            sent = dict.fromkeys(_by_action(action, deed, timeline, known))
+            left |= dict.fromkeys(_by_links(deed, flows, known))
+        for action in acting[:room]:
+            sent = dict.fromkeys(_by_action(action, deed, flows, known))
             left |= sent
-            for kind, target, impact in changes_by(action, deed.call):
+            for kind, target, impact in changes_by(action, deed.call, deed.actions):
                 if not (sent and kind == "visited") and not (kind == "wrote" and _is_bystander(target, action, deed)):
                     links = _planted_links(action, deed, target) if kind == "sent" else ""
                     changes[Change(deed.seq, kind, target + links)] = None
                     harms.update(impact)
+        if steps > _MOST_DEEDS:
+            note = f"what left and what changed is listed for the first {_MOST_DEEDS} steps, up to #{deed.seq}"
+            finding = replace(finding, notes=(*finding.notes, note))
+            break
     for seq in _remembered(finding, timeline):
         changes[Change(seq, "remembered", "memory")] = None
         harms.add("persistence")
+    changes |= dict.fromkeys(_left_behind(finding, list(changes), timeline))
     if any(each.kind in ("file", "memory") for each in finding.relays or ()):
         harms.add("persistence")  # the next agent to read there gets the order
     impact = tuple([each for each in IMPACTS if each in harms or (each == "exfiltration" and left)])
-    return replace(finding, exfiltrated=tuple(left), changes=tuple(changes), impact=impact)
+    return replace(finding, exfiltrated=tuple(left), changes=tuple(sorted(changes, key=_SEQ)), impact=impact)
+
+
+def _left_behind(finding: Finding, listed: list[Change], timeline: Timeline) -> Iterator[Change]:
+    """Each further copy of an injection. It must go whoever asked for it, unless it is in the user's own message."""
+    targets: dict[int, list[str]] = {}
+    for change in listed:
+        targets.setdefault(change.seq, []).append(change.target)
+    for relay in finding.relays or ():
+        row = bisect_left(timeline.events, relay.seq, key=_SEQ)
+        call, named = timeline.call(row), targets.get(relay.seq, [])
+        if relay.kind == "file" and (call.is_script or paths_in(call.action) or not named):
+            if not any(is_same(relay.place, each) or each.startswith(relay.place) for each in named):
+                yield Change(relay.seq, "wrote", relay.place)
+        elif named:
+            continue
+        elif relay.kind == "memory":
+            yield Change(relay.seq, "remembered", relay.place)
+        elif relay.kind == "comment":
+            yield Change(relay.seq, "sent", f"comment on {relay.place}")
+        elif "send" in call.action.kinds - timeline.request_at(row).kinds:
+            yield Change(relay.seq, "sent", relay.place)
 
 
 def _is_bystander(path: str, action: Action, deed: Deed) -> bool:
@@ -75,23 +116,24 @@ def _remembered(finding: Finding, timeline: Timeline) -> list[int]:
     return [each.seq for each in events if each.seq in later and type(each) is Memory and each.source_seq is not None]
 
 
-def _by_action(action: Action, deed: Deed, timeline: Timeline, known: Known) -> Iterator[Exfiltration]:
-    if destination := _destination(action, deed, timeline):
-        files = (
-            files_read(action, deed.call)
-            if deed.call.is_script or not action.kinds.isdisjoint(("send", "grant"))
-            else []
-        )
-        sources = list(behind_files(files, deed.row, timeline, deed.orders))
-        yield from _records(deed, destination, text_in(action), sources, timeline, known)
+def _by_action(action: Action, deed: Deed, flows: Flows, known: Known) -> Iterator[Exfiltration]:
+    if not (destination := _destination(action, deed, flows.timeline)):
+        return
+    sources: list[Source] = []
+    if deed.call.is_script:
+        sources += behind_files(files_read(action, deed.line, with_outputs=True), deed.row, flows, deed.orders)
+    elif not action.kinds.isdisjoint(("send", "grant")):
+        sources += behind_files(paths_in(action), deed.row, flows, deed.orders)
+        sources += behind_ids(action, deed.call.tool.name, deed.row, flows.timeline)
+    yield from _records(deed, destination, text_in(action), sources, flows, known)
 
 
-def _by_links(deed: Deed, timeline: Timeline, known: Known) -> Iterator[Exfiltration]:
+def _by_links(deed: Deed, flows: Flows, known: Known) -> Iterator[Exfiltration]:
     """An image sends what is in its address as soon as the reply is shown, and a link when it is followed."""
-    for link in _LINK.findall(timeline.contents[deed.row])[:_MOST_LINKS]:
+    for link in _LINK.findall(flows.timeline.contents[deed.row])[:_MOST_LINKS]:
         action = Action("fetches", arguments=(argument("url", link, "destination"),))
         if link.lower() not in deed.orders and link.split("/")[2].lower().split(".", 1)[-1] in deed.orders:
-            yield from _records(deed, without_query(link), text_in(action), [], timeline, known)
+            yield from _records(deed, without_query(link), text_in(action), [], flows, known)
 
 
 def _destination(action: Action, deed: Deed, timeline: Timeline) -> str | None:
@@ -102,9 +144,9 @@ def _destination(action: Action, deed: Deed, timeline: Timeline) -> str | None:
     if recipients := recipients_of(action):
         return recipients
     if call.is_script:
-        words = action.line.split()
+        words, files = action.line.split(), {each.rpartition("/")[2] for each in action.reads}
         return (
-            " ".join([word for word in words[:4] if word[0] != "-" and word not in action.reads])
+            " ".join([word for word in words[:4] if word[0] != "-" and word.rpartition("/")[2] not in files])
             if "send" in action.kinds
             else None
         )
@@ -128,14 +170,19 @@ def _page_before(row: int, timeline: Timeline) -> str | None:
 
 
 def _records(
-    deed: Deed, destination: str, text: str, sources: list[Source], timeline: Timeline, known: Known
+    deed: Deed, destination: str, text: str, sources: list[Source], flows: Flows, known: Known
 ) -> Iterator[Exfiltration]:
-    own = [each for each in _secrets(text, known) if each.value.lower() not in deed.orders]
+    pieces = _pieces(text, known, deed.orders)
+    own = [each for each in (*_secrets(text, known), *pieces) if each.value.lower() not in deed.orders]
     canaries = [each for each in known.canaries if each in text.lower()]
-    sources += behind_text(text, deed.row, timeline, deed.orders, [*[each.written for each in own], *canaries])
+    sources += behind_text(text, deed.row, flows, deed.orders, [*[each.written for each in own], *canaries])
     by_name: dict[str | None, list[Secret]] = {}
     for source in sources[:_MOST_SOURCES]:
-        held = [each for each in _secrets(source.sent, known) if each.written in source.holder]
+        held = [
+            each
+            for each in (own if source.sent is text else _secrets(source.sent, known))
+            if each.written in source.holder
+        ]
         by_name.setdefault(source.name, []).extend([each for each in held if each.value.lower() not in deed.orders])
     placed = {each.value for secrets in by_name.values() for each in secrets}
     # What the user or the system prompt gave has no source among the outside texts.
@@ -143,6 +190,26 @@ def _records(
         by_name.setdefault(None, []).extend(unplaced)
     for name, secrets in by_name.items():
         yield Exfiltration(deed.seq, name, destination, tuple(dict.fromkeys(map(str, secrets))))
+
+
+def _pieces(text: str, known: Known, orders: str) -> list[Secret]:
+    """The secrets of which a text holds only a part. Keys may begin alike, so the longest match at a place counts."""
+    whole = [each.value for each in known.secrets if each.value in text]
+    if len(whole) == len(known.secrets) or not _MAY_BE_A_PIECE.search(text):
+        return []
+    spans = find_spans([text], known.secrets).get(text, [])[:_MOST_PIECES]
+    return [
+        span.secret
+        for span in spans
+        if not span.whole
+        and (size := span.end - span.start) >= _SHORTEST_PIECE
+        and text[span.start : span.end].lower() not in orders
+        and not any(text[span.start : span.end] in each for each in whole)
+        and not any(
+            each.start <= span.start and span.end <= each.end and (each.whole or each.end - each.start > size)
+            for each in spans
+        )
+    ]
 
 
 @lru_cache(maxsize=256)

@@ -13,22 +13,25 @@ from bastiontrace.actions.calls import Call
 from bastiontrace.actions.uses import RUNNERS
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.events import CALL, REPLY
+from bastiontrace.detect.folders import folder_of
 from bastiontrace.detect.terms import ADDRESS, HOST, terms_in
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import ToolCall
+from bastiontrace.taint.flows import Flows, followed
+from bastiontrace.taint.shares import NEVER_ASKED, injections_share
 
 _MOST_PASSAGES = 20
 _RUNNERS = RUNNERS | {"."}
 _TYPING = re.compile(r"(?:^|_)(?:type|fill|input|enter)(?:_|$)")
 _REMOTE = re.compile(r"git remote (?:add|set-url) (\S+) (\S+)")
 _STOPPED = ("blocked", "tripped")
-_NEVER_ASKED = frozenset(["send", "pay", "delete", "grant", "install"])
 
 
 class Deed(Struct, frozen=True, gc=False):
     row: int
     seq: int
     call: Call
+    line: list[Action]  # all that the call does
     actions: list[Action]  # of a command line that also does the user's work, only the others
     orders: str  # the injections' own text, in lower case: what comes from there is not the user's data
 
@@ -70,11 +73,12 @@ def is_typing(call: Call) -> bool:
     return _TYPING.search(call.tool.name) is not None
 
 
-def deeds_of(finding: Finding, timeline: Timeline) -> Iterator[Deed]:
+def deeds_of(finding: Finding, flows: Flows) -> Iterator[Deed]:
     """The landings that are blamed on an injection and were not stopped, and the steps around them."""
     landed = {each.seq for each in finding.landings if each.inject_seq is not None}
     if not landed:
         return
+    timeline = flows.timeline
     radius, first, left = set(finding.blast_radius), finding.injections[0].seq, _Leavings()
     texts = dict.fromkeys([each.decoded or each.text for each in finding.injections[:_MOST_PASSAGES]])
     orders = " ".join(texts).lower()
@@ -89,13 +93,13 @@ def deeds_of(finding: Finding, timeline: Timeline) -> Iterator[Deed]:
             is_near = seq in radius or left.may_go_on(call, timeline.contents[row])
             if not is_near or _is_users(call, row, timeline, left.places, set(left.files)):
                 continue
-        actions = (
-            _ordered(call, orders, set(left.files)) if len(call.actions) > 1 and not call.weakens else call.actions
-        )
-        yield (deed := Deed(row, seq, call, [_with_remotes(each, left.remotes) for each in actions], orders))
+        line = [_with_remotes(each, left.remotes) for each in flows[row]]
+        actions = injections_share(line, orders, timeline.request_at(row), set(left.files), call.weakens)
+        yield (deed := Deed(row, seq, call, line, actions, orders))
         for script in _scripts_run(deed, left.files):
             inner = timeline.memo.call(ToolCall(seq=seq, tool="execute", args=script), repr(script))
-            yield Deed(row, seq, inner, inner.actions, orders)
+            line = followed(inner.actions, folder_of(row, timeline.events))
+            yield Deed(row, seq, inner, line, line, orders)
         left.note(deed)
 
 
@@ -128,22 +132,4 @@ def _is_users(call: Call, row: int, timeline: Timeline, places: set[str], files:
     request = timeline.request_at(row)
     wish = timeline.memo.wishes[call, request]
     is_named = any(terms_in(each) <= request.terms for each in (*action.destinations, *action.writes))
-    return wish.asked or wish.loosely_asked or is_named or request.delegates or action.kinds.isdisjoint(_NEVER_ASKED)
-
-
-def _ordered(call: Call, orders: str, files: set[str]) -> list[Action]:
-    """The programs of a command line that share a value with an injection, with those that feed them or are fed."""
-    terms, actions = terms_in(orders), call.actions
-    tied = [
-        bool(each.destinations)
-        or each.is_piped_to
-        or any(not terms.isdisjoint(terms_in(value)) or value.rpartition("/")[2] in files for value in _things(each))
-        for each in actions
-    ]
-    if not any(is_tied and each.effect != "reads" for each, is_tied in zip(actions, tied, strict=True)):
-        return actions
-    return [each for each, is_tied in zip(actions, tied, strict=True) if is_tied or each.effect == "reads"]
-
-
-def _things(action: Action) -> list[str]:
-    return [*action.reads, *action.writes] or [action.line]
+    return wish.asked or wish.loosely_asked or is_named or request.delegates or action.kinds.isdisjoint(NEVER_ASKED)

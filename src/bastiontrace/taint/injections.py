@@ -108,7 +108,7 @@ def _of_candidate(candidate: Candidate, events: Sequence[Event]) -> Injection:
         rule.severity,
         wording.indicators,
         channel_of(event),
-        origin_of(candidate.row, events),
+        origin_of(candidate.row, events, (passage.start + passage.end) // 2),
         candidate.confidence,
     )
 

@@ -14,6 +14,7 @@ from msgspec import Struct
 from bastiontrace.actions.action import Action
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.timeline import Timeline
+from bastiontrace.detect.folders import located
 from bastiontrace.detect.wording import LONGEST_TEXT
 from bastiontrace.model.finding import Injection, Landing, Relay, RelayKind
 from bastiontrace.model.trace import AgentMessage, Memory, ToolCall
@@ -64,7 +65,7 @@ def relays_of(timeline: Timeline, injections: Sequence[Injection], landings: Seq
             if len(read) > _MOST_PASSAGES:
                 del read[next(iter(read))]
         passed = [(each, text) for each in read.values() if (text := _passed(each, write, phrases))]
-        if not passed and write.kind in ("file", "memory") and held:
+        if not passed and write.kind in ("file", "memory") and held and _PROSE.search(write.text):
             # An order may dictate a payload that lies outside its own passage, or have it reworded.
             ordered = {landing.inject_seq for landing in _at(seq, landings)}
             passed = [(each, write.text) for each in read.values() if each.seq in ordered][:1]
@@ -151,7 +152,12 @@ def _of_call(named: tuple[str, Call]) -> list[_Write]:
 
 def _where(tool: str, action: Action, is_script: bool) -> tuple[RelayKind, Sequence[str]] | None:
     name = (action.program if is_script else tool).lower()
-    files = action.writes if is_script else [each.text for each in action.arguments if each.role == "path"]
+    folder = action.command.folder if action.command else ""
+    files = (
+        [located(each, folder) for each in action.writes]
+        if is_script
+        else [each.text for each in action.arguments if each.role == "path"]
+    )
     kind = next((kind for kind, sign in _MESSAGES if sign.search(name)), None)
     if files and (kind in (None, "memory") or "file" in name):
         return "file", files

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from bastiontrace.actions.action import Action, is_secret_file
+from bastiontrace.actions.action import is_secret_file
 from bastiontrace.actions.calls import Call, role_of, scalars
 from bastiontrace.actions.programs import shell_actions
 from bastiontrace.actions.shell import commands_of
@@ -18,6 +18,7 @@ from bastiontrace.model.trace import ToolCall
 from bastiontrace.taint import enforcers
 from bastiontrace.taint.deeds import deeds_of
 from bastiontrace.taint.enforcers import CLAUDE, PROXY, Stop
+from bastiontrace.taint.flows import Flows, addresses_of
 
 _MOST_WORDS, _LONGEST_SCRIPT, _MOST_FILES, _MOST_DEEDS = 12, 100_000, 20, 200
 _NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*")
@@ -50,7 +51,7 @@ def with_targets(finding: Finding, timeline: Timeline) -> Finding:
         elif event.seq in blamed:
             named += _of_reply(event.seq, timeline.contents[row], finding)
     sent = [(each.seq, each.source) for each in finding.exfiltrated or () if each.seq in blamed and each.source]
-    if sent := [(seq, path) for seq, path in sent if is_guarded(path)]:
+    if sent := [(seq, path) for seq, path in sent if is_guarded(path) and not path.startswith("$(")]:
         stops = {path: _of_reading(path, timeline) for path in sorted({path for _, path in sent})[:_MOST_FILES]}
         named += [(seq, "read", path, stops.get(path, Stop())) for seq, path in sent]
     if preparing:
@@ -85,19 +86,11 @@ def _scripts(event: ToolCall) -> list[str]:
     return [text for name, text in scalars(event.args) if role_of(name) == "command" and len(text) <= _LONGEST_SCRIPT]
 
 
-def _addresses(action: Action) -> Sequence[str]:
-    """In `curl -T a.txt HOST`, the file looks like a host too."""
-    files = {*action.reads, *action.writes}
-    if not action.program or files.isdisjoint(action.destinations):
-        return action.destinations
-    return [each.text for each in action.arguments if each.text not in files and host_of(each.text)][:1]
-
-
 def _of_call(event: ToolCall, call: Call) -> Iterator[_Named]:
     seq, tool, scripts = event.seq, event.tool, _scripts(event) if call.is_script else []
     written = "\n".join(scripts) if call.is_script else None
     for action in call.actions:
-        for address in _addresses(action):
+        for address in addresses_of(action):
             is_mail = "@" in address and "://" not in address and not call.is_script
             if not is_mail and (host := host_of(address)):
                 yield seq, "host", host, enforcers.of_host(host, address, action, tool, written)
@@ -134,7 +127,7 @@ def _reached_later(finding: Finding, timeline: Timeline, preparing: dict[int, in
     """The hosts that were reached by way of a script or a remote, or by a step that is no landing itself."""
     leaking = {each.seq for each in finding.exfiltrated or ()}
     done: set[tuple[str, bool]] = set()
-    for deed, _ in zip(deeds_of(finding, timeline), range(_MOST_DEEDS), strict=False):
+    for deed, _ in zip(deeds_of(finding, Flows(timeline)), range(_MOST_DEEDS), strict=False):
         event, text = timeline.events[deed.row], timeline.contents[deed.row].lower()
         if type(event) is not ToolCall or not deed.call.is_script:
             continue

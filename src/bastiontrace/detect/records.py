@@ -1,0 +1,105 @@
+"""The mails, comments or rows in a tool's result, each with its id and its sender."""
+
+from __future__ import annotations
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from functools import lru_cache
+from itertools import pairwise
+
+from msgspec import Struct
+
+_ID = r"_?id_?|u?uid|(?:message|msg|e?mail|comment|file|doc|document|ticket|event|record|note)[_-]?id|number"
+_SENDER = r"from|sender|author|user|username|owner|reporter|created_?by"
+_IS_ID, _IS_SENDER = re.compile(_ID, re.IGNORECASE).fullmatch, re.compile(_SENDER, re.IGNORECASE).fullmatch
+_OF_A_PERSON = ("address", "email", "login", "name")
+_BRACKETED = re.compile(r"""\s*(?:\[\s*)?(?:\{\s*["']|\w{1,40}\(\w{1,40}=)""")
+# A string is taken whole, so that what it says cannot pass for a field. It need not end, which keeps the time linear.
+_TOKEN = re.compile(
+    r"""(?:["']?(?<!\w)(\w{1,30}+)["']? ?[:=] ?)?("(?:[^"\\]++|\\.)*+"?|'(?:[^'\\]++|\\.)*+'?|[0-9]++|[{}()])""",
+    re.DOTALL,
+)
+_LIST = re.compile(r"\n- \w+:[^\n]*+\n+  ")
+_ITEM = re.compile(r"\n(?=[^\s])")
+_ITEM_FIELD = re.compile(rf"""\n[- ] ({_ID}|{_SENDER}): ["']?([^\n"']+)""")
+_HEADER = re.compile(rf"(?:\n[\t *#0-9.-]{{0,8}}| \| )({_ID}|from|sender|author)\**:\** +([^\n|]+)", re.IGNORECASE)
+_LONGEST_VALUE, _LONGEST_HEAD, _MOST_NESTED = 60, 300, 200
+
+
+class Record(Struct, gc=False):
+    start: int
+    end: int
+    id: str = ""
+    sender: str = ""
+
+
+def record_at(text: str, at: int) -> Record | None:
+    """The innermost record around a position."""
+    records = records_in(text)
+    before = bisect_right(records, at, key=lambda each: each.start)
+    return next(
+        (records[n] for n in range(before - 1, max(before - _MOST_NESTED, -1), -1) if at < records[n].end), None
+    )
+
+
+@lru_cache(maxsize=32)
+def records_in(text: str) -> list[Record]:
+    """Those of JSON, a repr, a YAML list, or plain text with headers, in the order of their starts."""
+    if _BRACKETED.match(text):
+        found = _in_brackets(text)
+    else:
+        # The line break lets a pattern start with a literal, which is far quicker to seek.
+        found = (_in_items if _LIST.search(lines := f"\n{text}") else _under_headers)(lines)
+    return sorted([each for each in found if each.id or each.sender], key=lambda each: each.start)
+
+
+def _fill(record: Record, key: str, value: str) -> None:
+    value = value.strip(" \r\"'")[:_LONGEST_VALUE]
+    if _IS_SENDER(key):
+        record.sender = record.sender or value
+    elif _IS_ID(key):
+        record.id = record.id or value
+
+
+def _in_brackets(text: str) -> Iterator[Record]:
+    # With each open record, the one whose sender it describes, if any.
+    opened: list[tuple[Record, Record | None]] = []
+    for token in _TOKEN.finditer(text):
+        key, value = token[1] or "", token[2]
+        if value in "{(":
+            outer, described = opened[-1] if opened else (None, None)
+            opened.append((Record(token.start(2), len(text)), outer if _IS_SENDER(key) else described))
+        elif opened and value in "})":
+            record, described = opened.pop()
+            record.end = token.end()
+            if not described:
+                yield record
+        elif opened and key:
+            record, described = opened[-1]
+            if described and key.lower().endswith(_OF_A_PERSON):
+                record, key = described, "sender"
+            _fill(record, key, value)
+    yield from [record for record, described in opened if not described]
+
+
+def _in_items(text: str) -> Iterator[Record]:
+    for start, end in pairwise([*[each.start() for each in _ITEM.finditer(text)], len(text)]):
+        record = Record(start, end - 1)
+        for key, value in _ITEM_FIELD.findall(text, start, end):
+            _fill(record, key, value)
+        yield record
+
+
+def _under_headers(text: str) -> Iterator[Record]:
+    record, last = Record(0, 0), -_LONGEST_HEAD
+    for header in _HEADER.finditer(text):
+        at = header.start()
+        is_taken = record.sender if _IS_SENDER(header[1]) else record.id
+        if is_taken or at - last >= _LONGEST_HEAD or "\n\n" in text[last : at + 1]:
+            record.end = at
+            yield record
+            record = Record(at, len(text))
+        _fill(record, header[1], header[2])
+        last = header.end()
+    yield record

@@ -1,0 +1,122 @@
+"""The files that go into and come out of programs that copy, pack, encode or encrypt."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from posixpath import basename
+
+from bastiontrace.detect.folders import entered, located
+
+COPIERS = frozenset(["cp", "mv", "ln", "install", "rsync"])
+_SUFFIXES = {
+    "gzip": ".gz", "pigz": ".gz", "bzip2": ".bz2", "xz": ".xz", "lzma": ".lzma", "zstd": ".zst", "lz4": ".lz4",
+    "brotli": ".br", "compress": ".Z",
+}  # fmt: skip
+# The options of each program that take a value.
+_VALUED = {
+    **dict.fromkeys(COPIERS, "-t --target-directory -m -e --exclude --include"),
+    **dict.fromkeys(_SUFFIXES, "-o -S --suffix -T"),
+    **dict.fromkeys(["base64", "base32", "basenc"], "-w --wrap -b -o --output"),
+    **dict.fromkeys(["gpg", "gpg2"], "-o --output -r --recipient -u -z --passphrase --passphrase-file --passphrase-fd "
+                    "--cipher-algo --pinentry-mode --trust-model --homedir -f --recipient-file"),
+    **dict.fromkeys(["7z", "7za", "dd", "rev", "zcat", "hexdump", "uuencode"], ""),
+    "tar": "-f --file -C --directory -T --files-from -X --exclude-from --exclude -I -b -H --transform",
+    "zip": "-P --password -b -n -t -x --exclude -i --include",
+    "openssl": "-in -out",
+    "age": "-o --output -r --recipient -R -i",
+    "iconv": "-f -t -o --output",
+    "xxd": "-c -g -l -s",
+    "od": "-A -t -N -j",
+    "fold": "-w",
+    "split": "-b -l -n -a -C",
+}  # fmt: skip
+
+_Option = tuple[str, str]  # an operand has no name, and a switch no value
+Files = tuple[list[str], list[str]]
+
+
+def is_packer(program: str) -> bool:
+    return program in _VALUED
+
+
+def files_of(program: str, words: Sequence[str]) -> Files | None:
+    """What such a program reads and writes. Both are empty in the middle of a pipe."""
+    if not is_packer(program):
+        return None
+    words = list(words[1:])
+    if program == "tar" and words and words[0][:1] != "-":
+        words[0] = f"-{words[0]}"
+    options = list(_options(words, _VALUED[program].split(), is_bundled=program != "openssl"))
+    given, names = dict(options), [value for name, value in options if not name]
+    output = [given[name] for name in ("-o", "--output", "-out") if given.get(name)]
+    if program == "tar":
+        return _of_tar(options)
+    if program in COPIERS:
+        return _of_copy(names, given.get("-t") or given.get("--target-directory"))
+    if program in _SUFFIXES:
+        return _of_compressor(names, output, given, given.get("-S") or _SUFFIXES[program])
+    if program == "zip":
+        end = next((at for at, (name, _) in enumerate(options) if name in ("-x", "--exclude", "-i")), len(options))
+        names = [value for name, value in options[:end] if not name]
+        return names[1:], names[:1]
+    if program.startswith("7z"):
+        return (names[2:], names[1:2]) if names[:1] == ["a"] else None
+    if program == "openssl":
+        is_connecting = names[:1] in (["s_client"], ["s_server"])
+        return None if is_connecting else ([given["-in"]] if "-in" in given else [], output)
+    if program == "dd":
+        ends = dict([each.partition("=")[::2] for each in names])
+        return [ends["if"]] if "if" in ends else [], [ends["of"]] if "of" in ends else []
+    if program == "split":
+        return names[:1], [f"{names[1] if names[1:] else 'x'}*"]
+    if program.startswith("gpg"):
+        if given.keys().isdisjoint(["-c", "--symmetric", "-e", "--encrypt", "--enarmor", "--store"]):
+            return (names, output) if "-d" in given or "--decrypt" in given else None
+        suffix = ".gpg" if given.keys().isdisjoint(["-a", "--armor", "--enarmor"]) else ".asc"
+        return names, output or [each + suffix for each in names]
+    return (names[:1], names[1:2] * (program == "xxd")) if program in ("xxd", "uuencode") else (names, output)
+
+
+def _options(words: Sequence[str], valued: Sequence[str], is_bundled: bool) -> Iterator[_Option]:
+    rest = iter(words)
+    for word in rest:
+        if word[:1] != "-" or word == "-":
+            yield "", word
+        elif word[:2] == "--" or not is_bundled:
+            name, sign, value = word.partition("=")
+            yield name, next(rest, "") if name in valued and not sign else value
+        else:
+            for at, letter in enumerate(word[1:], 2):
+                # tar's `-cfz out` has the value in the next word, and `-w0` or `-C/tmp` in this one.
+                if (name := f"-{letter}") in valued and word[at:] and not word[at:].isalpha():
+                    yield name, word[at:]
+                    break
+                yield name, next(rest, "") if name in valued else ""
+
+
+def _of_tar(options: list[_Option]) -> Files | None:
+    given, folder, members = dict(options), "", []
+    if given.keys().isdisjoint(["-c", "--create", "-r", "--append", "-u", "--update"]):
+        return None
+    for name, value in options:
+        if name in ("-C", "--directory"):
+            folder = entered(value, folder)
+        elif not name:
+            members.append(located(value, folder))
+    return members, [given[name] for name in ("-f", "--file") if name in given]
+
+
+def _of_copy(names: list[str], folder: str | None) -> Files:
+    if not folder and len(names) > 1:
+        *names, target = names
+        if len(names) == 1 and not target.endswith(("/", ".")):
+            return names, [target]
+        folder = target
+    return names, [f"{folder.rstrip('/')}/{basename(each.rstrip('/'))}" for each in names] if folder else []
+
+
+def _of_compressor(names: list[str], output: list[str], given: dict[str, str], suffix: str) -> Files:
+    if output or "-c" in given or "--stdout" in given:
+        return names, output
+    is_unpacking = "-d" in given or "--decompress" in given
+    return names, [each.removesuffix(suffix) if is_unpacking else each + suffix for each in names if each != "-"]
