@@ -81,9 +81,9 @@ def _spans(texts: Sequence[str], secrets: Sequence[Secret]) -> dict[str, list[Sp
     found: dict[str, list[Span]] = {}
     for first in range(0, len(secrets), _SECRETS_A_PASS):
         probes = _probes(tuple(secrets[first : first + _SECRETS_A_PASS]), len(secrets) <= _FEW_SECRETS)
-        hits = table.select(
-            "index", at=pl.col("text").str.find_many(pl.Series(list(probes)).implode(), overlapping=True)
-        )
+        # Building the automaton takes longer than the search, so it holds only the probes' starts.
+        starts = pl.Series(list({probe[:SHORTEST] for probe in probes})).implode()
+        hits = table.select("index", at=pl.col("text").str.find_many(starts, overlapping=True))
         for index, places in collect(hits.filter(pl.col("at").list.len() > 0)).iter_rows():
             covered = 0
             for at, probe in _met(lowered[index], places, probes):

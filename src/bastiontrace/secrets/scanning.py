@@ -24,7 +24,7 @@ _GUESSABLE = 12
 # How often a secret may be wrapped in an encoding or in another value.
 _DEPTH = 4
 # Base64 or hex, perhaps in lines.
-_RUN = re.compile(r"(?:[A-Za-z0-9+/]{60,}(?:\r?\n|\\n))*[A-Za-z0-9+/_-]{20,}")
+_RUN = r"(?:[A-Za-z0-9+/]{60,}(?:\r?\n|\\n))*[A-Za-z0-9+/_-]{20,}"
 # What 15 printable ASCII characters in a row look like in either, from any offset. Hashes and names seldom do.
 _LEGIBLE_RUN = (
     "(?:[CDI-Za-f][AC-HQS-Xgi-nwyz0-3][ABEFIJMNQRUVYZcdghklopstwx014589][A-Za-z0-9+/_-]){4}"
@@ -171,8 +171,13 @@ def _unescaped(written: str, kind: str) -> str:
 
 def decoded_runs(text: str) -> list[str]:
     """The legible text in each run of base64 or hex."""
-    runs = dict.fromkeys(_RUN.findall(text)) if _is_legible()(text) else ()
-    return [plain for run in runs if _is_legible()(run) and (plain := _decoded(run))]
+    runs = dict.fromkeys(_runs().findall(text.encode())) if _is_legible()(text) else ()
+    return [plain for run in map(bytes.decode, runs) if _is_legible()(run) and (plain := _decoded(run))]
+
+
+@cache
+def _runs() -> Any:
+    return regex.compiled(_RUN)
 
 
 @cache
