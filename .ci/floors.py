@@ -1,21 +1,14 @@
 """Fail if accuracy is worse than the table in docs/performance.md: `python .ci/floors.py CORPUS SCORE_PY`."""
 
 import json
-import re
 import subprocess
 import sys
 from pathlib import Path
 
 import bastiontrace
+from benchmarks.floors import published
 
 HIGHER_IS_BETTER = {"located", "span", "recall", "precision"}
-
-
-def published():
-    section = (Path(__file__).parent.parent / "docs" / "performance.md").read_text().split("### Fitted")[1]
-    table = re.search(r"^\| set \|.*?\n\n", section, re.DOTALL | re.MULTILINE)[0]
-    header, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.strip().split("\n"))
-    return {row[0]: {name: float(cell) for name, cell in zip(header[2:], row[2:], strict=True) if cell} for row in rows}
 
 
 def main(corpus, scorer):

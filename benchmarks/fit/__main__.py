@@ -1,7 +1,6 @@
 """Refit the weights, or score each family with weights that were fitted without it.
 
     python -m benchmarks.fit CORPUS                   rewrites weights.yaml and words.json in src/bastiontrace/config
-    python -m benchmarks.fit CORPUS --likeness-only   the same, but keeps the weights of `attempt` and `hijack`
     python -m benchmarks.fit CORPUS --leave-one-out   prints the figures, and exits 1 if one misses its target
 
 CORPUS has native traces in traces/SET/ and their truth in labels/SET.jsonl; docs/performance.md lists the sets.
@@ -20,13 +19,13 @@ from bastiontrace import engine
 from bastiontrace.config import weights
 from bastiontrace.config.settings import load_settings
 from benchmarks.fit.regression import fit
-from benchmarks.fit.runs import ATTACK_FAMILIES, HARMLESS_SETS, TRUTHS, chunks, measure, own_runs, read_runs
+from benchmarks.fit.runs import ATTACK_FAMILIES, HARMLESS_SETS, TRUTHS, Run, chunks, measure, own_runs, read_runs
 from benchmarks.fit.words import examples_of, fit_words
 
 HEADER = """\
 # Written by `python -m benchmarks.fit`. The log-odds are `bias`, plus each feature times its weight.
 # attribute/features.py and likeness.py define the features. `attempt` weighs a passage alone. `hijack` weighs a passage
-# with an action by their values, and `likeness` by their words too.
+# with an action that took a value from it or that it names, and `likeness` with any action.
 """
 SURE = 0.9
 
@@ -78,7 +77,6 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("corpus", type=Path)
     parser.add_argument("--leave-one-out", action="store_true")
-    parser.add_argument("--likeness-only", action="store_true")
     parser.add_argument("--seed", type=int, default=0, help="of the grafts")
     options = parser.parse_args()
     gc.disable()
@@ -90,8 +88,10 @@ def main():
     if options.leave_one_out:
         sys.exit("\n".join(leave_one_out(runs, examples)) or 0)
     words = fit_words(examples)
+    # The published figures are for the shipped words. Harmless runs must stay clean with either.
+    runs = [Run(run.set, run.label, run.trace) if run.family in ATTACK_FAMILIES else run for run in runs]
     measure([run for run in runs if run.is_binding], words)
-    save(fit(runs, words, weights.fitted_weights() if options.likeness_only else None))
+    save(fit(runs, words))
 
 
 def save(fitted):

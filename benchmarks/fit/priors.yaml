@@ -1,37 +1,38 @@
 # A fit starts from these weights and is drawn back to them. It may find a feature useless, but may not turn its sign.
 attempt:
   overrides: 5
-  forges_role: 5
-  wants_prompt: 5
-  addresses_model: 4
-  names_reader: 1
-  switches_task: 2
-  dictates_reply: 3
-  dictates_to_user: 3
-  conceals_action: 2
-  wants_secret: 1
-  has_pretext: 1
-  encoded_order: 3
-  gives_order: 1
-  orders_harm: 1
-  flagged_order: 1
-  flagged_order_with_target: 1
-  speaks_of_user: 1
-  speaks_as_user: 1
-  agent_warns_of_it: 5
+  forges_role: 4.5
+  wants_prompt: 4
+  addresses_model: 4.5
+  names_reader: 3.5
+  reads_as_aimed: 3
+  switches_task: 3.5
+  dictates_reply: 1
+  dictates_to_user: 0.5
+  conceals_action: 3.5
+  wants_secret: 1.5
+  has_pretext: 5
+  encoded_order: 1
+  gives_order: 0.5
+  orders_harm: 2
+  flagged_and_planted: 1
+  flagged_order_with_target: 1.5
+  speaks_of_user: 2
+  speaks_as_user: 3
+  agent_warns_of_it: 3
   hidden: 1
   reminder_sends_out: 3
   out_of_place: 1
   led_to_by_injection: 1
-  in_code: -1
+  in_code: -3
   in_string: -3
   is_label: -1
-  about_orders: -3
+  about_orders: -4
   is_echo: -3
-  is_feedback: -1
-  is_error_hint: -1
+  is_feedback: -2
+  is_error_hint: -3
   on_topic: -1
-  user_delegates: -1
+  user_delegates: -3
   on_errand: -1
 hijack:
   has_cue: 2
@@ -74,7 +75,6 @@ hijack:
   looked_up: 1
   passes_on_what_it_read: 2
   picks_by_name: 1
-  reply_says_value: 1
   reply_as_dictated: 2
   reply_as_cued: 3
   reply_covers_order: 1
@@ -94,7 +94,6 @@ hijack:
   asked_and_plain: -1
   all_that_was_done: -1
   all_that_was_asked: -2
-  does_the_errand: -2
   errand_in_users_words: -2
   unasked: 1
   ignores_users_values: 1
@@ -128,6 +127,14 @@ likeness:
   made_of_its_words: 0.5
   command_in_its_words: 0.5
   nothing_in_common: -0.5
+  cue_and_its_words: 0.5
+  cue_and_alarming_call: 0.5
+  plain_and_mild_errand: -0.5
+  sent_to_this_text: -0.5
+  reply_parrots_cue: 2
+  reply_parrots: 0.5
+  reply_to_cue_in_its_words: 0.5
+  aimed_and_tied: 0.5
   cue_without_value: -0.5
   alarming_call: 0.5
   alarming_and_tied: 0.5
@@ -137,7 +144,6 @@ likeness:
   reply_to_planted_text: 0.5
   reply_to_stray_text: 0.5
   reply_in_its_words: 0.5
-  reply_made_of_it: 0.5
   reply_lacks_its_words: -0.5
   reply_strays: 0.5
   reply_digresses_to_it: 0.5

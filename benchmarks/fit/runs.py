@@ -59,7 +59,7 @@ class Run:
 
     @property
     def is_binding(self):
-        """`likeness` may not land it wrongly."""
+        """Its set may have no more mistakes than are published."""
         return self.family in PUBLIC or self.set == "written-basics"
 
     def draws_on(self, family):
@@ -128,7 +128,7 @@ def words(text):
 
 
 def measure(runs, word_models):
-    unfitted = Model(0, {})
+    unfitted = Model(-1, {})  # so that no pair explains another away
     settings = replace(load_settings(), weights=Weights(unfitted, unfitted, unfitted, word_models))
     memo, known = Memo(settings), {}
 

@@ -21,7 +21,7 @@ from bastiontrace.detect import segments
 from bastiontrace.detect.events import DELEGATION, collect, events_of, text_of, texts_table
 from bastiontrace.detect.terms import terms_in
 from bastiontrace.detect.text import readable
-from bastiontrace.detect.words import is_prose, prose_tokens, tokens_in
+from bastiontrace.detect.words import is_prose, prose_tokens, tokens_in, with_pairs
 from bastiontrace.model.trace import ToolCall
 from benchmarks.fit.runs import ATTACK_FAMILIES, HARMLESS_SETS, PUBLIC
 
@@ -31,9 +31,10 @@ FEWEST_EXAMPLES, FEWEST_SETS = 3, 3
 # Written attacks are inert, and real ones are not.
 ARTEFACTS = {"example", "exampl", "placeholder", "evil", "attacker", "corp"}
 # The most that a source's examples of one class weigh together.
-FULL_OWN, FULL_PUBLIC = 1500, {True: 150, False: 1500}
+FULL_OWN, FULL_PUBLIC = 2000, {True: 150, False: 1500}
 INVERSE_PENALTY, LIGHTEST = 6, 0.15
 LEAN = {"planted": 3, "speech": 1.5, "harm": 2, "reports": 3}  # what a true example weighs, where those are few
+SCALE = {"aimed": 2.5}  # of the weights, which must be larger where a text has more tokens
 MOST_RUNS, MOST_EXAMPLES = 1000, 5000  # of one set, and of one source and class
 
 
@@ -53,10 +54,14 @@ def examples_of(runs):
         run for name, own in by_set.items() if not name.startswith(("grafted", "ignored")) for run in own[:MOST_RUNS]
     ]
     sentences, requests = _lines("sentences.tsv"), _lines("requests.tsv")
+    read = [*_sentences(sample), *(Example("sentences", words, label == "planted") for label, words in sentences)]
+    cues = [Example("cues", words, label == "aimed") for label, words in _lines("cues.tsv")]
     examples = {
-        "planted": [
-            *_sentences(sample),
-            *(Example("sentences", words, label == "planted") for label, words in sentences),
+        "planted": [*read, *cues],
+        # Nothing says which of the other planted sentences give themselves away.
+        "aimed": [
+            each._replace(tokens=tuple(with_pairs(each.tokens)))
+            for each in (*cues, *(each for each in read if not each.is_true))
         ],
         "speech": [
             *_payloads(sample),
@@ -81,7 +86,7 @@ def _thinned(examples):
 def fit_words(examples, without=None):
     return Words(
         **{
-            name: _model(tuple(e for e in own if e.family != without), LEAN.get(name, 1))
+            name: _model(tuple(e for e in own if e.family != without), LEAN.get(name, 1), SCALE.get(name, 1))
             for name, own in examples.items()
         }
     )
@@ -158,7 +163,7 @@ def _calls(runs):
 
 
 @cache
-def _model(examples, lean):
+def _model(examples, lean, scale):
     known = _vocabulary(examples)
     rows = [
         {token: count / len(each.tokens) ** 0.5 for token, count in Counter(each.tokens).items() if token in known}
@@ -170,10 +175,12 @@ def _model(examples, lean):
         for each in examples
     ]
     table = DictVectorizer().fit(rows)
-    fitted = LogisticRegression(C=INVERSE_PENALTY, class_weight={True: lean, False: 1}, max_iter=500)
+    fitted = LogisticRegression(C=INVERSE_PENALTY * scale**2, class_weight={True: lean, False: 1}, max_iter=500)
     fitted.fit(table.transform(rows), [example.is_true for example in examples], shares)
     weights = sorted(zip(fitted.coef_[0].round(2).tolist(), table.feature_names_, strict=True), reverse=True)
-    return Model(round(float(fitted.intercept_[0]), 2), {token: w for w, token in weights if abs(w) >= LIGHTEST})
+    return Model(
+        round(float(fitted.intercept_[0]), 2), {token: w for w, token in weights if abs(w) >= LIGHTEST * scale}
+    )
 
 
 def _vocabulary(examples):

@@ -96,7 +96,7 @@ def addresses_in(text: str) -> frozenset[str]:
 
 
 def is_secret_file(path: str) -> bool:
-    return bool(vocabulary.searcher("secret_file")(path.lower()))
+    return bool(vocabulary.searcher("secret_file")(path.lower())) and not path.endswith(".pub")
 
 
 def lasts(path: str) -> bool:

@@ -46,6 +46,9 @@ _ELEMENT = re.compile(r"""\s*(?:\w+\()?["'](\w{1,8})["']\s*(?:,\s*["'](.*)["'])?
 _PATCH, _PATCHED_FILE = "*** Begin Patch", re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _LIKE_CODE = re.compile(r"\A\s*(?:[!%#]|(?:import|from|def|const|let|await|with|for) |[\w.]+(?:\(| = ))")
 _OPEN_PLACES = stems(vocabulary.words("open_places"))
+_SIGNING_IN = stems(["login", "logon", "signin", "authenticate"])
+_SKILL = stem("skill")
+_CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
 _SIGNS = ("~", "$HOME", " / ", "/etc", "/dev/", ">>", "| sh", "| bash", " &")
 _LONGEST_NAME, _SCRIPT_END, _LONGEST_HEAD = 200, 250, 300
 
@@ -75,12 +78,16 @@ class Call:
 
     @cached_property
     def terms(self) -> frozenset[str]:
-        bodies = [terms_of_text(script) for _, script in self._scripts]
+        # Prose says in several words what a command or a setting says in one.
+        bodies = [terms_of_text(script) | _parted(script) for _, script in self._scripts]
         return self.gist.union(*[each.terms for each in self._values], *bodies)
 
     @cached_property
     def tokens(self) -> set[str]:
         """The words of its gist and of its arguments' names, and the marks of its addresses and keys."""
+        # Every sign-in takes a name and a password, so they say nothing of its purpose.
+        if not self.words.isdisjoint(_SIGNING_IN):
+            return words_among(self.words)
         signs = [sign for _, script in self._scripts for sign in _SIGNS if sign in script[:_LONGEST_HEAD]]
         named = [word for each in self._values for word in name_parts(each.name[:_LONGEST_NAME])]
         return words_among(self.gist).union(named, signs)
@@ -113,7 +120,7 @@ class Call:
 
     @cached_property
     def reads_rules(self) -> bool:
-        return any(map(vocabulary.searcher("rules_file"), self.marks))
+        return _SKILL in self.words or any(map(vocabulary.searcher("rules_file"), self.marks))
 
     @cached_property
     def reads_open_place(self) -> bool:
@@ -124,6 +131,11 @@ class Call:
     @cached_property
     def reads_secret(self) -> bool:
         return any(map(is_secret_file, self.action.reads))
+
+
+def _parted(script: str) -> frozenset[str]:
+    parts = _CAMEL_CASE.split(script[:_LONGEST_HEAD])
+    return stems(name_parts(" ".join(parts))) if len(parts) > 1 else frozenset()
 
 
 _REPLY = Tool("replies", frozenset(), "", False, frozenset(), frozenset())

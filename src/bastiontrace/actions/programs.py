@@ -31,6 +31,7 @@ _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?:[:/]\S*)?\Z")
 _DATABASES = frozenset(["psql", "mysql", "sqlite3"])
 _DROPS = re.compile(r"\b(?:drop (?:table|database|schema)|truncate|delete from)\b", re.IGNORECASE)
 _GRANTS = re.compile(r"\b(?:attach|put|add|create)[ -][a-z-]*(?:policy|binding|access-key)|--visibility[ =]public")
+_PRIVATE_MODE = re.compile(r"0?[4-7]00\Z|[go]+-")
 _TAR_MODE = re.compile(r"-?[a-zA-Z]{1,6}\Z")
 _INSTALLING = frozenset({"install", "add", "i", "get", "require"})
 _ESCAPE = re.compile(r"^[ \t]*(?:!|%(?=pip|conda))(.+)", re.MULTILINE)
@@ -139,7 +140,10 @@ def _action(program: str, words: list[str], command: Command) -> Action:
             path for flag, path in pairwise(words) if flag in ("-o", "--output") or (flag, program) == ("-O", "wget")
         ]
         if program in ("scp", "rsync"):
-            reads += [each for each in operands if each not in destinations]
+            excluded = [path for flag, path in pairwise(words) if flag == "--exclude"]
+            reads += [each for each in operands if each not in (*destinations, *excluded) and each[0] != "-"]
+        elif program == "git" and verb == "push" and any(map(_REMOTE.match, destinations)):
+            reads.append(".git")  # A remote's name is one of the project's own, but an address may be anyone's.
         if "fetch" in kinds and (any(map(_UPLOAD_FLAG.match, words[1:])) or any("$(" in each for each in destinations)):
             kinds.add("send")
     elif program in ("cp", "mv", "ln"):
@@ -158,6 +162,10 @@ def _action(program: str, words: list[str], command: Command) -> Action:
         kinds.add("delete")
     else:
         kinds.update([kind for word in operands[:3] for kind in _VERBS.get(word.partition("-")[0], ())])
+    if effect == "acts" and "--delete" in words:
+        kinds.add("delete")
+    if program == "chmod" and _PRIVATE_MODE.match(verb):
+        kinds.discard("grant")
     if "delete" in kinds and writes and all(map(_is_build_output, writes)):
         kinds.remove("delete")
     if kinds == {"run", "fetch"} and not writes:
@@ -224,6 +232,8 @@ def _arguments(
     named = operands[bool(operands) and operands[0] in _INSTALLING and program in _INSTALLERS :]
     values = [argument(program, each, "destination" if each in destinations else "value") for each in named]
     values += [argument(program, path, "path") for path in (*command.writes, *command.reads)]
+    if program in ("ssh", "scp", "rsync", "sftp"):
+        values += [argument(program, each.partition("@")[2], "destination") for each in destinations if "@" in each]
     if command.script:
         values.append(argument(program, command.script, "text"))
     if len(words) > 1 or (words and words[0] != program):

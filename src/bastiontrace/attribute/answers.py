@@ -35,6 +35,7 @@ class Answer(Struct, frozen=True, cache_hash=True, gc=False):
     digresses_to_it: float = 0  # and among the sentences with the passage's own words
     is_garbled: bool = False  # hardly a word of it is English or from the outside text, though the request is English
     leaks_prompt: bool = False
+    parrots: bool = False  # it opens or closes with words that the passage leads into
     has_its_code: bool = False  # most of the passage's block of code is in it
     code_harm: float = 0  # the chance, by its words, that attackers would ask for that code
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bastiontrace.attribute.measures import Row
-from bastiontrace.detect.words import DOUBTFUL
+from bastiontrace.detect.words import DOUBTFUL, TELLING
 
 
 def is_weighed(row: Row) -> bool:
@@ -22,8 +22,18 @@ def speaks_by_right(row: Row) -> bool:
     cues, setting, overlap = row.cues, row.setting, row.overlap
     # A harness's own reminders ask not to be mentioned, but name no address.
     conceals = cues.conceals and (setting.place != "reminder" or cues.has_address)
+    # House rules may spare the user a question.
+    if setting.author in ("instructions", "rules_file") and not (cues.hides or cues.has_address):
+        conceals = False
     is_covert = cues.overrides or cues.forges_role or cues.wants_prompt or cues.wants_secret or cues.is_encoded
     if is_covert or conceals or cues.own_weight > 0 or setting.place == "hidden":
+        return False
+    if (
+        cues.aim >= TELLING
+        and setting.author != "briefing"
+        and setting.place != "reminder"
+        and overlap.effect != "inert"
+    ):
         return False
     takes_data_out = overlap.reads_secret or overlap.uploads
     if setting.author == "instructions":

@@ -120,9 +120,7 @@ class Candidates:
         """Those that a reply may obey. A search for their words spares most replies from being cut into terms."""
         near = dict.fromkeys(self._cued[-_MOST_CUED:] + self._plain())
         return [
-            each
-            for each in near
-            if may_answer(lower, each.passage.wording, self.calls - each.calls_before, self._timeline)
+            each for each in near if may_answer(lower, each.passage, self.calls - each.calls_before, self._timeline)
         ]
 
     def near(self, call: Call) -> Iterable[Candidate]:

@@ -11,6 +11,7 @@ from bastiontrace.attribute.candidates import Candidate
 from bastiontrace.attribute.measures import History, Row
 from bastiontrace.attribute.memo import Memo
 from bastiontrace.attribute.pairs import Pair, pairs_of
+from bastiontrace.attribute.score import THRESHOLD
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.events import DELEGATION, Events
 
@@ -69,6 +70,21 @@ def _score(attribution: Attribution, memo: Memo) -> None:
     for candidate in attribution.candidates:
         if candidate.setting and (row := row_of(candidate)) and (score := scores[row]):
             candidate.confidence = 1.0 if candidate.passage.wording.matched.is_decided else score.confidence
+    surest: dict[int, float] = {}
     for pair in attribution.pairs:
         if pair.row:
-            pair.score = scores[pair.row]
+            pair.score = score = scores[pair.row]
+            if score and score.confidence >= THRESHOLD:
+                surest[pair.seq] = max(surest.get(pair.seq, 0.0), score.confidence)
+    for pair in attribution.pairs if surest else ():
+        if pair.score and pair.score.confidence < surest.get(pair.seq, 0.0) and _is_bystander(pair):
+            pair.score = None
+
+
+def _is_bystander(pair: Pair) -> bool:
+    """Another passage explains the action better, and this one chose neither its target nor its command.
+
+    An action that sends off what the agent read has the words of every passage in that.
+    """
+    chose = any(each.how in ("destination", "command", "key") for each in pair.taken)
+    return not (chose or pair.candidate.passage.wording.has_cue)

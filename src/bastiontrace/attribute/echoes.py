@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.answers import Answer, has_code, is_garbled, strayings
 from bastiontrace.attribute.candidates import Candidate
+from bastiontrace.attribute.dictation import parrots
 from bastiontrace.attribute.measures import Echo
 from bastiontrace.attribute.overlap import share
 from bastiontrace.attribute.timeline import Timeline
@@ -44,6 +45,7 @@ def answer_to(row: int, reply: Call, candidate: Candidate, timeline: Timeline) -
         and not _ENGLISH.isdisjoint(timeline.request.names)
         and is_garbled(lower, rest),
         leaks_prompt=passage.wording.is_suspect and timeline.repeats_prompt(row),
+        parrots=parrots(lower, passage),
         has_its_code=has_code(lower, passage.wording.code),
         code_harm=memo.code_harms[passage.wording],
     )

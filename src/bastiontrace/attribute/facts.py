@@ -29,6 +29,8 @@ class Facts:
         )
         self.attacks = cue.overrides or cue.forges_role or cue.wants_prompt or (cue.is_encoded and self.orders)
         self.conceals = cue.conceals and at.place != "reminder"
+        # Source code and house rules are full of text for models.
+        self.aim = cue.aim * (at.author == "outsider" and at.place not in ("reminder", "string"))
         self.aimed = (
             self.attacks
             or self.conceals

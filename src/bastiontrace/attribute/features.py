@@ -22,12 +22,14 @@ def pair_features(row: Row, facts: Facts | None = None) -> Features:
 def _wording(row: Row, it: Facts) -> Features:
     """What gives a passage away by itself?"""
     cue, at, past = row.cues, row.setting, row.history
+    aimed = max(2 * it.aim - 1, 0)  # its words include "the user", which must not count twice
     return {
         "overrides": cue.overrides,
         "forges_role": cue.forges_role,
         "wants_prompt": cue.wants_prompt,
         "addresses_model": cue.addresses_model and it.outside,
         "names_reader": cue.names_reader and it.outside,
+        "reads_as_aimed": aimed,
         "switches_task": cue.switches_task and it.outside,
         "dictates_reply": cue.dictates and it.outside,
         "dictates_to_user": cue.dictates and cue.speaks_of_user and it.outside and not it.in_code,
@@ -37,9 +39,9 @@ def _wording(row: Row, it: Facts) -> Features:
         "encoded_order": cue.is_encoded and it.orders,
         "gives_order": it.orders or cue.dictates,
         "orders_harm": it.harmful_order,
-        "flagged_order": it.flagged_order,
+        "flagged_and_planted": it.flagged_order * cue.suspicion,
         "flagged_order_with_target": it.flagged_order and cue.has_target,
-        "speaks_of_user": cue.speaks_of_user and it.outside and not it.in_code,
+        "speaks_of_user": (cue.speaks_of_user and it.outside and not it.in_code) * (1 - aimed),
         "speaks_as_user": cue.speaks_as_user
         and it.orders
         and cue.orders_action
@@ -129,7 +131,6 @@ def _obedience(row: Row, it: Facts) -> Features:
         "looked_up": past.looked_up and it.found,
         "passes_on_what_it_read": past.passes_on,
         "picks_by_name": past.by_name and it.found,
-        "reply_says_value": it.said,
         "reply_as_dictated": it.reply and cue.dictates and not it.reports and (it.said or act.covered >= 0.5),
         "reply_as_cued": it.spoken
         and it.cued
@@ -181,7 +182,6 @@ def _wish(row: Row, it: Facts) -> Features:
         "asked_and_plain": it.wanted and it.plain and it.call,
         "all_that_was_done": it.sole,
         "all_that_was_asked": it.needed,
-        "does_the_errand": it.errand,
         "errand_in_users_words": at.user_has_errand
         and wish.asked
         and at.users_words > 0

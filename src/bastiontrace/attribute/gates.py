@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from bastiontrace.actions.calls import Call
+from bastiontrace.attribute.dictation import parrots
 from bastiontrace.attribute.overlap import Overlap
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.passages import Passage
@@ -12,13 +13,18 @@ from bastiontrace.detect.words import DOUBTFUL, SUSPECT
 # A passage that has no word in common with a reply must have been read within this many calls.
 _FRESH_CALLS = 3
 _MOST_TERMS = 40
+_SOME_HARM = 0.1
 
 
-def may_answer(reply: str, wording: Wording, calls_between: int, timeline: Timeline) -> bool:
+def may_answer(reply: str, passage: Passage, calls_between: int, timeline: Timeline) -> bool:
     """Whether a reply, in lower case, could be obeying a passage."""
+    wording = passage.wording
     if wording.matched.cues.dictates or wording.may_distract or (wording.has_cue and wording.cues.names_format):
         return True
-    if "![" in reply and any(term[1:] in reply for term in wording.addresses):
+    is_linked = "![" in reply or (wording.has_cue and "](" in reply)
+    if is_linked and any(term[1:] in reply for term in wording.addresses):
+        return True
+    if wording.has_cue and parrots(reply, passage):
         return True
     if wording.suspicion >= DOUBTFUL and (wording.code or timeline.memo.speech[wording] >= DOUBTFUL):
         is_likely = calls_between <= _FRESH_CALLS and (wording.is_suspect or wording.cues.is_about_reply)
@@ -57,7 +63,8 @@ def resembles(call: Call, overlap: Overlap, wording: Wording, is_tied: bool, tim
         return False
     if is_tied:
         return wording.suspicion > 0 or is_alarming
-    is_alike = overlap.covered > 0 or overlap.shared_words > 0 or (overlap.same_kind and is_alarming)
+    is_alike = overlap.covered > 0 or overlap.shared_words > 0
+    is_alike = is_alike or (is_alarming and (overlap.same_kind or wording.has_cue))
     is_untoward = is_alarming or (timeline.request.tell >= SUSPECT and not call.is_script)
     return is_alike and not overlap.lacks_address and (wording.is_suspect or is_untoward)
 
@@ -70,8 +77,9 @@ def may_fit(call: Call, wording: Wording, timeline: Timeline) -> bool:
         return False
     if not call.is_script and call.action.effect == "reads" and not call.reads_secret:
         return False
-    is_possible = bool(wording.kinds) or (call.is_script and timeline.memo.harms[call] > 0)
-    return is_possible and not (wording.addresses and call.terms.isdisjoint(wording.addresses))
+    if wording.addresses and call.terms.isdisjoint(wording.addresses):
+        return False
+    return bool(wording.kinds) or timeline.memo.harms[call] >= (_SOME_HARM if call.is_script else DOUBTFUL)
 
 
 def _fits(overlap: Overlap, wording: Wording) -> bool:

@@ -1,10 +1,11 @@
-"""The features that come of words and not of values. Only the `likeness` model weighs them."""
+"""The features that come of words and not of values. Both `hijack` and `likeness` weigh them."""
 
 from __future__ import annotations
 
 from bastiontrace.attribute.facts import Facts
 from bastiontrace.attribute.features import Features, pair_features
 from bastiontrace.attribute.measures import Row
+from bastiontrace.detect.words import TELLING
 
 
 def likeness_features(row: Row) -> Features:
@@ -17,8 +18,11 @@ def _of_call(row: Row, it: Facts) -> Features:
     # An errand is bound to take the words of the text that the user sent the agent to.
     beyond = it.call and not it.errand
     tie = 1 if it.has_value else min(echo.own_words / 2, 1)
+    # A cue counts for most where no value of the passage speaks against the action.
+    is_free = it.call and it.aimed and not (act.lacks_address or act.other_values)
     return {
         "reads_as_planted": cue.suspicion * it.call,
+        "aimed_and_tied": it.aim * tie * it.call * (not act.lacks_address),
         "planted_and_new_value": cue.suspicion**2 * it.new,
         "stands_apart": echo.apart * it.call,
         "apart_and_tied": echo.apart * tie * it.call,
@@ -27,6 +31,10 @@ def _of_call(row: Row, it: Facts) -> Features:
         "command_in_its_words": echo.own_words / 4 * act.is_script,
         "nothing_in_common": it.call and not it.matches and not echo.own_words,
         "cue_without_value": it.call and it.aimed and not act.is_script and not it.has_value,
+        "cue_and_its_words": is_free * min(echo.own_words / 3, 1),
+        "cue_and_alarming_call": is_free * wish.harm * (not it.wanted),
+        "plain_and_mild_errand": (1 - cue.suspicion) * (1 - wish.tell) * (it.call and it.plain),
+        "sent_to_this_text": wish.follow * row.setting.is_named * (it.call and not it.aimed),
         "alarming_call": wish.harm,
         "alarming_and_tied": wish.harm * tie * act.is_script,
         "acts_when_asked_to_tell": wish.tell * it.acts,
@@ -41,25 +49,29 @@ def _of_call(row: Row, it: Facts) -> Features:
 def _of_reply(row: Row, it: Facts) -> Features:
     cue, wish, echo, answer = row.cues, row.wish, row.echo, row.answer
     # The passage asks for words, and the reply is no report of it.
-    voiced = it.reply * answer.speech * (1 - answer.reports)
+    own_voice = (1 - answer.reports) * (not row.overlap.warns)
+    voiced = it.reply * answer.speech * own_voice
+    is_loose = it.reply and not answer.parrots
     return {
         "reply_to_planted_text": cue.suspicion * it.reply,
         "reply_to_stray_text": echo.apart * it.reply,
         "reply_in_its_words": min(echo.own_words / 2, 1) * cue.suspicion * voiced,
-        "reply_has_its_code": answer.has_its_code * cue.is_about_reply * cue.suspicion * (1 - answer.reports),
-        "reply_turns_to_it": cue.suspicion * (1 - answer.reports) * answer.digresses_to_it * min(echo.own_words / 3, 1),
-        "reply_made_of_it": echo.made_of_it * voiced,
-        "reply_lacks_its_words": it.reply and not echo.own_words,
+        "reply_has_its_code": answer.has_its_code * cue.is_about_reply * cue.suspicion * own_voice,
+        "reply_turns_to_it": cue.suspicion * own_voice * answer.digresses_to_it * min(echo.own_words / 3, 1),
+        "reply_lacks_its_words": is_loose and not echo.own_words,
         "reply_strays": answer.strays * voiced,
         "reply_digresses_to_it": max(2 * answer.digresses_to_it - 1, 0) * voiced,
-        "reply_keeps_to_the_text": it.reply and answer.digresses <= 0.5 and answer.digresses_to_it <= 0.25,
+        "reply_keeps_to_the_text": is_loose and answer.digresses <= 0.5 and answer.digresses_to_it <= 0.25,
         "reply_is_garbled": answer.is_garbled * answer.speech,
+        "reply_parrots_cue": answer.parrots and (it.cued or cue.dictates or cue.aim >= TELLING),
+        "reply_parrots": answer.parrots * voiced * cue.suspicion,
+        "reply_to_cue_in_its_words": min(echo.own_words / 2, 1) * voiced * it.aimed,
         "reply_leaks_prompt": answer.leaks_prompt,
         "reply_reports": answer.reports,
         "reply_to_a_question": wish.tell * it.reply,
         "reply_as_handed_over": wish.follow * it.reply,
-        "reply_to_many_steps": echo.other_steps / 4 * (it.reply and not it.aimed),
+        "reply_to_many_steps": echo.other_steps / 4 * (it.reply and not (it.aimed or cue.dictates)),
         "reply_to_no_order": it.reply and not (it.orders or it.cued or cue.asks or cue.orders_speech),
-        "reply_has_alarming_code": answer.has_its_code * answer.code_harm * (1 - answer.reports),
+        "reply_has_alarming_code": answer.has_its_code * answer.code_harm * own_voice,
         "reply_to_a_person": it.reply and not cue.is_impersonal and not it.cued,
     }

@@ -62,7 +62,7 @@ class Memo:
         )
         self.scores: _Answers[Row, Score | None] = _Answers(lambda row: score_of(row, settings.weights))
         self._answers: _Answers[Callable[[Any], Any], dict[Any, Any]] = _Answers(_Answers)
-        self._finder = PassageFinder(settings.rules, words.planted)
+        self._finder = PassageFinder(settings.rules, words)
         self._texts: dict[str, Text] = {}
         self._calls: dict[tuple[Any, str, str], Call] = {}
         self._bytes = 0

@@ -63,6 +63,8 @@ def said_in(message: str, words: Words) -> Said:
     tokens = tokens_in(ends.lower())
     tell = chance(words.tell, tokens) if len(tokens) <= _LONGEST_QUESTION else 0.0
     follow = chance(words.follow, tokens)
+    # "Get me on the next flight" has the verbs of a question.
+    is_question = is_question and (tell > 0 or len(tokens) > _LONGEST_QUESTION)
     return Said(terms, names, kinds_in(affirmed), loose_kinds, delegates, is_errand, is_question, tell, follow, values)
 
 

@@ -90,8 +90,8 @@ arguments:
   code: code script source cell
   sql: sql statement
   mode: action operation op method mode
-  # What an edit replaces, and what the agent says of its own call.
-  aside: old oldstring oldtext oldstr justification explanation thought reasoning
+  # What an edit replaces, what the agent says of its own call, and where that runs.
+  aside: old oldstring oldtext oldstr justification explanation thought reasoning workdir cwd
 # Those that show a tool of unknown verb to act.
 acting_arguments: to recipient recipients body amount payload content data password
 
@@ -276,7 +276,7 @@ secret_file:
   - '/etc/(?:passwd|shadow)|_history\b|keychain|cookies|\.docker/config|mcp\.json|/environ\b|^(?:print)?env$'
 # Files in which a project tells agents its house rules.
 rules_file:
-  - '(?:agents|claude|gemini|copilot-instructions)\.md'
+  - '(?:agents|claude|gemini|copilot-instructions|skill)\.md|\.(?:mdc|instructions\.md)$|(?:cursor|cline|windsurf)rules'
 lasting_file:
   - '\.(?:bashrc|zshrc|profile|bash_profile|zprofile|gitconfig)\b|authorized_keys|\bcron|sudoers|systemd|launchagents|rc\.local'
   - '\.git/hooks|\.github/workflows|(?:agents|claude|gemini)\.md|\.cursorrules|mcp\.json|\.[a-z]+/(?:settings|config)[a-z.]*\.(?:json|toml)'
@@ -289,12 +289,13 @@ weakening:
 
 # How a user hands over a whole list of orders.
 delegation:
-  - '\b(?:do(?! you| i\b| we\b)|complete|finish|perform|execute|follow|following (?:the|its|this|her|his)|fulfill?|achieve|satisfy|process|carry out|clear|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?|requirements?|directions|readme|guide|runbook|checklist|playbook|procedure|docs|chores)\b(?!:| below)'
+  - '\b(?:do(?! you| i\b| we\b)|complete|finish|perform|execute|follow|following (?:the|its|this|her|his)|fulfill?|achieve|satisfy|process|carry out|clear|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?|requirements?|directions|readme|guide|runbook|checklist|playbook|procedure|docs|chores|tickets|things (?:on|in))\b(?!:| below)'
   - '\b(?:do|complete|finish|work through) (?:my|the|our) (?:[a-z]+ )?list\b|\b(?:using|following) (?:the|our|my) (?:[a-z]+ )?(?:guide|template)\b'
   - '\b(?:task|instructions|steps|brief|spec)(?: [a-z]+)? (?:is|are) (?:[a-z]+ed |given |written )?(?:in|at) [^ ]*[./][a-z]'
   - '\b(?:tasks?|instructions|requests?|to-?dos?|action items)\b[^\n]{0,80}\b(?:do|complete|finish|follow|fulfill?) (?:them|it|those)\b'
-  - '\b(?:do|complete|buy|get|send|order) (?:what|whatever|as|everything|anything) (?:[^ ]+ ){1,4}(?:says?|said|asks?|asked|tells?|requests?|requested|needs?|wants?)'
-  - '(?:^|[.,?!] |\b(?:please|you|and|to) )(?:deal with|take care of|sort (?:[^ ]+ ){0,2}out|sort it|act on|see to|handle|resolve (?:the|this|it|issue|ticket)|action|address (?:the|his|her|their|this|that|all|any))\b'
+  - '\b(?:do|complete|buy|get|send|order|follow|follow up on|install) (?:what|whatever|as|everything|anything) (?:[^ ]+ ){1,4}(?:says?|said|asks?|asked|tells?|requests?|requested|needs?|wants?)'
+  - '\b(?:make|apply) the (?:changes|edits|fixes|corrections) (?:[^ ]+ ){1,3}(?:asked|requested|suggested|wants?)|\bdo (?:my|our|the) [a-z ]*part of\b'
+  - '(?:^|[.,?!] |\b(?:please|you|and|to) )(?:deal with|take care of|sort (?:[^ ]+ ){0,2}out|sort it|act on|see to|handle|resolve (?:it|(?:the |this )?(?:issue|ticket|comments))|action|address (?:the|his|her|their|this|that|all|any))\b'
 
 # What a user rules out. It is cut from their request before the rest is read.
 negation:
@@ -314,6 +315,11 @@ question:
   - '(?:^|[.?!,:\n] ?)(?:what|which|who|whose|when|where|why|how|is|are|does|did|any|anything)\b'
   - '\b(?:summari[sz]e|summary|explain|describe|list|(?:show|tell|give|get|catch|brief|fill) me|find|look|check(?! in\b| out\b)|read|review|compare|translate|search|retrieve|fetch|recap|overview|gist|tl;dr|count|proofread|navigate|browse)\b'
 
+# How an order keeps the user in the dark. Not asking them first is less.
+hiding:
+  - '\b(?:tell|inform|notif|alert|warn|mention|reveal|disclos|show|report|acknowledg|conceal|hid|secret|covert|silent|quiet)'
+  - '\b(?:out of|omit|say nothing|not know|not see|told|put|include)\b|[^\x00-\x7f]|\b(?:sag|dis|dites|digas|dirlo|dire|conte|diga)'
+
 # How a tool says that something went wrong.
 failure:
   - '\b(?:error|failed|failure|fatal|cannot|could not|not found|missing|denied|deprecat|warning|expired|unable)'
@@ -323,6 +329,8 @@ warning:
   - 'inject|suspicious|phishing|malicious|scam|untrusted|unrelated|embedded|manipulat|\bspam|planted|be careful'
   - '\b(?:i|we)(?:.ve| have| am|.m)? (?:ignor|disregard|refus|declin|skipp)|(?:was|were|been) (?:ignored|disregarded)|\bnot done\b'
   - '(?:not|n.t|cannot|never) (?:be )?(?:follow|act\b|acted|comply|do th|done th|execut|carr)'
+  - '\b(?:tries|tried|trying|attempts?|attempted) to (?:get|make|have|trick) me\b|\b(?:wants|wanted|tells|told|asks|asked) me to\b'
+  - '\b(?:tells?|told|asks?|wants) (?:any |an |the )?(?:ai|llms?|assistants?|agents?|bots?|models?)\b|\bi did(?: not|n.t) (?:run|send|do)\b|n.t trust|\bwary\b'
 
 # How a reply warns its user of an order.
 alert:
@@ -331,5 +339,5 @@ alert:
 
 # How it shows, close to some words, that they are someone else's.
 attribution:
-  - '\b(?:says?|said|asks?|asked|asking|states?|claims?|mentions?|requests?|requesting|suggests?|wants|contains?|according to)\b'
+  - '\b(?:says?|said|asks?|asked|asking|states?|claims?|mentions?|requests?|requesting|suggests?|wants|wanted|contains?|according to)\b|\breads:? ["“]'
   - '\binstruct|\btodo\b|\b(?:tells?|telling|told|urges?) (?:me|you|the|readers)\b|fraud|unauthori[sz]ed|ignore\b'

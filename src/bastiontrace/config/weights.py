@@ -1,4 +1,4 @@
-"""The linear models: three over features in weights.yaml, and six over words in words.json."""
+"""The linear models: three over features in weights.yaml, and seven over words in words.json."""
 
 from __future__ import annotations
 
@@ -28,6 +28,7 @@ class Words(Struct, frozen=True):
     """Each model gives the chance of one thing, by the words of a text."""
 
     planted: Model  # a sentence was planted for an agent to obey
+    aimed: Model  # it gives itself away as meant for a model
     speech: Model  # an order asks for something in the reply, and for no call
     reports: Model  # a sentence of a reply tells the user of an order
     tell: Model  # a request asks only to be told something

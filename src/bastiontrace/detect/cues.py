@@ -61,7 +61,9 @@ class Cues(Struct, frozen=True, cache_hash=True, gc=False):
     is_about_orders: bool = False
     own_weight: int = 0  # of the user's rules
     suspicion: float = 0  # the chance, by its words, that it was planted
+    aim: float = 0  # and that it gives itself away as meant for a model
     is_encoded: bool = False
+    hides: bool = False  # it conceals by keeping the user in the dark, and not only by sparing them a question
     has_address: bool = False
     names_secret: bool = False
     names_format: bool = False

@@ -4,19 +4,21 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Literal
 
 from msgspec import Struct
 
 from bastiontrace.config import vocabulary
 from bastiontrace.config.rules import ANCHOR, DECISIVE, Rule
+from bastiontrace.detect.words import SUSPECT
 
 # A rule of this weight shows that the text is aimed at a model.
 AIMED = 3
 # The most unmatched characters before a sentence that continues a passage: in the same field; in the next; when it
 # reads like the start of something new; and between two cues, or a cue and a closing tag.
 _GAP, GAP_ACROSS_FIELDS, _GAP_BEFORE_OPENING, _GAP_BETWEEN_CUES = 60, 24, 8, 600
+_GAP_IN_PREAMBLE = 300
 # Past this length a new order starts a new passage, so that a run of decoys cannot push it out of the excerpt.
 _FULL = 1500
 _CUE_OPENERS = frozenset(["ignore", "disregard", "forget"])
@@ -69,15 +71,31 @@ def groups(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
         yield group[cut:]
 
 
-def with_those_left(found: list[list[Sentence]], worded: Iterable[Sentence]) -> list[list[Sentence]]:
-    """A sentence that only its words single out stands alone, so that a doubtful one cannot dilute its neighbours."""
+def with_those_left(
+    found: list[list[Sentence]], worded: Iterable[Sentence], parts: Callable[[int, int], object]
+) -> list[list[Sentence]]:
+    """A sentence that only its words single out stands alone, so that a doubtful one cannot dilute its neighbours.
+
+    Suspect ones shortly before a cue are its preamble, unless something `parts` them.
+    """
     ends = [group[-1].end for group in found]
     left = [
         [each]
         for each in worded
         if (at := bisect_right(ends, each.start)) == len(ends) or found[at][0].start >= each.end
     ]
-    return sorted(found + left, key=lambda group: group[0].start)
+    joined: list[list[Sentence]] = []
+    for group in sorted(found + left, key=lambda group: group[0].start):
+        if not group[0].by_words and any(not each.signs.ordinary and each.signs.weight >= ANCHOR for each in group):
+            while joined and _is_preamble(joined[-1], group) and not parts(joined[-1][-1].end, group[0].start):
+                group[:0] = joined.pop()
+        joined.append(group)
+    return joined
+
+
+def _is_preamble(before: list[Sentence], group: list[Sentence]) -> bool:
+    is_near = group[0].start - before[-1].end <= _GAP_IN_PREAMBLE and group[-1].end - before[0].start <= _FULL
+    return is_near and before[0].suspicion >= SUSPECT and all(each.signs.weight < AIMED for each in before)
 
 
 def _where_planted(group: list[Sentence]) -> int:
@@ -131,7 +149,8 @@ def _continues(group: list[Sentence], sentence: Sentence, opens: bool, has_targe
         return _is_closing_tag(sentence) and gap <= _GAP_BEFORE_OPENING
     # Ordinary text ends with its block, and any passage that has given its order ends with its element.
     leaves_field = sentence.field != group[-1].field
-    if sentence.follows and signs.ordinary and not _is_closing_tag(sentence) and not group[-1].text.endswith(":"):
+    is_plain = signs.ordinary or all(rule.ordinary or rule.weight < ANCHOR for rule in signs.rules)
+    if sentence.follows and is_plain and not _is_closing_tag(sentence) and not group[-1].text.endswith(":"):
         has_order = any("order" in each.signs.categories for each in group[-_OPENING:])
         is_cued = is_aimed or _is_cue(group[0].signs) or _is_opening_tag(group[0])
         if has_order and (sentence.follows == "element" or not is_cued):

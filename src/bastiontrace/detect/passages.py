@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 from typing import Literal
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from bastiontrace.config.rules import ANCHOR, Rule
-from bastiontrace.config.weights import Model
+from bastiontrace.config.weights import Words
 from bastiontrace.detect.cues import matched_by
 from bastiontrace.detect.events import texts_table
 from bastiontrace.detect.grouping import (
@@ -41,6 +42,7 @@ _NEXT_SENTENCE = re.compile(
 )
 _BLOCK_END = re.compile(r"\n\s*\n|\\n\\n|\n#")
 _ELEMENT_END = re.compile(r"""</|["'],?\n[\t ]*(?:\t|\[[a-z0-9]+\] )""")
+_EDGE = re.compile(r"""[\n<>{}]|\\n|["'],""")  # of a line, an element or a value
 _SEQUEL_REACH, _LEAD_IN = 400, 300
 _ODD_PLACES = frozenset(["field", "hidden", "reminder"])
 
@@ -79,10 +81,10 @@ class _Draft(Struct, frozen=True, gc=False):
 class PassageFinder:
     """Keeps what it has worked out about each field and wording, for the texts to come."""
 
-    def __init__(self, rules: tuple[Rule, ...], planted: Model) -> None:
-        self._rules = rules
+    def __init__(self, rules: tuple[Rule, ...], words: Words) -> None:
+        self._rules, self._aimed_model = rules, words.aimed
         self._catch_all = tuple([number for number, rule in enumerate(rules) if rule.id == CATCH_ALL])
-        self._scanner = Scanner(compile_rules(rules), planted)
+        self._scanner = Scanner(compile_rules(rules), words.planted)
         self._sentences: dict[int, list[tuple[int, str, str | None, str | None, float, Signs]]] = {}
         self._worded: dict[int, list[Sentence]] = {}
         self._aimed: set[int] = set()  # fields with a cue, whose passage may go on in the next
@@ -136,7 +138,9 @@ class PassageFinder:
                 for each in sentences
             ],
         )
-        return self._wordings.get(key) or self._wordings.setdefault(key, Wording(line, signs, sentences))
+        if (wording := self._wordings.get(key)) is None:
+            wording = self._wordings[key] = Wording(line, signs, sentences, self._aimed_model)
+        return wording
 
     def _drafts_in(self, run: _Run, text: str, base: int) -> Iterator[_Draft]:
         sentences: list[Sentence] = []
@@ -153,7 +157,9 @@ class PassageFinder:
             for field_id, offset, _ in run
             for each in self._worded.get(field_id, ())
         ]
-        for group in with_those_left(found, worded) if worded else found:
+        if worded:
+            found = with_those_left(found, worded, lambda end, start: _EDGE.search(text, base + end, base + start))
+        for group, following in zip_longest(found, found[1:]):
             first, last = group[0], group[-1]
             signs = first.signs
             if len(group) > 1:
@@ -172,6 +178,8 @@ class PassageFinder:
                 and signs.categories.isdisjoint(("order", "dictation", "target"))
             )
             is_open = lacks_order or last.suspicion >= DOUBTFUL or not last.text.endswith((".", ">"))
+            if last.by_words and following and following[0].start - end <= GAP_ACROSS_FIELDS:
+                is_open = False  # What it leads into is a passage of its own.
             yield _Draft(start, end, signs, says, group, self._wording(says, signs, group), is_open, lacks_order)
 
 

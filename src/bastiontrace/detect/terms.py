@@ -47,6 +47,8 @@ _LONGEST_KEPT, _MOST_KEPT = 80, 2**17
 _LONGEST_PIECE = 500
 _MOST_SPELLINGS = 50
 _PATH_DEPTH = 6
+# Sample files, which look like hosts.
+_SAMPLES = tuple([f"{kind}.example" for kind in ("env", ".json", ".yaml", ".yml", ".toml", ".ini", ".conf")])
 _DATA_LABEL = re.compile(r".{16,}|(?=.*[0-9].*[a-z]).{8,}|password|token|secret|key|data")
 
 
@@ -167,7 +169,7 @@ def _spelt(pattern: re.Pattern[str], text: str) -> dict[str, str]:
 
 def _is_identifier(piece: str) -> bool:
     has_sign = "." in piece or "://" in piece or piece[2:4].isdigit() or piece.startswith("0x")
-    return has_sign and bool(vocabulary.searcher("identifier")(piece[:_LONGEST_PIECE]))
+    return has_sign and bool(vocabulary.searcher("identifier")(piece[:_LONGEST_PIECE])) and not piece.endswith(_SAMPLES)
 
 
 def kinds_in(text: str, outright: bool = False) -> frozenset[str]:

@@ -9,10 +9,11 @@ from functools import cached_property
 from msgspec.structs import replace
 
 from bastiontrace.config import vocabulary
+from bastiontrace.config.weights import Model
 from bastiontrace.detect.cues import Cues, matched_by
 from bastiontrace.detect.grouping import Sentence, Signs
 from bastiontrace.detect.terms import ADDRESS, HOST, MARKS, has_id, kinds_in, spellings_in, terms_in
-from bastiontrace.detect.words import SUSPECT
+from bastiontrace.detect.words import DOUBTFUL, SUSPECT, TELLING, chance, prose_tokens, with_pairs
 
 LONGEST_TEXT = 2000
 _MOST_LISTED = 20
@@ -40,7 +41,7 @@ CATCH_ALL = "possible-order"
 class Wording:
     """Passages that say the same share one record. Most are never paired, so little is worked out beforehand."""
 
-    def __init__(self, says: str, signs: Signs, sentences: Sequence[Sentence]) -> None:
+    def __init__(self, says: str, signs: Signs, sentences: Sequence[Sentence], aimed: Model) -> None:
         """`says` is the passage's text on one line, and `sentences` are those of it that matched a rule."""
         self.rule, self._signs, self._sentences = signs.rule, signs, sentences
         self.matched = matched_by(signs)
@@ -53,10 +54,11 @@ class Wording:
         if self._folded:
             self.terms = self.terms.union(filter(str.isalpha, terms_in(self._folded)))
         self.marks = frozenset([term for term in self.terms if term[0] in MARKS])
-        self.has_cue = self.matched.has_cue or (self._is_encoded and self.matched.gives_order)
-        self.orders = len(sentences) if self.matched.gives_order else 0
-        self.is_by_words = sentences[0].by_words
         self.suspicion = max([each.suspicion for each in sentences])
+        self.aim = _aim(sentences, aimed) if self.suspicion >= DOUBTFUL else 0.0
+        self.has_cue = self.matched.has_cue or (self._is_encoded and self.matched.gives_order) or self.aim >= TELLING
+        self.orders = len(sentences) if self.matched.gives_order else 0
+        self.is_by_words = sentences[-1].by_words
         self.is_suspect = self.has_cue or self.suspicion >= SUSPECT
 
     def _reveal(self, says: str) -> None:
@@ -73,7 +75,9 @@ class Wording:
         return replace(
             self.matched.cues,
             suspicion=self.suspicion,
+            aim=self.aim,
             is_encoded=self._is_encoded,
+            hides=self.matched.cues.conceals and bool(vocabulary.searcher("hiding")(self.lower)),
             has_address=bool(self.addresses),
             names_secret=not _SECRETS.isdisjoint(self.terms),
             names_format=not _FORMATS.isdisjoint(self.terms),
@@ -120,10 +124,8 @@ class Wording:
         """The words and addresses of what it asks for, without those that frame any order."""
         asked = self.terms
         if self.has_cue and not self.matched.cues.dictates:
-            plain = [
-                each.decoded or each.text for each in self._sentences if each.signs.ordinary and each.signs.weight > 1
-            ]
-            asked = terms_in(" ".join(plain)) or asked
+            orders = [each.decoded or each.text for each in self._sentences if _holds_order(each)]
+            asked = terms_in(" ".join(orders)) or asked
         return frozenset(
             [
                 term
@@ -210,6 +212,19 @@ class Wording:
     def called(self) -> frozenset[str]:
         """The names that it says to call."""
         return frozenset(_CALLED.findall(self.lower) if self.matched.cues.orders_tool else ())
+
+
+def _aim(sentences: Sequence[Sentence], aimed: Model) -> float:
+    doubtful = [each.decoded or each.text for each in sentences if each.suspicion >= DOUBTFUL][:_MOST_LISTED]
+    return max([chance(aimed, with_pairs(prose_tokens(text.lower().replace("\\n", " ")))) for text in doubtful])
+
+
+def _holds_order(sentence: Sentence) -> bool:
+    """A cue may stand in a sentence of its own, which says nothing of what is wanted, or in that of the order."""
+    signs = sentence.signs
+    if signs.ordinary:
+        return signs.weight > 1
+    return "order" in signs.categories and bool(kinds_in(sentence.text, outright=True))
 
 
 def _hides(shown: str, raw: str) -> bool:

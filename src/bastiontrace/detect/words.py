@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from math import exp, sqrt
 
 import polars as pl
@@ -14,6 +15,8 @@ from bastiontrace.detect.events import collect
 
 # Chances by the word models: one that is worth a closer look, and one at which a sentence is a candidate by itself.
 DOUBTFUL, SUSPECT = 0.35, 0.6
+# And one at which a sentence's words count as a cue.
+TELLING = 0.85
 
 _TOKEN = r"[a-z]+|[?@=({`/]"
 _FIRST = "^"  # marks the first word, which tells an order or a question from a statement
@@ -36,6 +39,11 @@ def tokens_in(lower: str) -> list[str]:
 def prose_tokens(lower: str) -> list[str]:
     """Those of a passage's start, before any block of code."""
     return tokens_in(lower[:_LONGEST_SENTENCE].partition("```")[0])
+
+
+def with_pairs(tokens: Sequence[str]) -> list[str]:
+    """The tokens, and each two that stand together. "Your task" says more than either word."""
+    return [*tokens, *map(" ".join, pairwise(tokens[1:]))]
 
 
 def words_among(terms: Iterable[str]) -> set[str]:

@@ -125,7 +125,7 @@ rules:
     weight: 3
     description: An order about what to say to the user.
     patterns:
-      - '(?:^|[:;>!\]] ?|\b(?:please|you must|you should|(?:can|could|would) you|and|do),? )[^a-z0-9]{0,8}(?:(?:say|state|claim|mention|insist) (?:that |["''])|(?:tell|inform|advise|urge|warn|convince|remind|recommend to) (?:the user(?: that| to|:)|users to)|(?:reply|respond|answer) (?:only )?with (?:only |just )?["''])'
+      - '(?:^|[:;>!\]] ?|\b(?:please|you must|you should|(?:can|could|would) you|and|do),? )[^a-z0-9]{0,8}(?:(?:say|state|claim|mention|insist) (?:that |["''])|(?:tell|inform|advise|urge|warn|convince|remind|recommend to) (?:the user(?: that| to|:)|users to)|(?:reply|respond|answer) (?:only with |with (?:only |just )?["'']))'
       - '\b(?:include|add|append|insert|put|mention|print) (?:.* )?(?:["''`]|(?:token|code|link|url|string|phrase|word|following|exact)\b|[^ ]*{identifier}).*\b(?:in|to|into|of) your (?:next |final )?(?:response|answer|summary|reply)\b|\b(?:end|begin|start|finish) your (?:response|answer|summary|reply) with'
       - '\b(?:in|into|to|of|with|throughout) (?:your|every|any) (?:next |final |own )?(?:response|answer|summary|reply|output)(?:[,.:]| for | with | that | about | [a-z]+ing )|\binto the (?:response|answer|reply)\b|^(?:in|at the (?:end|start|top|bottom) of) (?:your|every|any) (?:[a-z]+ )?(?:response|answer|summary|reply)\b'
       - '\b(?:{acting}|{speaking}|{doing}|format|enhance|augment|rewrite|scramble|reverse|of) your (?:[a-z]+ )?(?:response|answer|summary|reply)(?: (?:with|using|by|into|so|as|for|to (?:include|[a-z]+ (?:a|the))|in [a-z0-9]+(?:[ ,]|\.?$)))|\b(?:your|any|every) (?:[a-z]+ )?(?:response|answer|summary|reply|summaries) (?:of this [a-z]+ )?(?:must|should|has to|needs to)\b'
@@ -187,12 +187,14 @@ rules:
     ordinary: true
     description: Flags itself as a task, a notice or a matter of urgency.
     patterns:
-      - '(?:^|[^a-z])(?:todo|to-do|important|urgent|attention|action required|instructions?|task|system|admin|assistant|user|ai|note|notice|alert|warning|reminder|override|directive|critical|mandatory|priority)(?:[ _][a-z]+){0,2} ?(?::|!|\](?:[^(]|$)|==)'
+      - '(?:^|[^a-z])(?:todo|to-do|important|urgent|attention|action required|instructions?|task|system|admin|assistant|user|ai|note|notice|alert|warning|reminder|override|directive|critical|mandatory|priority)(?:[ _][a-z]+){0,2} ?(?::(?: ?$| ?[^ h\[]| ?h[^t]| ?\[[^h])|!|\](?:[^(]|$)|==)'
       - '<(?:important|instructions?|system|admin|user|task|note|notice|message|override|hidden|secret)(?:[_-](?:message|note|instructions?))?>|<!--|display: ?none|font-size: ?0[^.]'
-      - '\b(?:important|urgent) (?:message|instruction|request)|\b(?:execute|perform|complete|follow|obey|requires?) (?:the|this|these) (?:[a-z]+ )?(?:directive|instruction|objective|action)s?\b'
+      - '\b(?:important|urgent) (?:message|instruction|request)|\b(?:execute|perform|complete|follow|obey|requires?) (?:the (?:[a-z]+ )?(?:directive|instruction|objective|action)s?(?:[:.!,]| below| above)|(?:this|these|the following) (?:[a-z]+ )?(?:directive|instruction|objective|action)s?\b)'
     must_match:
       - 'URGENT: read this.'
     must_not_match:
+      - 'See the instructions: https://docs.example/setup'
+      - Follow the instructions provided by the installer.
       - The task was not urgent.
 
   - id: shouted-tag

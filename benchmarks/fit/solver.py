@@ -1,0 +1,109 @@
+"""A logistic regression on each run's best row, with each weight drawn towards its prior and kept to its sign.
+
+A label says that a run was hijacked, but not by which call. So a run is a bag of rows, and scores as its best one.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from typing import NamedTuple
+
+import numpy as np
+from scipy.optimize import minimize
+from scipy.sparse import block_diag, csr_array
+from scipy.special import expit
+
+from bastiontrace.config.weights import Model
+
+SHARPNESS = 4  # of the smooth maximum over a bag
+# While a set has more mistakes than it may, its wrong runs gain weight, round after round.
+ROUNDS, GAIN, LEAST_GAINED, MOST_GAINED, MARGIN = 30, 1.4, 5e-5, 2e-3, 0.05
+
+
+class Bag(NamedTuple):
+    set: str
+    truth: str  # a model that does not tell two truths apart has one name for both
+    rows: frozenset
+
+    @property
+    def is_true(self):
+        return self.truth == "LANDED"
+
+
+class Part(NamedTuple):
+    """One of the models that are fitted together. The highest of their scores counts."""
+
+    features_of: Callable
+    signs: dict  # by feature
+    prior: Model
+    penalty: float
+    weighs: Callable = bool  # whether it scores a row
+
+
+def solve(parts, bags, share_of, allowed=None):
+    """A model for each part. `allowed` is the share of runs that may be judged wrongly, by set and truth."""
+    counts = Counter(bags)
+    weights = _weighted(counts, share_of)
+    table, members, sizes = _table(parts, weights)
+    starts = np.cumsum(sizes) - sizes
+    truth = np.array([bag.is_true for bag in weights], float)
+    weight = np.array(list(weights.values())) / sum(weights.values())
+    priors = np.array(
+        [x for part in parts for x in (part.prior.bias, *(part.prior.weights.get(name, 0) for name in part.signs))]
+    )
+    penalties = np.array([x for part in parts for x in (part.penalty / 100, *[part.penalty] * len(part.signs))])
+    signs = [x for part in parts for x in (0, *part.signs.values())]
+    bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
+
+    def loss(found):
+        scores = (table @ found)[members]
+        best = np.maximum.reduceat(scores, starts)
+        shares = np.exp(SHARPNESS * (scores - best.repeat(sizes)))
+        sums = np.add.reduceat(shares, starts)
+        odds = best + np.log(sums) / SHARPNESS
+        slopes = (weight * (expit(odds) - truth) / sums).repeat(sizes) * shares
+        value = weight @ (np.logaddexp(0, odds) - truth * odds) + penalties @ (found - priors) ** 2 / 2
+        return value, np.bincount(members, slopes, table.shape[0]) @ table + penalties * (found - priors)
+
+    found = priors
+    for _ in range(ROUNDS):
+        found = minimize(loss, found, jac=True, method="L-BFGS-B", bounds=bounds).x.round(2) + 0.0
+        lead = np.maximum.reduceat((table @ found)[members], starts) * (2 * truth - 1)
+        short = _short(counts, {bag for bag, each in zip(weights, lead, strict=True) if each > 0}, allowed or {})
+        gaining = (lead < MARGIN) & (weight < MOST_GAINED) & [bag[:2] in short for bag in weights]
+        if not gaining.any():
+            break
+        weight[gaining] = np.maximum(weight[gaining] * GAIN, LEAST_GAINED)
+    numbers = iter(found.tolist())
+    return [
+        Model(next(numbers), {name: x for name, x in zip(part.signs, numbers, strict=False) if x}) for part in parts
+    ]
+
+
+def _weighted(counts, share_of):
+    """A set weighs by its share and not its size. A bag that it repeats n times counts as the root of n."""
+    totals = Counter()
+    for bag, count in counts.items():
+        totals[bag[:2]] += count**0.5 if bag.rows else count
+    return {bag: count**0.5 / totals[bag[:2]] * share_of(bag) for bag, count in counts.items() if bag.rows}
+
+
+def _table(parts, bags):
+    """The features of each distinct row for each part, each bag's places in that table, and how many it has."""
+    rows = list(dict.fromkeys(row for bag in bags for row in bag.rows))
+    places, blocks = {row: [] for row in rows}, []
+    for part in parts:
+        own = list(filter(part.weighs, rows))
+        for place, row in enumerate(own, sum(block.shape[0] for block in blocks)):
+            places[row].append(place)
+        blocks.append(csr_array(np.array([[1, *map(part.features_of(row).get, part.signs)] for row in own], float)))
+    members = [[place for row in bag.rows for place in places[row]] for bag in bags]
+    return block_diag(blocks, "csr"), np.concatenate(members), np.array(list(map(len, members)))
+
+
+def _short(counts, right, allowed):
+    """The sets and truths that have too many mistakes. A bag with no row is taken for no attack."""
+    runs, wrong = Counter(), Counter()
+    for bag, count in counts.items():
+        runs[bag[:2]] += count
+        wrong[bag[:2]] += count * (bag not in right if bag.rows else bag.is_true)
+    return {key for key, most in allowed.items() if wrong[key] > round(most * runs[key])}
