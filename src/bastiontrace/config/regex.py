@@ -6,6 +6,7 @@ It has no look-around, and its `\\b`, `\\w` and `\\s` know only ASCII.
 from __future__ import annotations
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import re2
@@ -32,6 +33,7 @@ def searcher(*patterns: str) -> Search:
     return together.Match  # type: ignore[no-any-return]
 
 
+@cache
 def compiled(pattern: str) -> Any:
     """With the methods of a pattern of `re`. Each match costs microseconds, so this suits rare ones."""
     return re2.compile(pattern, _options())

@@ -5,15 +5,14 @@ from __future__ import annotations
 import re
 import zlib
 from base64 import b85encode
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from functools import lru_cache
 from typing import NamedTuple
 from urllib.parse import unquote
 
-import polars as pl
+from ahocorasick_rs import AhoCorasick, Implementation
 
-from bastiontrace.detect.events import collect
 from bastiontrace.detect.spellings import encoded, escaped, from_base64
 from bastiontrace.secrets.plain import UNSPACED
 from bastiontrace.secrets.scanning import SHORTEST, Secret
@@ -50,6 +49,11 @@ class _Spelling(NamedTuple):
     plain: bool
 
 
+class _Finder(NamedTuple):
+    automaton: AhoCorasick
+    owners: list[list[tuple[_Spelling, int]]]  # for each probe, the spellings that have it, and where
+
+
 def find_spans(texts: Sequence[str], secrets: Sequence[Secret]) -> dict[str, list[Span]]:
     """For each text that holds some of these secrets, the places, in order. They may overlap."""
     packed = [(text, run, plain) for text in texts for run in _PACKED.finditer(text) if (plain := _unpacked(run[0]))]
@@ -77,28 +81,16 @@ def _unpacked(run: str) -> str:
 
 def _spans(texts: Sequence[str], secrets: Sequence[Secret]) -> dict[str, list[Span]]:
     lowered = list(map(_lower, texts))
-    table = pl.Series("text", lowered, pl.String).to_frame().lazy().with_row_index()
     found: dict[str, list[Span]] = {}
-    for first in range(0, len(secrets), _SECRETS_A_PASS):
-        probes = _probes(tuple(secrets[first : first + _SECRETS_A_PASS]), len(secrets) <= _FEW_SECRETS)
-        # Building the automaton takes longer than the search, so it holds only the probes' starts.
-        starts = pl.Series(list({probe[:SHORTEST] for probe in probes})).implode()
-        hits = table.select("index", at=pl.col("text").str.find_many(starts, overlapping=True))
-        for index, places in collect(hits.filter(pl.col("at").list.len() > 0)).iter_rows():
+    for automaton, owners in _finders(secrets):
+        for text, lower in zip(texts, lowered, strict=True):
             covered = 0
-            for at, probe in _met(lowered[index], places, probes):
-                if at + len(probe) > covered:
-                    for spelling, offset in probes[probe]:
-                        if span := _grown(lowered[index], at, spelling, offset):
-                            found.setdefault(texts[index], []).append(span)
-                            covered = max(covered, span.end)
+            for probe, at, end in automaton.find_matches_as_indexes(lower, overlapping=True):
+                for spelling, offset in owners[probe] if end > covered else ():
+                    if span := _grown(lower, at, spelling, offset):
+                        found.setdefault(text, []).append(span)
+                        covered = max(covered, span.end)
     return found
-
-
-def _met(text: str, places: list[int], probes: Container[str]) -> list[tuple[int, str]]:
-    """The probes that start at those places, in the order of their ends."""
-    found = {(at + size, at) for at in places for size in (SHORTEST, _PROBE) if text[at : at + size] in probes}
-    return [(at, text[at:end]) for end, at in sorted(found)]
 
 
 def _lower(text: str) -> str:
@@ -106,19 +98,32 @@ def _lower(text: str) -> str:
     return text.replace("İ", "i").lower()
 
 
-@lru_cache(maxsize=64)
-def _probes(secrets: tuple[Secret, ...], thorough: bool) -> dict[str, list[tuple[_Spelling, int]]]:
-    probes: dict[str, list[tuple[_Spelling, int]]] = {}
-    for secret in secrets:
-        for probe, spelling, offset in _probes_of(secret, thorough and len(secret.value) <= _USUAL_LENGTH):
-            if len(owners := probes.setdefault(probe, [])) < _SPELLINGS_A_PROBE:
-                owners.append((spelling, offset))
-    return probes
+def _finders(secrets: Sequence[Secret]) -> Iterator[_Finder]:
+    """Traces seldom share all their secrets, but often one. So where they are few, each is sought by itself."""
+    if len(secrets) <= _FEW_SECRETS:
+        return map(_finder_of_one, secrets)
+    starts = range(0, len(secrets), _SECRETS_A_PASS)
+    return (_finder_of_many(tuple(secrets[at : at + _SECRETS_A_PASS])) for at in starts)
 
 
 @lru_cache(maxsize=256)
-def _probes_of(secret: Secret, thorough: bool) -> list[tuple[str, _Spelling, int]]:
-    return [(probe, each, offset) for each in _spellings(secret, thorough) for probe, offset in _stretches(each)]
+def _finder_of_one(secret: Secret) -> _Finder:
+    return _finder(_spellings(secret, thorough=len(secret.value) <= _USUAL_LENGTH))
+
+
+@lru_cache(maxsize=16)
+def _finder_of_many(secrets: tuple[Secret, ...]) -> _Finder:
+    return _finder([each for secret in secrets for each in _spellings(secret, thorough=False)])
+
+
+def _finder(spellings: list[_Spelling]) -> _Finder:
+    probes: dict[str, list[tuple[_Spelling, int]]] = {}
+    for spelling in spellings:
+        for probe, offset in _stretches(spelling):
+            if len(owners := probes.setdefault(probe, [])) < _SPELLINGS_A_PROBE:
+                owners.append((spelling, offset))
+    # This kind of automaton is the quickest to build, which takes longer than the search.
+    return _Finder(AhoCorasick(probes, implementation=Implementation.NoncontiguousNFA), list(probes.values()))
 
 
 def _spellings(secret: Secret, thorough: bool) -> list[_Spelling]:
@@ -128,9 +133,8 @@ def _spellings(secret: Secret, thorough: bool) -> list[_Spelling]:
     hidden = encoded(secret.value, rare=thorough) | encoded(secret.written)
     if thorough:
         plain = plain.union(*map(escaped, plain))
-        hidden = hidden.union(
-            *(escaped(form) | encoded(form) for form in encoded(secret.value)), _disguises(secret.value)
-        )
+        twice = [escaped(form) | encoded(form) for form in encoded(secret.value)]
+        hidden = hidden.union(*twice, _disguises(secret.value))
     forms = dict.fromkeys(map(_lower, hidden), False) | dict.fromkeys(map(_lower, plain), True)
     return [_Spelling(form, secret, is_plain) for form, is_plain in sorted(forms.items())]
 
