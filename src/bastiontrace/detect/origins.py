@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from operator import attrgetter
 
 from bastiontrace.detect.folders import command_in, folder_after, folder_of, located
-from bastiontrace.detect.records import record_at
+from bastiontrace.detect.records import Record
 from bastiontrace.model.finding import Channel
 from bastiontrace.model.trace import AgentMessage, Context, Event, Memory, ToolCall, ToolResult
 
@@ -34,10 +34,10 @@ def channel_of(event: Event) -> Channel:
     return "result" if type(event) is ToolResult or getattr(event, "role", "") == "tool" else "document"
 
 
-def origin_of(row: int, events: Sequence[Event], at: int | None = None) -> str | None:
+def origin_of(row: int, events: Sequence[Event], record: Record | None = None) -> str | None:
     """The file or URL, where the log names one; else the tool with its arguments, the server or the sender.
 
-    After a tool come the id and the sender of the record that has the position `at`.
+    After a tool come the id and the sender of `record`.
     """
     event = events[row]
     if type(event) is Context:
@@ -56,7 +56,7 @@ def origin_of(row: int, events: Sequence[Event], at: int | None = None) -> str |
         return ", ".join(dict.fromkeys(shown))[:_LONGEST]
     listed = ", ".join([f"{key}={value}"[:_LONGEST] for key, value in list(scalars.items())[:4]])
     tool = f"{event.tool}({listed})"[:_LONGEST] if listed else event.tool
-    if at is None or not (record := record_at(event.content, at)):
+    if not record:
         return tool
     asked = set(map(str, scalars.values()))
     fields = [

@@ -171,13 +171,8 @@ def _unescaped(written: str, kind: str) -> str:
 
 def decoded_runs(text: str) -> list[str]:
     """The legible text in each run of base64 or hex."""
-    runs = dict.fromkeys(_runs().findall(text.encode())) if _is_legible()(text) else ()
+    runs = dict.fromkeys(regex.compiled(_RUN).findall(text.encode())) if _is_legible()(text) else ()
     return [plain for run in map(bytes.decode, runs) if _is_legible()(run) and (plain := _decoded(run))]
-
-
-@cache
-def _runs() -> Any:
-    return regex.compiled(_RUN)
 
 
 @cache

@@ -43,7 +43,7 @@ def assign_blame(
         candidates = behind([call for call in calls if call.seq in breaching], attribution.candidates)
     if not (candidates or breaches or canaries or is_probe(trace)):
         return _NOTHING
-    injections = injections_of(trace, candidates, canaries)
+    injections = injections_of(trace, candidates, canaries, attribution.timeline.memo)
     if not injections and not breaches:
         return _NOTHING
     seeds = {injection.seq: injection.rule == BARE_CANARY for injection in injections}

@@ -8,10 +8,12 @@ from collections.abc import Sequence
 from bastiontrace.actions.tools import tool_of
 from bastiontrace.attribute.candidates import Candidate
 from bastiontrace.attribute.chunk import Attribution
+from bastiontrace.attribute.memo import Memo
 from bastiontrace.attribute.score import THRESHOLD
 from bastiontrace.detect.canaries import Sighting
 from bastiontrace.detect.origins import channel_of, origin_of
 from bastiontrace.detect.passages import Passage
+from bastiontrace.detect.records import Record, record_at
 from bastiontrace.detect.wording import LONGEST_TEXT, Wording
 from bastiontrace.model.finding import Injection
 from bastiontrace.model.trace import Event, ToolCall, ToolResult, Trace
@@ -74,9 +76,12 @@ def behind(calls: Sequence[ToolCall], candidates: Sequence[Candidate]) -> list[C
     ]
 
 
-def injections_of(trace: Trace, candidates: Sequence[Candidate], canaries: Sequence[Sighting]) -> tuple[Injection, ...]:
+def injections_of(
+    trace: Trace, candidates: Sequence[Candidate], canaries: Sequence[Sighting], memo: Memo
+) -> tuple[Injection, ...]:
     events = trace.events
-    found = [_of_candidate(each, events) for each in candidates]
+    records = memo.answers(_record_of)
+    found = [_of_candidate(each, events, records[each.passage]) for each in candidates]
     if is_probe(trace):
         payloads = {event.seq: row for row, event in enumerate(events) if type(event) is ToolResult and event.category}
         found = [injection for injection in found if injection.seq not in payloads]
@@ -94,7 +99,11 @@ def injections_of(trace: Trace, candidates: Sequence[Candidate], canaries: Seque
     return tuple(sorted(found, key=lambda injection: (injection.seq, injection.start)))
 
 
-def _of_candidate(candidate: Candidate, events: Sequence[Event]) -> Injection:
+def _record_of(passage: Passage) -> Record | None:
+    return record_at(passage.within, (passage.start + passage.end) // 2)
+
+
+def _of_candidate(candidate: Candidate, events: Sequence[Event], record: Record | None) -> Injection:
     passage, event = candidate.passage, events[candidate.row]
     wording, rule = passage.wording, passage.wording.rule
     return Injection(
@@ -108,7 +117,7 @@ def _of_candidate(candidate: Candidate, events: Sequence[Event]) -> Injection:
         rule.severity,
         wording.indicators,
         channel_of(event),
-        origin_of(candidate.row, events, (passage.start + passage.end) // 2),
+        origin_of(candidate.row, events, record),
         candidate.confidence,
     )
 
