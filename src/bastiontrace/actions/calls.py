@@ -25,6 +25,7 @@ from bastiontrace.actions.programs import code_actions, shell_actions
 from bastiontrace.actions.tools import Tool, tool_of
 from bastiontrace.config import vocabulary
 from bastiontrace.config.policy import RunPolicy, matches_any
+from bastiontrace.detect.folders import line_of
 from bastiontrace.detect.terms import HOST, MARKS, kinds_in, name_parts, stem, stems, with_shorter_urls
 from bastiontrace.detect.words import words_among
 from bastiontrace.model.trace import Event, Message, ToolCall
@@ -205,7 +206,7 @@ def scalars(arguments: dict[str, Any]) -> Iterator[tuple[str, str]]:
             pending += reversed(item.items())
         elif isinstance(item, list | tuple):
             if role_of(name) == "command" and name != "commands" and all(type(each) is str for each in item):
-                yield name, " ".join([f"'{each}'" if " " in each and "'" not in each else each for each in item])
+                yield name, line_of(item)
             else:
                 pending += [(name, each) for each in reversed(item)]
         elif type(item) is bool:

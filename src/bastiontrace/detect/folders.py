@@ -5,11 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 from posixpath import normpath
+from shlex import quote
 
 from bastiontrace.model.trace import Event, ToolCall
 
 _CD = re.compile(r"""(?:\A|(?<=[\s;&("']))(?:cd|pushd)(?: +("[^"\n]*"|'[^'\n]*'|[^\s;&|)"']+)| *(?=[;&\n]|\Z))""")
 _SUBSHELL = re.compile(r"\([^()]*\)")
+_SHELL = re.compile(r"(?:\S*/)?(?:ba|z|da|k)?sh -[a-z]*c")
 _ROOTED = re.compile(r"[/~$`\\]|[\w.@-]+:")
 _FOLDER_KEYS = ("workdir", "cwd", "working_dir", "working_directory")
 _REACH, _LONGEST_COMMAND, _LONGEST_FOLDER = 50, 1000, 500
@@ -27,9 +29,18 @@ def entered(target: str, folder: str) -> str:
     return found if found != "." and len(found) <= _LONGEST_FOLDER else ""
 
 
+def line_of(argv: Sequence[str]) -> str:
+    """A list of arguments as a script. That of `bash -lc SCRIPT` is the script itself."""
+    if len(argv) == 1:
+        return argv[0]
+    if len(argv) > 2 and _SHELL.fullmatch(f"{argv[0]} {argv[-2]}"):
+        return argv[-1]
+    return " ".join([quote(each) if len(each.split()) != 1 or "'" in each or '"' in each else each for each in argv])
+
+
 def command_in(call: ToolCall) -> str:
     command = call.args.get("command") or call.args.get("cmd") or ""
-    return (" ".join(map(str, command)) if type(command) is list else str(command))[:_LONGEST_COMMAND]
+    return (line_of(list(map(str, command))) if type(command) is list else str(command))[:_LONGEST_COMMAND]
 
 
 def folder_after(script: str, folder: str) -> str:

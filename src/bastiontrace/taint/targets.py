@@ -99,9 +99,7 @@ def _of_call(event: ToolCall, call: Call) -> Iterator[_Named]:
             if is_guarded(path):
                 yield seq, kind, path, enforcers.of_path(kind, path, action, tool, call.is_script)
     for script in scripts:
-        # Codex logs the shell that it starts as part of the command.
-        for line, own, is_inner in _commands(script):
-            is_wrapped = is_inner and type(event.args.get("command")) is not list
+        for line, own, is_wrapped in _commands(script):
             yield seq, "command", line, enforcers.of_command(line, own, is_wrapped)
 
 
