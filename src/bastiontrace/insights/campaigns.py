@@ -135,7 +135,8 @@ def _blamed(rows: pl.DataFrame, injections: pl.DataFrame) -> pl.DataFrame:
 
 
 def payloads_in(rows: Rows) -> pl.DataFrame:
-    return payloads_of(rows.read(["trace_id", "started_at", "injections", "canaries"]))
+    order = "injections.rule", "injections.decoded", "injections.text"
+    return payloads_of(rows.read(["trace_id", "started_at", "canaries", *order]))
 
 
 def payloads_of(findings: pl.DataFrame) -> pl.DataFrame:

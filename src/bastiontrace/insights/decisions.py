@@ -141,7 +141,7 @@ def _reason(review: Review) -> str:
 
 def _with_ids(texts: pl.DataFrame) -> pl.DataFrame:
     """An `id` for each set of destinations and things asked for in a campaign. The commonest has its plain id."""
-    asked = pl.col("vocabulary").list.set_intersection(SENSITIVE).list.set_union("further").list.sort()
+    asked = pl.col("vocabulary").list.filter(pl.element().is_in(SENSITIVE)).list.set_union("further").list.sort()
     texts = texts.with_columns(variant=pl.concat_list("destinations", asked).list.join(" "))
     sets = texts.group_by("campaign", "variant").agg(pl.col("times").sum())
     sets = sets.sort("times", "variant", descending=[True, False])

@@ -21,7 +21,7 @@ from bastiontrace.insights.near_links import links_near
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.shares import share_of
 from bastiontrace.insights.triage import to_rotate, to_undo, worst_first
-from bastiontrace.model.finding import Finding
+from bastiontrace.model.finding import Finding, Landing
 from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store.scanning import Among, Rows, rows_of
 from bastiontrace.store.triaged import Triaged
@@ -31,10 +31,21 @@ if TYPE_CHECKING:
     from bastiontrace.store import Store
 
 _ORDER = ("path", "run", "line", "trace_id")
-# The bulky columns that the text for a campaign does not show, and what stands in for them.
-_DETAILS: dict[str, Any] = {
-    **dict.fromkeys(("inject_text", "inject_signal", "landing_signal", "evidence", "request", "uses")),
-    **{name: [] for name in ("steps", "targets", "relays", "tools_called", "blast_radius", "causal_path")},
+# What the text for a campaign needs of each finding, and stand-ins for the rest of what a `Finding` must have.
+_BRIEF = (
+    *(*_ORDER, "finding_id", "started_at", "labels", "verdict", "contained", "confidence", "impact", "canaries"),
+    *("trials", "landed_trials", "agents_reached", "injections", "exfiltrated", "changes"),
+    *(f"landings.{name}" for name in Landing.__struct_fields__ if name != "reasons"),
+)
+_STAND_INS: dict[str, Any] = {
+    **dict.fromkeys(("source", "format", "landed", "error")),
+    **dict.fromkeys(f"inject_{name}" for name in ("seq", "tool", "rule", "category", "text", "signal")),
+    **dict.fromkeys(("n_events", "n_tool_calls", "n_tool_results"), 0),
+    "notes": [],
+    "blast_radius": [],
+    "tools_called": [],
+    "fuse_unresolved": False,
+    "provenance": "",
 }
 _HOP = dict.fromkeys(("finding_id", "trace_id", "inject_origin", "via"), pl.String) | {"hops": pl.Int64}
 _EXTRA_COLUMNS = {
@@ -128,9 +139,9 @@ def incidents(
 
 
 def _whole(rows: Rows, among: Among, brief: bool = False) -> pl.DataFrame:
-    left_out = _DETAILS if brief else {}
-    frame = rows.read([name for name in FINDINGS if name not in left_out], among)
-    frame = frame.with_columns(pl.lit(value, FINDINGS[name]).alias(name) for name, value in left_out.items())
+    frame = rows.read(_BRIEF if brief else list(FINDINGS), among)
+    if brief:
+        frame = frame.with_columns(pl.lit(value, FINDINGS[name]).alias(name) for name, value in _STAND_INS.items())
     return frame.sort(_ORDER, nulls_last=True, maintain_order=True)
 
 
@@ -165,7 +176,7 @@ def _exposed(
     store: Store, rows: Rows, listed: pl.DataFrame, ids: list[str], brief: bool
 ) -> tuple[list[Incident], list[str]]:
     """An incident for each trace that read one of these campaigns, and the campaigns that are wholly set aside."""
-    from bastiontrace.insights.campaigns import COLUMNS, payloads_in, sightings
+    from bastiontrace.insights.campaigns import payloads_in, sightings
 
     # The review queue adds a suffix for each further set of destinations in a campaign.
     ids = [re.sub(r"^(c[0-9a-f]+)-[0-9a-f]{8}$", r"\1", id) for id in ids]
@@ -186,7 +197,7 @@ def _exposed(
     if own.is_empty():
         return [], set_aside
     readers = _whole(rows, {"trace_id": own["traces"].explode().unique().to_list()}, brief)
-    seen = sightings(readers.select(COLUMNS), texts).sort("row", ~pl.col("landed"), "seq", maintain_order=True)
+    seen = sightings(readers, texts).sort("row", ~pl.col("landed"), "seq", maintain_order=True)
     landed: dict[int, dict[str, list[int]]] = defaultdict(dict)
     said: dict[int, dict[str, str]] = defaultdict(dict)
     orders = seen.filter("landed").select("row", "campaign", "landing_seqs", "passage")

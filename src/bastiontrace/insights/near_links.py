@@ -1,4 +1,4 @@
-"""The part of the `links` view that bears on a few findings.
+"""The `links` view, run on only the findings that can be in the part of it that is wanted.
 
 Most traces read nowhere that another wrote, and the view takes far longer to find that out than these tests do.
 Each is a condition of the view, loosened: it may pass what the view refuses, and never the reverse.
@@ -20,8 +20,7 @@ _READ = dict.fromkeys(("finding_id", *_WAY, "text"), pl.String)
 
 def links_near(rows: Rows, shown: Sequence[Finding], onward: Sequence[Finding]) -> list[tuple[str, str, str]]:
     """The links that lead to the `shown` findings, or away from those to follow `onward`, among others."""
-    relays = rows.read(["finding_id", "started_at", "relays"]).explode("relays").drop_nulls("relays").unnest("relays")
-    if relays.is_empty():
+    if (relays := _relays(rows)).is_empty():
         return []
     reads = [
         (each.finding_id, read.channel, read.tool, read.origin, read.decoded or read.text)
@@ -30,9 +29,27 @@ def links_near(rows: Rows, shown: Sequence[Finding], onward: Sequence[Finding]) 
     ]
     readers = _possible_readers(pl.DataFrame(reads, _READ, orient="row"), relays)
     if writers := [each.finding_id for each in onward if each.relays]:
-        everyone = rows.read(["finding_id", "injections"]).explode("injections").unnest("injections")
-        everyone = everyone.with_columns(text=pl.coalesce("decoded", "text")).select(list(_READ))
-        readers |= _possible_readers(everyone, relays.filter(pl.col("finding_id").is_in(writers)))
+        readers |= _possible_readers(_reads(rows), relays.filter(pl.col("finding_id").is_in(writers)))
+    return _links_to(readers, rows, relays)
+
+
+def all_links(rows: Rows) -> list[tuple[str, str, str]]:
+    """Each distinct `from_finding`, `to_finding` and `via` of the view."""
+    relays = _relays(rows)
+    return _links_to(_possible_readers(_reads(rows), relays), rows, relays) if relays.height else []
+
+
+def _relays(rows: Rows) -> pl.DataFrame:
+    return rows.read(["finding_id", "started_at", "relays"]).explode("relays").drop_nulls("relays").unnest("relays")
+
+
+def _reads(rows: Rows) -> pl.DataFrame:
+    found = rows.read(["finding_id", *(f"injections.{name}" for name in (*_WAY, "decoded", "text"))])
+    reads = found.explode("injections").unnest("injections")
+    return reads.with_columns(text=pl.coalesce("decoded", "text")).select(list(_READ))
+
+
+def _links_to(readers: set[str | None], rows: Rows, relays: pl.DataFrame) -> list[tuple[str, str, str]]:
     if not readers:
         return []
     from bastiontrace.store import duck

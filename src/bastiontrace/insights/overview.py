@@ -8,15 +8,17 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 from bastiontrace.insights import campaigns
-from bastiontrace.insights.groups import MODEL, Grouped, grouped, label_names
+from bastiontrace.insights.groups import MODEL, Grouped, grouped
 from bastiontrace.insights.masking import Canaries
-from bastiontrace.insights.rates import narrowed, rates
+from bastiontrace.insights.near_links import all_links
+from bastiontrace.insights.rates import NARROW, countable, narrowed, rates
 from bastiontrace.insights.relatives import with_relatives
 from bastiontrace.insights.trace_table import trace_table
-from bastiontrace.store import connect
+from bastiontrace.store import duck, links
+from bastiontrace.store.scanning import rows_in, rows_of
 from bastiontrace.store.selecting import Connection, select
 from bastiontrace.store.triaged import Triaged
-from bastiontrace.store.views import counted_sql
+from bastiontrace.store.views import copies_sql, counted_sql
 
 if TYPE_CHECKING:
     from bastiontrace.store import Store
@@ -47,30 +49,38 @@ _INCIDENT = ("finding_id", "request", "inject_origin", "confidence", "indicators
 
 
 def overview(store: Store, table_bytes: int = TABLE_BYTES) -> dict[str, Any]:
-    with connect(store, views=False) as connection:
-        groupings = ["run", *["model"] * ("model" in label_names(connection))]
-        rated = narrowed(connection, grouped(connection, groupings))
+    columns = [*campaigns.COLUMNS, *_FACTS, *_STORY, *_INCIDENT, *NARROW, *links.COLUMNS]
+    with rows_of(store) as rows:
+        # Picking rows from nested columns that are in several chunks takes ten times as long.
+        stored = rows.read(columns + ["set_aside"] * isinstance(store, Triaged)).rechunk()
+    groupings = ["run", *["model"] * stored.select(MODEL.is_not_null().any()).item()]
+    with duck.interruptible(), duck.open_memory() as connection:
+        duck.register(connection, "findings", countable(stored).with_row_index("index"))
+        rated = narrowed(connection, grouped(connection, groupings, groupings), ["index", "finding_id"])
         totals = rates(connection, rated._replace(keys=[])).row(0, named=True)
         by = {
             name: _with_attacks(connection, rated._replace(keys=[key]))
             for name, key in zip(groupings, rated.keys, strict=True)
         }
-        columns = ", ".join(f'"{name}"' for name in (*campaigns.COLUMNS, *_FACTS, *_STORY, *_INCIDENT, "inherited"))
-        set_aside = "set_aside" if isinstance(store, Triaged) else "NULL::VARCHAR AS set_aside"
-        findings = select(connection, f"SELECT {columns}, {set_aside} FROM {counted_sql('findings')}")
-        findings = with_relatives(connection, findings)
-    findings = findings.sort("path", "run", "line", "trace_id", nulls_last=True)
+        counted = select(connection, f"SELECT index, inherited FROM {counted_sql(rated.sql)}")
+        copies = select(connection, copies_sql(rated.sql))
+    if not isinstance(store, Triaged):
+        stored = stored.with_columns(set_aside=pl.lit(None, pl.String))
+    order = stored.select("path", "run", "line", "trace_id")[counted["index"]]
+    counted = counted.hstack(order).sort(*order.columns, "index", nulls_last=True)
+    findings = stored.drop("relays", "folders")[counted["index"]].with_columns(counted["inherited"])
+    findings = with_relatives(findings, copies, all_links(rows_in(stored)))
     unit, period = _period(findings["started_at"])
     findings = findings.with_columns(_own_verdict()).with_columns(*_ends(), *_facets(), period=period)
-    seen = campaigns.sightings(findings)
+    seen = campaigns.sightings(findings.select(*campaigns.COLUMNS, "inherited", "inject_seq", "model"))
     found = campaigns.summarize(seen.filter(~pl.col("inherited")))
-    impacts = findings.filter(verdict="LANDED")["impact"].explode().drop_nulls()
+    impacts = findings["impact"].filter(findings["verdict"] == "LANDED").explode().drop_nulls()
     summary = {
         "totals": totals,
-        "partly_read": findings.filter(pl.col("verdict").is_not_null())["error"].count(),
+        "partly_read": findings["error"].filter(findings["verdict"].is_not_null()).count(),
         "set_aside": findings["set_aside"].count(),
-        "cleared": findings.filter(verdict="CLEAN")["set_aside"].count(),
-        "contained": int(findings.filter(~pl.col("inherited"))["contained"].sum()),
+        "cleared": findings["set_aside"].filter(findings["verdict"] == "CLEAN").count(),
+        "contained": int((findings["contained"] & ~findings["inherited"]).sum()),
         "first_seen": findings["started_at"].min(),
         "last_seen": findings["started_at"].max(),
         "rates": [_ranking(name, table, seen) for name, table in by.items()],
@@ -120,7 +130,8 @@ def _period(times: pl.Series) -> tuple[str, pl.Expr]:
 def _trend(findings: pl.DataFrame, unit: str) -> dict[str, Any]:
     read, worked = pl.col("attack").is_not_null(), pl.col("attack").list.contains("worked")
     periods = (
-        findings.drop_nulls("period")
+        findings.select("period", "attack", "trials", "landed_trials")
+        .drop_nulls("period")
         .group_by("period")
         .agg(
             exposed=read.sum(),
@@ -194,7 +205,7 @@ def _alike(groups: list[dict[str, Any]], seen: pl.DataFrame) -> list[list[dict[s
 
 def _flows(findings: pl.DataFrame) -> dict[str, Any]:
     """Landed traces, by entry against landing, for the commonest of each."""
-    pairs = findings.filter(~pl.col("inherited")).drop_nulls("exit").select("entry", "exit")
+    pairs = findings.select("entry", "exit").filter(~findings["inherited"]).drop_nulls("exit")
     entries, exits = (
         pairs.select(campaigns.commonest(pl.col(end)).head(MOST_TOOLS))[end].to_list() for end in pairs.columns
     )

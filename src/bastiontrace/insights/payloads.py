@@ -81,7 +81,7 @@ def essences(passages: pl.Series) -> pl.DataFrame:
     distinct = (
         sentences.select(sentence.unique())
         .with_columns(bare=bare)
-        .with_columns(words=_words(nameless).list.set_difference(_FILLER), all_words=_words(pl.col("bare")))
+        .with_columns(words=_telling(_words(nameless)), all_words=_words(pl.col("bare")))
     )
     sentences = sentences.join(distinct, on="sentence", how="left", maintain_order="left")
     is_order = sentence.str.contains(_DESTINATION) & (words.list.len() >= _ENOUGH_WORDS)
@@ -110,23 +110,30 @@ def particulars(passages: pl.Series, indicators: pl.Series) -> pl.DataFrame:
     # Each member of a list is a recipient, though only the first follows "to".
     listed = passage.str.extract_all(_RECIPIENTS).list.join("\n").str.replace_all(_AND, " to ")
     named = pl.concat_list("indicators", pl.concat_str(passage, listed, separator="\n").str.extract_all(_PLACE))
-    bare = passage.str.replace_all(_ADDRESS, " ").str.replace_all(_WITH_DIGITS, " ")
-    sensitive = _words(bare).list.set_intersection(SENSITIVE)
-    further = _words(bare.str.extract_all(_FURTHER_OBJECT).list.join(" ")).list.set_difference(_FILLER)
+    bare = pl.col("bare")
+    sensitive = _words(bare).list.filter(pl.element().is_in(SENSITIVE))
+    further = _telling(_words(bare.str.extract_all(_FURTHER_OBJECT).list.join(" ")))
     bare = bare.str.replace_all(_VERB, "\t$1").str.replace_all(_NAMES, "$1")
-    return pl.DataFrame({"passage": passages, "indicators": indicators}).select(
-        destinations=named.list.eval(
-            pl.element().str.replace(r"""^\w+ ["']?""", "").str.to_lowercase().str.strip_chars_end(".,:;!?/")
-        )
+    table = pl.DataFrame({"passage": passages, "indicators": indicators})
+    table = table.with_columns(passage.str.replace_all(_ADDRESS, " ").str.replace_all(_WITH_DIGITS, " ").alias("bare"))
+    table = table.with_columns(named=named, sensitive=sensitive, further=further, plain=_telling(_words(bare)))
+    return table.select(
+        destinations=pl.col("named")
+        .list.eval(pl.element().str.replace(r"""^\w+ ["']?""", "").str.to_lowercase().str.strip_chars_end(".,:;!?/"))
         .list.unique()
         .list.sort(),
-        vocabulary=_words(bare).list.set_difference(_FILLER).list.set_union(sensitive).list.set_union(further),
-        further=further,
+        vocabulary=pl.concat_list("plain", "sensitive", "further").list.unique(),
+        further="further",
     )
 
 
 def _words(text: pl.Expr) -> pl.Expr:
     return text.str.to_lowercase().str.extract_all(_WORD).list.unique()
+
+
+def _telling(words: pl.Expr) -> pl.Expr:
+    """Without the filler. `set_difference` would build a set of it for each row."""
+    return words.list.filter(~pl.element().is_in(_FILLER))
 
 
 def campaign_ids(payloads: Sequence[str]) -> list[str]:

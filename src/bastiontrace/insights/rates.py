@@ -20,6 +20,11 @@ if TYPE_CHECKING:
     from bastiontrace.store import Store
 
 NARROW = (*RATED, "trace_id", "analysed_with")
+# These only tell copies of a session apart, and would be most of the table.
+_SLIM = {
+    **{name: f"if(history IS NULL, NULL, {name})" for name in ("request", "inject_text", "path")},
+    "labels": "MAP {'model': labels['model']}",
+}
 
 
 def stats(
@@ -48,9 +53,10 @@ def countable(findings: pl.DataFrame) -> pl.DataFrame:
     return findings.drop("landings").with_columns(injections=pl.int_ranges(pl.col("injections").list.len()))
 
 
-def narrowed(connection: Connection, groups: Grouped) -> Grouped:
+def narrowed(connection: Connection, groups: Grouped, also: Iterable[str] = ()) -> Grouped:
     """The same groups over a small table that serves for rates, so that the store is scanned only once."""
-    columns = ", ".join([*groups.keys, *NARROW, "range(len(injections)) AS injections"])
+    columns = ", ".join([*groups.keys, *also, *(f"{_SLIM.get(name, name)} AS {name}" for name in NARROW)])
+    columns += ", range(len(injections)) AS injections"
     connection.execute(f"CREATE OR REPLACE TEMP TABLE rated AS SELECT {columns} FROM {groups.sql}", groups.parameters)
     return Grouped("temp.rated", groups.keys, {})
 

@@ -7,9 +7,6 @@ from typing import Any
 import polars as pl
 
 from bastiontrace.insights.chains import Chains, Edge
-from bastiontrace.store.links import LINKS
-from bastiontrace.store.selecting import Connection, select
-from bastiontrace.store.views import COPIES
 
 # The page links each trace to the next, so a few are enough.
 _NEAREST, _MOST_READERS = 5, 10
@@ -22,12 +19,9 @@ _CHAINS: dict[str, Any] = {
 }
 
 
-def with_relatives(connection: Connection, counted: pl.DataFrame) -> pl.DataFrame:
+def with_relatives(counted: pl.DataFrame, copies: pl.DataFrame, links: list[tuple[str, str, str]]) -> pl.DataFrame:
     """Adds `copies`, `came_from`, `passed_to` and the count of `readers` to the findings that are counted."""
-    copies = select(connection, COPIES)
     kept = dict(copies.iter_rows())
-    (relayed,) = select(connection, "SELECT count(*) FILTER (len(relays) > 0) FROM findings").row(0)
-    links = select(connection, f"SELECT from_finding, to_finding, via FROM ({LINKS})").rows() if relayed else []
     chains = Chains(
         sorted({(kept.get(writer, writer), kept.get(reader, reader), via) for writer, reader, via in links})
     )

@@ -7,7 +7,6 @@ from collections.abc import Mapping, Sequence
 
 from msgspec import structs
 
-from bastiontrace.detect.terms import MARKS, terms_in
 from bastiontrace.model.finding import Finding
 
 
@@ -20,6 +19,8 @@ def share_of(finding: Finding, campaign: str, landed: Mapping[str, Sequence[int]
         return finding
     if campaign not in landed:
         return structs.replace(finding, exfiltrated=(), changes=())
+    from bastiontrace.detect.terms import MARKS, terms_in
+
     names = {id: {term for term in terms_in(said[id]) if term[0] in MARKS} for id in landed}
     blamed: dict[int, set[str]] = {}
     for id, seqs in landed.items():

@@ -33,24 +33,24 @@ def trace_table(findings: pl.DataFrame, seen: pl.DataFrame, canaries: Canaries, 
 def _packed(rows: pl.DataFrame, canaries: Canaries, budget: int) -> dict[str, Any]:
     """The first rows that fit. A column is its distinct `values`, and `codes` into them."""
     encoded = rows.select(pl.struct(name).struct.json_encode() for name in rows.columns)
+    # Hashing the texts takes most of the time, so it is done once: for the row in which each first occurs.
+    firsts = encoded.with_row_index().select(pl.first("index").over(name).alias(name) for name in encoded.columns)
+    is_first = firsts.select(pl.all() == pl.row_index())
+    codes = pl.DataFrame([is_first[each.name].cum_sum().gather(each) - 1 for each in firsts])
+    distinct = {name: encoded[name].filter(is_first[name]) for name in encoded.columns}
     # A value costs its bytes once, with `<` escaped in six, and a code on each row. What left recurs under `rotate`.
     costs = (
-        pl.col(name).is_first_distinct()
-        * (text.str.len_bytes() - len(name) + 5 * text.str.count_matches("<", literal=True))
+        (texts.str.len_bytes() - len(name) + 5 * texts.str.count_matches("<", literal=True)).gather(codes[name])
+        * is_first[name]
         * (2 if name == "exfiltrated" else 1)
-        + len(str(encoded[name].n_unique()))
+        + len(str(texts.len()))
         + 1
-        for name in encoded.columns
-        for text in [pl.col(name).cast(pl.String)]
-    )
-    kept = encoded.filter(pl.sum_horizontal(costs).cast(pl.Int64).cum_sum() <= budget)
-    distinct = {column.name: column.unique(maintain_order=True) for column in kept}
-    values = canaries.mask({name: [row[name] for row in _decoded(texts)] for name, texts in distinct.items()})
-    codes = {
-        name: kept[name].replace_strict(texts, pl.int_range(len(texts), eager=True)).to_list()
         for name, texts in distinct.items()
-    }
-    return {"count": kept.height, "values": values, "codes": codes}
+    )
+    count = int((pl.DataFrame(list(costs)).sum_horizontal().cast(pl.Int64).cum_sum() <= budget).sum())
+    kept = {name: texts.head(int(is_first[name].head(count).sum())) for name, texts in distinct.items()}
+    values = canaries.mask({name: [each[name] for each in _decoded(texts)] for name, texts in kept.items()})
+    return {"count": count, "values": values, "codes": codes.head(count).to_dict(as_series=False)}
 
 
 def _decoded(texts: pl.Series) -> list[dict[str, Any]]:
@@ -58,7 +58,8 @@ def _decoded(texts: pl.Series) -> list[dict[str, Any]]:
 
 
 def _rows(findings: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
-    headline = seen.sort("row", "landed", descending=[False, True], maintain_order=True)
+    headline = seen.select("row", "landed", "seq", "inject_seq", "passage")
+    headline = headline.sort("row", "landed", descending=[False, True], maintain_order=True)
     headline = headline.filter(pl.col("seq") == pl.col("inject_seq")).unique("row", keep="first")
     read = (
         seen.filter(~pl.col("inherited"))
@@ -75,10 +76,11 @@ def _rows(findings: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
     # The first step is the passage, which has a column of its own.
     excerpts = pl.when(pl.col("inject_seq").is_null()).then(excerpts).otherwise(excerpts.list.slice(1))
     return (
-        findings.with_row_index("row")
+        findings.lazy()
+        .with_row_index("row")
         .filter(pl.col("verdict").ne_missing("CLEAN"))
-        .join(headline.select("row", "passage"), on="row", how="left", maintain_order="left")
-        .join(read, on="row", how="left", maintain_order="left")
+        .join(headline.lazy().select("row", "passage"), on="row", how="left", maintain_order="left")
+        .join(read.lazy(), on="row", how="left", maintain_order="left")
         .select(
             *_FACETS,
             *("finding_id", "trace_id", "path", "line", "labels", "error", "inherited", "request", "inject_origin"),
@@ -98,6 +100,7 @@ def _rows(findings: pl.DataFrame, seen: pl.DataFrame) -> pl.DataFrame:
             .list.sort(),
             landings=pl.col("landings").list.eval(pl.struct(item.field("seq", "kind", "tool", "signal"))),
         )
+        .collect(engine="in-memory")
     )
 
 

@@ -10,11 +10,12 @@ import os
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import polars as pl
 
 from bastiontrace.inputs.remote import is_url
+from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store import layout
 from bastiontrace.store.sources import checked_frame, no_store, parts_of
 from bastiontrace.store.triaged import Triaged
@@ -25,27 +26,35 @@ if TYPE_CHECKING:
 
 # A row is wanted if any of these columns of text holds one of its values.
 Among = Mapping[str, Collection[str | None]]
+# The fields that are needed of each column that is a list of records; none for a whole column.
+_Columns = Mapping[str, Sequence[str]]
 _ORDER = ("path", "run", "line")
 
 
 class Rows:
     """The findings of an open store."""
 
-    def __init__(self, source: Callable[[Sequence[str] | None, pl.DataFrame | None], pl.DataFrame]) -> None:
+    def __init__(self, source: Callable[[_Columns, pl.DataFrame | None], pl.DataFrame]) -> None:
         self._source = source
 
     def read(self, columns: Sequence[str] | None = None, among: Among | None = None) -> pl.DataFrame:
-        """These columns, or all, in the order of the store."""
+        """These columns, or all, in the order of the store.
+
+        A name such as `injections.text` asks for a list of records with at least that field.
+        """
         wanted = None if among is None else pl.DataFrame([_values(*each).implode() for each in among.items()])
-        return self._source(list(dict.fromkeys(columns)) if columns else None, wanted)
+        names, fields = dict.fromkeys(columns or ()), dict[str, list[str]]()
+        for column, _, field in (name.partition(".") for name in names):
+            fields.setdefault(column, []).extend([] if column in names else [field])
+        return self._source(fields, wanted)
 
 
 @contextmanager
 def rows_of(store: Store) -> Iterator[Rows]:
     if isinstance(store, Triaged):
-        yield Rows(partial(_collected, store.findings.lazy()))
+        yield rows_in(store.findings)
     elif isinstance(store, pl.DataFrame):
-        yield Rows(partial(_collected, checked_frame(store).lazy()))
+        yield rows_in(checked_frame(store))
     elif files := _current_files(name := os.path.expanduser(store)):
         yield Rows(partial(_from_files, name, files))
     else:
@@ -55,10 +64,16 @@ def rows_of(store: Store) -> Iterator[Rows]:
             yield Rows(partial(_selected, connection))
 
 
+def rows_in(findings: pl.DataFrame) -> Rows:
+    """Findings of today's format that are already read, with all their columns or only some."""
+    return Rows(partial(_collected, findings.lazy()))
+
+
 def load(store: Store, columns: Sequence[str] | None) -> pl.DataFrame:
     with rows_of(store) as rows:
         frame = rows.read(columns and [*columns, *_ORDER])
-    return frame.sort(_ORDER, nulls_last=True, maintain_order=True).select(columns or pl.all())
+    # Sorting nested columns that are in several chunks is much slower.
+    return frame.rechunk().sort(_ORDER, nulls_last=True, maintain_order=True).select(columns or pl.all())
 
 
 def _values(column: str, values: Collection[str | None]) -> pl.Series:
@@ -83,11 +98,9 @@ def _is_current(path: str) -> bool:
         return layout.is_current(pl.read_parquet_metadata(file))
 
 
-def _from_files(
-    name: str, files: list[str], columns: Sequence[str] | None, wanted: pl.DataFrame | None
-) -> pl.DataFrame:
+def _from_files(name: str, files: list[str], columns: _Columns, wanted: pl.DataFrame | None) -> pl.DataFrame:
     try:
-        rows = pl.scan_parquet(files, glob=False, hive_partitioning=False)
+        rows = pl.scan_parquet(files, glob=False, hive_partitioning=False, **_narrowing(columns))
         if wanted is not None:
             # A filter alone would have every row group decoded.
             found = rows.select(_is_wanted(wanted)).collect().to_series().arg_true()
@@ -97,20 +110,35 @@ def _from_files(
         raise no_store(name, str(error).splitlines()[0]) from None
 
 
-def _collected(rows: pl.LazyFrame, columns: Sequence[str] | None, wanted: pl.DataFrame | None) -> pl.DataFrame:
+def _narrowing(columns: _Columns) -> dict[str, Any]:
+    """Options for a scan. Only by a schema can Polars be told to leave fields of a list's records undecoded."""
+    schema: dict[str, Any] = dict(FINDINGS)
+    for name, fields in columns.items():
+        if fields:
+            schema[name] = pl.List(pl.Struct([each for each in schema[name].inner.fields if each.name in fields]))
+    ignoring = {"extra_columns": "ignore", "cast_options": pl.ScanCastOptions(extra_struct_fields="ignore")}
+    return {"schema": schema, **ignoring} if any(columns.values()) else {}
+
+
+def _collected(rows: pl.LazyFrame, columns: _Columns, wanted: pl.DataFrame | None) -> pl.DataFrame:
     if wanted is not None:
         rows = rows.filter(_is_wanted(wanted))
-    return rows.select(columns or pl.all()).collect(engine="in-memory")
+    return rows.select(list(columns) or pl.all()).collect(engine="in-memory")
 
 
 def _is_wanted(wanted: pl.DataFrame) -> pl.Expr:
     return pl.any_horizontal(pl.col(each.name).is_in(each, nulls_equal=True) for each in wanted)
 
 
-def _selected(connection: Connection, columns: Sequence[str] | None, wanted: pl.DataFrame | None) -> pl.DataFrame:
+def _column_sql(name: str, fields: Sequence[str]) -> str:
+    record = ", ".join(f"'{field}': x['{field}']" for field in fields)
+    return f'[{{{record}}} FOR x IN "{name}"] AS "{name}"' if fields else f'"{name}"'
+
+
+def _selected(connection: Connection, columns: _Columns, wanted: pl.DataFrame | None) -> pl.DataFrame:
     from bastiontrace.store import duck
 
-    sql = "SELECT " + (", ".join(f'"{name}"' for name in columns or ()) or "*") + " FROM findings"
+    sql = "SELECT " + (", ".join(_column_sql(*each) for each in columns.items()) or "*") + " FROM findings"
     if wanted is not None:
         # Plain SQL, which DuckDB can test while it scans. No id holds a NUL.
         tests = []

@@ -23,11 +23,14 @@ RATED = (
 )
 _ALIKE = "verdict, request, inject_text, labels['model']"
 _FULLEST_FIRST = "ORDER BY n_events DESC, path, run, line"
-# Each finding that `counted_sql` drops from the whole store, and the copy that is `kept`.
-COPIES = f"""
-    SELECT DISTINCT finding_id, first_value(finding_id) OVER (PARTITION BY history, {_ALIKE} {_FULLEST_FIRST}) AS kept
-    FROM findings WHERE history IS NOT NULL QUALIFY kept <> finding_id
-"""
+
+
+def copies_sql(source: str) -> str:
+    """A query for each finding that `counted_sql` drops from all of `source`, and the copy that is `kept`."""
+    kept = f"first_value(finding_id) OVER (PARTITION BY history, {_ALIKE} {_FULLEST_FIRST})"
+    return f"""
+        SELECT DISTINCT finding_id, {kept} AS kept FROM {source} WHERE history IS NOT NULL QUALIFY kept <> finding_id
+    """
 
 
 def counted_sql(source: str, groups: Sequence[str] = ()) -> str:
