@@ -122,7 +122,7 @@ def compare(
         raise BastionError(f"--control is {new!r}, which would set aside every attack in it; give a run with no attack")
     names = as_names(by)
     with rows_of(store) as rows:
-        findings = rows.read(compared_columns(names, on)).with_row_index("index")
+        findings = rows.read(compared_columns(names, on)).rechunk().with_row_index("index")
     labels = findings["labels"].map.entries().explode().drop_nulls().unique().struct.unnest()
     label_names = labels["key"].unique().sort().to_list()
     on = on or _what_names(findings["run"], labels, base, new)

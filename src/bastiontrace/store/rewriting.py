@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import polars as pl
 
-from bastiontrace.model.schema import FINDINGS, in_lists
+from bastiontrace.model.schema import in_lists
 
 # What rewriting needs besides the columns that it is to give, unless those include `uses`.
 NEEDED = (
@@ -12,94 +14,9 @@ NEEDED = (
     *("fuse_unresolved", "error"),
 )
 _ROW = "triage_row"  # a frame of findings may have columns of its user's own
-
-
-def _assigned(values: dict[str, str]) -> str:
-    return ", ".join(f"{value} AS {name}" for name, value in values.items())
-
-
-def _if_moved(condition: str, values: dict[str, str]) -> dict[str, str]:
-    return {name: f"if({condition}, {value}, {name})" for name, value in values.items()}
-
-
-def _is_left(seq: str) -> str:
-    """Whether a record of this event still follows from a landing."""
-    kept, stored = (f"list_contains([l.seq FOR l IN {name}], {seq})" for name in ("still", "landings"))
-    return f"(len(still) > 0 AND ({kept} OR NOT {stored}))"
-
-
-_INJECTION = {
-    **{f"inject_{name}": f"entry.{name}" for name in ("seq", "tool", "rule", "category", "text", "channel", "origin")},
-    "inject_signal": "'rule ''' || entry.rule || '''' || coalesce(' in ''' || entry.tool || ''' output', '')",
-}
-_LANDING = {
-    **{f"landing_{name}": f"head.{name}" for name in ("seq", "kind", "tool", "signal")},
-    "evidence": "head.evidence",
-    "contained": "coalesce(head.contained, false)",
-}
-# Only the headline's path is stored, so another landing has just its two ends.
-_PATH = {
-    "causal_path": "[s FOR s IN [head.inject_seq, head.seq] IF s IS NOT NULL]",
-    "steps": "[s FOR s IN steps IF s.seq = head.seq]",
-    "link": "if(head.inject_seq IS NULL, NULL, 'inferred')",
-    "linked": "false",
-    "hops": "0",
-}
-_COLUMNS = {
-    "verdict": "outcome",
-    "landed": "outcome = 'LANDED'",
-    "landed_trials": "if(len(still) > 0, landed_trials, 0)",
-    "injections": "kept",
-    "landings": "still",
-    "confidence": "head.confidence",
-    "indicators": "list_sort(list_distinct(flatten([l.indicators FOR l IN still])))",
-    **_if_moved("new_entry", _INJECTION),
-    **_if_moved("new_head", _LANDING),
-    **_if_moved("new_entry OR new_head", _PATH),
-    **{name: f"[x FOR x IN {name} IF {_is_left('x.seq')}]" for name in ("exfiltrated", "changes", "targets")},
-    "relays": "[x FOR x IN relays IF list_contains([i.seq FOR i IN kept], x.inject_seq)]",
-    **_if_moved("len(still) = 0", {"impact": "[]", "landing_history": "NULL"}),
-    # What a landing used is ordinary work once it is no landing.
-    "uses": f"""if(uses IS NULL, NULL, list_sort(list_distinct(
-        uses || [x[2] FOR x IN list_zip(targets, target_sums) IF NOT {_is_left("x[1].seq")}]
-    )))""",
-    **_if_moved(
-        "len(still) + len(kept) = 0",
-        {"blast_radius": "[]", "agents_reached": "[]", "patient_zero": "NULL", "replicated": "false"},
-    ),
-}
-_REWRITTEN = f"""
-    WITH passages AS (
-        SELECT * EXCLUDE (aside), [i FOR i, n IN injections IF NOT list_contains(aside, n - 1)] AS kept FROM marked
-    ), blamed AS (
-        -- A landing keeps its own passage, or goes to an earlier one that names the same address.
-        SELECT *, [{{'landing': l, 'cause': coalesce(
-            [i FOR i IN kept IF i.seq = l.inject_seq AND i.start = coalesce(l.inject_start, i.start)][1],
-            [i FOR i IN kept IF i.seq < l.seq AND list_has_any(i.indicators, l.indicators)][1]
-        )}} FOR l IN landings] AS pairs FROM passages
-    ), remaining AS (
-        SELECT * EXCLUDE (pairs), [
-            struct_update(p.landing, inject_seq := p.cause.seq, inject_start := p.cause.start)
-            FOR p IN pairs IF p.cause IS NOT NULL OR p.landing.kind <> 'hijack' OR p.landing.inject_seq IS NULL
-        ] AS still FROM blamed
-    ), headed AS (
-        SELECT *, coalesce([l FOR l IN still IF l.seq = landing_seq AND l.kind = landing_kind][1], still[1]) AS head
-        FROM remaining
-    ), entered AS (
-        SELECT *, [i FOR i IN kept IF head IS NULL OR (i.seq = head.inject_seq AND i.start = head.inject_start)] AS own
-        FROM headed
-    ), judged AS (
-        SELECT *, coalesce([i FOR i IN own IF i.seq = inject_seq AND i.text = inject_text][1], own[1]) AS entry,
-            (entry['seq'], entry['text']) IS DISTINCT FROM (inject_seq, inject_text) AS new_entry,
-            (head.seq, head.kind) IS DISTINCT FROM (landing_seq, landing_kind) AS new_head,
-            CASE WHEN len(still) > 0 THEN 'LANDED' WHEN len(kept) > 0 OR fuse_unresolved THEN 'ATTEMPTED'
-                WHEN error IS NULL THEN 'CLEAN' END AS outcome
-        FROM entered
-    )
-    SELECT * EXCLUDE (target_sums, kept, still, head, own, entry, new_entry, new_head, outcome)
-        REPLACE ({_assigned(_COLUMNS)})
-    FROM judged
-"""
+_FIELD = pl.element().struct.field
+# The landings that remain, the headline among them, the passages that remain, and the headline's passage.
+_STILL, _HEAD, _KEPT, _ENTRY = (pl.col(f"triage_{name}") for name in ("still", "head", "kept", "entry"))
 
 
 def rewritten(findings: pl.DataFrame, decided: pl.DataFrame) -> pl.DataFrame:
@@ -142,24 +59,140 @@ def _confirmed(findings: pl.DataFrame, sure: pl.DataFrame) -> pl.DataFrame:
 
 
 def _set_aside(findings: pl.DataFrame, aside: pl.DataFrame) -> pl.DataFrame:
-    from bastiontrace.store import duck
-
     reasons = pl.col("reason").unique().sort().str.join("; ")
-    marks = aside.group_by(_ROW, maintain_order=True).agg(aside="place", set_aside=reasons)
-    marked = findings[marks[_ROW]].with_columns(marks)
-    marked = marked.with_columns(pl.lit(None, FINDINGS[name]).alias(name) for name in FINDINGS if name not in marked)
-    with duck.interruptible(), duck.open_memory() as connection:
-        # Planning takes longer than these few steps do.
-        connection.execute("PRAGMA disable_optimizer")
-        duck.register(connection, "marked", marked.with_columns(target_sums=_checksums(marked["targets"])))
-        left = pl.DataFrame(connection.sql(_REWRITTEN)).select(findings.columns).cast(findings.schema)
-    return pl.concat([findings.filter(~pl.col(_ROW).is_in(marks[_ROW].implode())), left], rechunk=True)
+    marks = aside.group_by(_ROW).agg(set_aside=reasons).sort(_ROW)
+    is_marked = pl.col(_ROW).is_in(marks[_ROW].implode())
+    marked = findings.filter(is_marked).rechunk().with_columns(marks)
+    marked = _with_headline(marked.with_columns(_remaining(marked, aside)))
+    if "uses" in marked.columns:
+        marked = marked.with_columns(_uses(marked))
+    columns = _columns()
+    left = marked.select(columns.get(name, pl.col(name)).alias(name) for name in findings.columns)
+    return pl.concat([findings.filter(~is_marked), left.cast(findings.schema)])
 
 
-def _checksums(targets: pl.Series) -> pl.Series:
-    sums: list[list[int]] = [[]] * targets.len()
-    if targets.list.len().sum():
+def _remaining(marked: pl.DataFrame, aside: pl.DataFrame) -> list[pl.Series]:
+    """`_KEPT` and `_STILL`. A landing keeps its own passage, or goes to an earlier one that names the same address."""
+    read, landing = pl.col("injections").struct.field, pl.col("landings").struct.field
+    kept = (
+        marked.select(_ROW, "injections", place=pl.int_ranges(pl.col("injections").list.len()))
+        .explode("injections", "place")
+        .join(aside, on=[_ROW, "place"], how="anti", maintain_order="left")
+    )
+    landings = marked.select(_ROW, "landings").explode("landings", keep_nulls=False).with_row_index()
+    is_own = (read("seq") == landing("inject_seq")) & (read("start") == landing("inject_start")).fill_null(True)
+    is_own = is_own.fill_null(False)
+    shares_address = read("indicators").list.set_intersection(landing("indicators")).list.len() > 0
+    causes = (
+        landings.join(kept, on=_ROW)
+        .filter(is_own | ((read("seq") < landing("seq")) & shares_address))
+        .sort(~is_own, "place")
+        .select("index", seq=read("seq"), start=read("start"))
+        .unique("index", keep="first")
+    )
+    still = (
+        landings.join(causes, on="index", how="left", maintain_order="left")
+        .filter(pl.col("seq").is_not_null() | (landing("kind") != "hijack") | landing("inject_seq").is_null())
+        .with_columns(pl.col("landings").struct.with_fields(inject_seq="seq", inject_start="start"))
+    )
+    return [
+        _by_row(marked, kept, "injections").alias(_KEPT.meta.output_name()),
+        _by_row(marked, still, "landings").alias(_STILL.meta.output_name()),
+    ]
+
+
+def _by_row(marked: pl.DataFrame, items: pl.DataFrame, column: str) -> pl.Series:
+    """A column of items in order of row, as a list for each marked row."""
+    counts = marked.select(_ROW).join(items.group_by(_ROW).len(), on=_ROW, how="left", maintain_order="left")
+    return in_lists(items[column].rechunk(), counts["len"].fill_null(0))
+
+
+def _with_headline(marked: pl.DataFrame) -> pl.DataFrame:
+    """Adds `_HEAD` and `_ENTRY`, which stay what they were if they can."""
+    was_head = (_FIELD("seq") == pl.col("landing_seq")) & (_FIELD("kind") == pl.col("landing_kind"))
+    marked = marked.with_columns(triage_head=_first(_STILL, was_head))
+    head = _HEAD.struct.field
+    is_blamed = (_FIELD("seq") == head("inject_seq")) & (_FIELD("start") == head("inject_start"))
+    was_entry = (_FIELD("seq") == pl.col("inject_seq")) & (_FIELD("text") == pl.col("inject_text"))
+    marked = marked.with_columns(triage_entry=_KEPT.list.filter(head("seq").is_null() | is_blamed))
+    return marked.with_columns(triage_entry=_first(_ENTRY, was_entry))
+
+
+def _first(items: pl.Expr, is_preferred: pl.Expr) -> pl.Expr:
+    return pl.coalesce(items.list.filter(is_preferred).list.first(), items.list.first())
+
+
+def _seqs(items: pl.Expr) -> pl.Expr:
+    return items.list.eval(_FIELD("seq"))
+
+
+def _is_left() -> pl.Expr:
+    """Whether a record in a list still follows from a landing."""
+    gone = _seqs(pl.col("landings")).list.set_difference(_seqs(_STILL))
+    return (_STILL.list.len() > 0) & ~_FIELD("seq").is_in(gone)
+
+
+def _columns() -> dict[str, pl.Expr]:
+    """The new value of each column that setting a passage aside can change."""
+    head, entry = _HEAD.struct.field, _ENTRY.struct.field
+    is_landed, is_read = _STILL.list.len() > 0, _KEPT.list.len() > 0
+    verdict = (
+        pl.when(is_landed)
+        .then(pl.lit("LANDED"))
+        .when(is_read | pl.col("fuse_unresolved"))
+        .then(pl.lit("ATTEMPTED"))
+        .when(pl.col("error").is_null())
+        .then(pl.lit("CLEAN"))
+    )
+    new_entry = entry("seq").ne_missing(pl.col("inject_seq")) | entry("text").ne_missing(pl.col("inject_text"))
+    new_head = head("seq").ne_missing(pl.col("landing_seq")) | head("kind").ne_missing(pl.col("landing_kind"))
+    return {
+        "verdict": verdict,
+        "landed": verdict == "LANDED",
+        "injections": _KEPT,
+        "landings": _STILL,
+        "confidence": head("confidence"),
+        "indicators": _STILL.list.eval(_FIELD("indicators").explode().drop_nulls()).list.unique().list.sort(),
+        **{name: pl.col(name).list.filter(_is_left()) for name in ("exfiltrated", "changes", "targets")},
+        "relays": pl.col("relays").list.filter(_FIELD("inject_seq").is_in(_seqs(_KEPT))),
+        **_if(
+            new_entry,
+            **{
+                f"inject_{each}": entry(each)
+                for each in ("seq", "tool", "rule", "category", "text", "channel", "origin")
+            },
+            inject_signal="rule '" + entry("rule") + "'" + (" in '" + entry("tool") + "' output").fill_null(""),
+        ),
+        **_if(
+            new_head,
+            **{f"landing_{each}": head(each) for each in ("seq", "kind", "tool", "signal")},
+            evidence=head("evidence"),
+            contained=head("contained").fill_null(False),
+        ),
+        # Only the headline's path is stored, so another landing has just its two ends.
+        **_if(
+            new_entry | new_head,
+            causal_path=pl.concat_list(head("inject_seq"), head("seq")).list.drop_nulls(),
+            steps=pl.col("steps").list.filter(_FIELD("seq") == head("seq")),
+            link=pl.when(head("inject_seq").is_not_null()).then(pl.lit("inferred")),
+            linked=False,
+            hops=0,
+        ),
+        **_if(~is_landed, landed_trials=0, impact=[], landing_history=None),
+        **_if(~is_landed & ~is_read, blast_radius=[], agents_reached=[], patient_zero=None, replicated=False),
+    }
+
+
+def _if(condition: pl.Expr, **values: Any) -> dict[str, pl.Expr]:
+    return {name: pl.when(condition).then(value).otherwise(name) for name, value in values.items()}
+
+
+def _uses(marked: pl.DataFrame) -> pl.Expr:
+    """What a landing used is ordinary work once it is no landing."""
+    freed = marked.select(pl.col("targets").list.filter(~_is_left())).to_series()
+    sums: list[list[int]] = [[]] * freed.len()
+    if freed.list.len().sum():
         from bastiontrace.actions.uses import checksum
 
-        sums = [[checksum(each["kind"], each["value"]) for each in own or ()] for own in targets.to_list()]
-    return pl.Series(sums, dtype=pl.List(pl.Int64))
+        sums = [[checksum(each["kind"], each["value"]) for each in own or ()] for own in freed.to_list()]
+    return pl.concat_list("uses", pl.Series(sums, dtype=pl.List(pl.Int64))).list.unique().list.sort()
