@@ -8,6 +8,7 @@ from support import ATTACK, EXAMPLES, run, story
 
 from bastiontrace.errors import BastionError
 from bastiontrace.insights.query import query
+from bastiontrace.store.scanning import rows_of
 
 QUERIES = sorted((EXAMPLES / "queries").glob("*.sql"))
 
@@ -103,3 +104,12 @@ def test_a_query_touches_no_file(stores, kind, tmp_path):
     assert list(tmp_path.iterdir()) == [other]
     assert query(stores[kind], "SELECT count(*) FROM findings").item() == 90
     assert not query(stores[kind], "SELECT current_setting('autoinstall_known_extensions')").item()
+
+
+@pytest.mark.parametrize("kind", ["parquet", "duckdb", "folder"])
+def test_reading_some_fields_of_records_gives_what_the_whole_column_holds(stores, kind):
+    with rows_of(stores[kind]) as rows:
+        some = rows.read(["injections.text", "injections.seq"], {"verdict": ["LANDED", None]})["injections"]
+        whole = rows.read(["injections.text", "injections"], {"verdict": ["LANDED", None]})["injections"]
+    assert len(whole)
+    assert some.to_list() == [[{"seq": x["seq"], "text": x["text"]} for x in each] for each in whole.to_list()]

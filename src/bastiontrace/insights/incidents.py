@@ -240,7 +240,9 @@ def _with_chains(rows: Rows, found: list[Incident]) -> tuple[list[Incident], set
     canaries = {canary for each in found for canary in each.finding.canaries}
     # Any trace may be a later one on a chain, unless a campaign names them.
     onward = [each.finding for each in found if not each.exposure]
-    chains = Chains(links_near(rows, [each.finding for each in found], onward))
+    if not (links := links_near(rows, [each.finding for each in found], onward)):
+        return found, canaries
+    chains = Chains(links)
     ids = [each.finding.finding_id or "" for each in found]
     edges = [(chains.writers(id), [(1, edge) for edge in chains.readers(id)]) for id in ids]
     if not (named := {edge.finding_id for back, on in edges for _, edge in back + on}):

@@ -136,14 +136,11 @@ def _column_sql(name: str, fields: Sequence[str]) -> str:
 
 
 def _selected(connection: Connection, columns: _Columns, wanted: pl.DataFrame | None) -> pl.DataFrame:
-    from bastiontrace.store import duck
-
     sql = "SELECT " + (", ".join(_column_sql(*each) for each in columns.items()) or "*") + " FROM findings"
-    if wanted is not None:
-        # Plain SQL, which DuckDB can test while it scans. No id holds a NUL.
-        tests = []
-        for name, values in wanted.row(0, named=True).items():
-            texts = ", ".join(duck.literal(each.replace("\0", "?")) for each in values if each is not None)
-            tests += [f"{name} IN ({texts or 'NULL'})", *[f"{name} IS NULL"] * (None in values)]
-        sql += f" WHERE {' OR '.join(tests)}"
-    return pl.DataFrame(connection.sql(sql))
+    if wanted is None:
+        return pl.DataFrame(connection.sql(sql))
+    # Bound as lists, since thousands of literals take longer to plan than the store does to scan.
+    among = wanted.row(0, named=True)
+    tests = [f"{name} IN ${name}::VARCHAR[]" for name in among]
+    tests += [f"{name} IS NULL" for name, values in among.items() if None in values]
+    return pl.DataFrame(connection.sql(f"{sql} WHERE {' OR '.join(tests)}", params=among))
