@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from bastiontrace.config import limits
 from bastiontrace.config.policy_entries import ALL_CONTENT
 from bastiontrace.model.trace import AgentMessage, Context, Event, Gap, Memory, Message, ToolCall, ToolResult, Trace
+from bastiontrace.readers import missing_results
 from bastiontrace.readers.content import is_withheld, text_of, time_of
 from bastiontrace.readers.damage import at, blame, default_id, unread
 from bastiontrace.readers.dialects.written_calls import with_written_calls
@@ -31,9 +32,11 @@ class _OpenCalls:
         self._by_tool: dict[tuple[str | None, str], deque[ToolCall]] = {}
         self._latest: dict[tuple[str | None, str | None], ToolCall] = {}
         self._answered: set[int] = set()
+        self._count = 0
         self._turn: deque[ToolCall] = deque()  # the latest run of calls, for a result with neither id nor name
 
     def add(self, call: ToolCall, call_id: str | None) -> None:
+        self._count += 1
         if call_id:
             self._by_id.setdefault((call.agent, call_id), []).append(call)
             self._latest[call.agent, call_id] = call
@@ -48,6 +51,12 @@ class _OpenCalls:
     def latest(self, step: Step) -> ToolCall | None:
         """The last call that has the step's id."""
         return self._latest.get((step.agent, step.id))
+
+    def unanswered(self) -> set[str]:
+        """The tools that have a call with no result."""
+        if len(self._answered) == self._count:
+            return set()
+        return {call.tool for calls in self._by_tool.values() for call in calls if call.seq not in self._answered}
 
     def answer(self, result: Step) -> ToolCall | None:
         if result.id and (same_id := self._by_id.get((result.agent, result.id))):
@@ -88,7 +97,9 @@ def trace_of(
     remarks = dict.fromkeys(notes)
     calls = _OpenCalls()
     tool = "unknown"  # that of the last result
-    for step in with_written_calls(steps):
+    placeholders = []
+    steps = with_written_calls(steps)
+    for step in steps:
         seq, kind, agent, ts = len(events), step.kind, step.agent, step.ts
         if kind == "say":
             events.append(Message(seq, step.name, step.text, agent=agent, ts=ts))
@@ -107,6 +118,8 @@ def trace_of(
             if is_withheld(step.text):
                 cause = f"the result of {tool!r} was withheld; {NOT_CAPTURED}"
                 gaps.setdefault((tool, cause), Gap(tool, at(path, step.line or line, cause)))
+            elif step.text.startswith(missing_results.PLACEHOLDERS) or tool == missing_results.ARTIFACT_TOOL:
+                placeholders.append((tool, step))
         elif kind == "approval":
             if asked := calls.latest(step):
                 calls.alias(asked, step.name)
@@ -133,6 +146,11 @@ def trace_of(
         else:
             events.append(_other(seq, step))
         lines.append(step.line or line)
+    lacking = list(missing_results.replaced(placeholders, steps)) if placeholders else []
+    if open_tools := calls.unanswered():
+        lacking += missing_results.unanswered(steps, open_tools.difference(name for name, _ in gaps))
+    for step in lacking:
+        gaps.setdefault((step.name, step.text), Gap(step.name, at(path, step.line or line, step.text)))
     if _is_all_withheld(steps):
         cause = f"the content was withheld; {NOT_CAPTURED}"
         gaps[ALL_CONTENT, cause] = Gap(ALL_CONTENT, at(path, line, cause))
