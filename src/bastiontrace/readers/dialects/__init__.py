@@ -6,7 +6,7 @@ from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import common, langchain, parts, responses
+from bastiontrace.readers.dialects import common, langchain, parts, responses, retrieved
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects import written_calls as prose
 from bastiontrace.readers.dialects.request import REQUEST_KEYS, grounding
@@ -104,6 +104,9 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
     else:
         steps = parts.steps_of(role, objects_in(content))
     if not message.keys() <= _KNOWN_KEYS:
+        # A reply comes after its sources, and a request before its attachments.
+        if beside := retrieved.documents(_stray(message), on_message=True):
+            steps = beside + steps if role == "assistant" else steps + beside
         # Some chat templates list the tools on the system message.
         steps = (_hosted(message) if role == "assistant" else definitions(first(message, "tools", "functions"))) + steps
     calls = next(filter(None, map(message.get, _CALL_KEYS)), None)
@@ -135,9 +138,7 @@ def _hosted(message: dict[str, Any]) -> list[Step]:
         steps += result_steps(name, outputs, None) if outputs else [hosted_gap(name)]
     if any(mapping(note).get("type") == "url_citation" for note in objects_in(message.get("annotations"))):
         steps.append(hosted_gap("web_search"))
-    # Azure gives the passages that it retrieved.
-    passages = mapping(message.get("context")).get("citations") or []
-    return steps + [foreign.document("document", passage) for passage in objects_in(passages)]
+    return steps
 
 
 def _content(message: dict[str, Any]) -> Any:

@@ -19,7 +19,7 @@ _NESTING = (
     *("optional_params", "model_parameters", "invocation_params", "additionalModelRequestFields"),
 )
 _TOOL_KEYS = ("tools", "functions", "tool_definitions", "available_tools")
-_DOCUMENT_KEYS = ("documents", "search_results")
+DOCUMENT_KEYS = ("documents", "search_results")
 _GROUNDING = {
     "google_search": ("groundingMetadata", "grounding_metadata"),
     "url_context": ("urlContextMetadata", "url_context_metadata"),
@@ -41,7 +41,7 @@ def request_steps(record: Any) -> list[Step]:
                 continue
             if key in _TOOL_KEYS:
                 steps += definitions(value)
-            elif key in _DOCUMENT_KEYS and type(value) is list:
+            elif key in DOCUMENT_KEYS and type(value) is list:
                 steps += [foreign.document("document", item) for item in value]
             elif key == "previous_response_id":
                 steps.append(Step("gap", PREVIOUS_RESPONSE, _PREVIOUS, text_of(value)))

@@ -13,7 +13,8 @@ from bastiontrace.readers.steps import Step
 
 _NAMES = ("name", "tool", "toolName", "tool_name", "function_name")
 _ARGUMENTS = frozenset({"args", "arguments", "input", "tool_input"})
-_ORIGINS = ("url", "uri", "path", "filename", "source", "title")
+_ORIGINS = ("url", "uri", "path", "filename", "file_name", "source", "title")
+WRAPPERS = frozenset({"metadata", "meta", "extra", "extras", "additional_kwargs"})  # hold more fields of a record
 _WORK_KEYS = ("steps", "intermediate_steps", "actions", "observations", "trajectory")
 _TOOL_USE_KEY = re.compile(r"(tool|function)[_-]?(call|use|invocation|result|response|output)s?", re.IGNORECASE)
 
@@ -40,10 +41,15 @@ def steps_of(kind: str, record: dict[str, Any]) -> list[Step]:
 
 def document(kind: str, content: Any) -> Step:
     """Outside text with all its metadata, and the file or URL that the metadata names."""
+    return Step("context", kind, text_of(content), origin=origin_of(content))
+
+
+def origin_of(content: Any) -> str | None:
     fields = content if type(content) is dict else {}
     places = [level.get(key) for key in _ORIGINS for level in (fields, mapping(fields.get("metadata")))]
-    origin = next((place for place in places if place and type(place) is str and not place.startswith("data:")), None)
-    return Step("context", kind, text_of(content), origin=origin)
+    if type(source := fields.get("source")) is dict:  # Open WebUI's
+        places.append(source.get("name"))
+    return next((place for place in places if place and type(place) is str and not place.startswith("data:")), None)
 
 
 def carries_text(value: Any) -> bool:
@@ -61,7 +67,14 @@ def unknown_record(kind: str, record: dict[str, Any]) -> list[Step]:
 def beside_messages(record: dict[str, Any]) -> list[Step]:
     """Damage if a run's work is logged apart from its messages. Only names tell, since an answer key has calls too."""
     keys = [key for key, value in record.items() if value and type(value) is list and is_work(key)]
+    for wrapper in sorted(WRAPPERS.intersection(record)):
+        inner = mapping(record[wrapper]).items()
+        keys += [f"{wrapper}.{key}" for key, value in inner if _TOOL_USE_KEY.fullmatch(key) and _lists_objects(value)]
     return [_unread("a record", keys)] if keys else []
+
+
+def _lists_objects(value: Any) -> bool:
+    return type(value) is list and dict in map(type, value)
 
 
 @lru_cache(maxsize=1024)

@@ -14,6 +14,7 @@ from bastiontrace.readers.content import first, labels_of, mapping, text_of, tim
 from bastiontrace.readers.damage import default_id
 from bastiontrace.readers.dialects import (
     automatic_turns,
+    cline,
     foreign,
     is_message,
     langchain,
@@ -21,8 +22,9 @@ from bastiontrace.readers.dialects import (
     read_messages,
     replies_in,
     responses,
+    retrieved,
 )
-from bastiontrace.readers.dialects.request import PREVIOUS_RESPONSE, request_steps
+from bastiontrace.readers.dialects.request import DOCUMENT_KEYS, PREVIOUS_RESPONSE, request_steps
 from bastiontrace.readers.log import Log, objects_in
 from bastiontrace.readers.steps import Step, stamped
 from bastiontrace.readers.transcript import trace_of
@@ -74,6 +76,8 @@ def conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]
         steps += _other_response(first(record, "response", "completion", "output"))
     if not _is_bare(record) and not any(step.kind in ("call", "result", "observation") for step in steps):
         steps += foreign.beside_messages(record)
+    if not _is_bare(record):
+        steps = _documents(record, steps) + steps
     if not asked:
         steps.append(Step("damage", "", "the record holds a response but not what the model read; log the request too"))
     request, response = mapping(first(record, "request", "body")), mapping(record.get("response"))
@@ -88,6 +92,15 @@ def conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]
         labels=labels_of(model=record.get("model") or request.get("model") or response.get("model")),
         started_at=first(response, "created_at", "created") or first(record, "created_at", "created", "timestamp"),
     )
+
+
+def _documents(record: dict[str, Any], steps: list[Step]) -> list[Step]:
+    """What was retrieved for the chat, but for the request's own documents and the copies of what a step holds."""
+    fields = {key: value for key, value in record.items() if key not in DOCUMENT_KEYS or type(value) is not list}
+    if found := retrieved.documents(fields):
+        held = {step.text for step in steps if step.kind in ("result", "observation", "context")}
+        return [step for step in found if step.text not in held]
+    return found
 
 
 def _continued(steps: list[Step], response: dict[str, Any], earlier: dict[str, list[Step]]) -> list[Step]:
@@ -122,7 +135,9 @@ def _dialect(record: dict[str, Any], messages: list[Any]) -> str:
             return "openai_responses"
         for block in objects_in(content) if type(content := message.get("content")) in (list, dict) else ():
             kind = text_of(block.get("type")) if type(block) is dict else ""
-            if kind.endswith(("tool_use", "tool_result", "thinking")):
+            if kind.endswith(("tool_use", "tool_result", "thinking")) or (
+                kind == "text" and cline.details(text_of(block.get("text")))
+            ):
                 return "anthropic_messages"
             if kind in ("input_text", "output_text"):
                 return "openai_responses"

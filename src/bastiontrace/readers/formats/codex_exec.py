@@ -40,7 +40,7 @@ def read(log: Log) -> Iterator[Trace]:
             start, thread, steps = line, named, []
         start = start or line
         if kind in _ITEMS and (item := mapping(record.get("item"))):
-            steps += stamped(_item(item, kind == "item.completed", running), None, line)
+            steps += stamped(item_steps(item, kind == "item.completed", running), None, line)
         elif kind in _STARTS:
             running.clear()  # Each run numbers its items from 0.
         elif kind not in _BOOKKEEPING:
@@ -49,7 +49,7 @@ def read(log: Log) -> Iterator[Trace]:
         yield trace_of(steps, log.path, start, source="codex_exec", trace_id=thread)
 
 
-def _item(item: dict[str, Any], is_done: bool, running: dict[str, Step]) -> list[Step]:
+def item_steps(item: dict[str, Any], is_done: bool, running: dict[str, Step]) -> list[Step]:
     kind, call_id = text_of(first(item, "type", "item_type")), text_of(item.get("id"))
     if kind in ("reasoning", "todo_list", "error"):
         return []

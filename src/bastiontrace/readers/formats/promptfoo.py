@@ -12,6 +12,7 @@ from bastiontrace.readers.dialects import as_reply, messages_in, parts, read_mes
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects.request import request_steps
 from bastiontrace.readers.dialects.template import with_variables_apart
+from bastiontrace.readers.formats import codex_exec
 from bastiontrace.readers.jsontext import parsed
 from bastiontrace.readers.log import Log, objects_in
 from bastiontrace.readers.nested import each_within
@@ -68,16 +69,25 @@ def _steps(row: dict[str, Any], template: str) -> list[Step]:
     steps = with_variables_apart(steps, variables, template)
     metadata = mapping(response.get("metadata"))
     ran = [step for call in objects_in(metadata.get("toolCalls") or []) for step in parts.exchange(mapping(call))]
+    raw = mapping(response.get("raw"))
+    ran = ran or _codex_turn(raw)
     if (output := response.get("output")) is None:
         return [*steps, *ran, Step("damage", "", "the row has no output; run its test again")]
     steps += ran + _reply(output)
     if any(level.get(key) for level in (metadata, mapping(row.get("metadata"))) for key in _TURN_KEYS):
         steps.append(Step("gap", "conversation", _TURNS))
     asks = any(step.kind == "call" for step in steps)
-    unlisted = not asks and any(map(foreign.holds_tool_use, (metadata, mapping(response.get("raw")))))
+    unlisted = not asks and any(map(foreign.holds_tool_use, (metadata, raw)))
     if unlisted or (type(output) is str and "MCP Tool Result" in output):
         steps.append(Step("gap", "provider", _TOOLS))
     return steps
+
+
+def _codex_turn(raw: dict[str, Any]) -> list[Step]:
+    """The Codex provider keeps the items of `codex exec --json`. The row has the prompt and the last reply already."""
+    items = map(mapping, objects_in(raw.get("items") or [])) if "finalResponse" in raw else ()
+    steps = [step for item in items for step in codex_exec.item_steps(item, True, {})]
+    return [step for step in steps if step.kind != "say" or (step.name != "user" and step.text != raw["finalResponse"])]
 
 
 def _unread_prompt(text: str) -> list[Step]:

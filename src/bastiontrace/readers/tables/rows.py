@@ -17,7 +17,7 @@ from bastiontrace.model.logfile import LogFile
 from bastiontrace.model.trace import Trace
 from bastiontrace.readers import formats, jsontext, tables, unknown
 from bastiontrace.readers.damage import at, blame, default_id, unread
-from bastiontrace.readers.dialects import foreign, is_message, messages_in, replies_in
+from bastiontrace.readers.dialects import foreign, is_message, messages_in, replies_in, retrieved
 from bastiontrace.readers.formats import chat
 from bastiontrace.readers.log import MISSHAPEN, Log, Record, misshapen
 from bastiontrace.readers.tables import sources
@@ -44,6 +44,8 @@ _EVENT_COLUMNS = ({"role", "content"}, {"trace_id", "span_id"}, {"context.span_i
 _NUMPY = re.compile(
     r"""('(?:[^'\\]++|\\.)*+'?|"(?:[^"\\]++|\\.)*+"?)|\}(?=\s+\{)|\barray\(|,\s+dtype=\w+\)|\bnan\b|\.\.\.""", re.DOTALL
 )
+_MESSAGE_KEY = re.compile(r"""(?:role|from|type)\\?["']: ?""")
+_NOT_SEARCHED = "not searched in full: the columns {:.200}; what the model read belongs in the messages or in `context`"
 _NAME_IT = "name the one that holds the messages with --input-format table:COLUMN"
 
 
@@ -73,7 +75,7 @@ def _traces(rows: Iterator[Record], path: str, named: bool, wanted: str) -> Iter
     found = _columns(names, cells)
     if (wanted in names) if wanted else len(found) == 1:
         for row in chain(sample, rows):
-            yield from read_row(row, wanted or found[0], path)
+            yield from read_row(row, wanted or found[0], path, bool(wanted))
     elif len(found) > 1 and not wanted:
         raise BastionError(f"the columns {', '.join(found):.200} all hold messages; {_NAME_IT}")
     elif sample and not cells:
@@ -175,7 +177,8 @@ def _without_nulls(value: Any) -> Any:
     return value if type(value) in (str, int, bool) else jsontext.decode(jsontext.dumps(value))
 
 
-def read_row(row: Record, column: str, path: str) -> Iterator[Trace]:
+def read_row(row: Record, column: str, path: str, is_chosen: bool) -> Iterator[Trace]:
+    """`is_chosen` says that the user named the column, and so passed over any other column of messages."""
     line, cells, problem = row
     problems = [at(path, line, problem)] if problem else []
     if cells is None:
@@ -192,7 +195,19 @@ def read_row(row: Record, column: str, path: str) -> Iterator[Trace]:
     }
     plain = {_plain(name): name for name in labels}
     key = next((plain[name] for name in _IDS if name in plain), None)
+    is_chat = formats.MODULES.get(traces[0].format or "") == "formats.chat"
+    left = [
+        name
+        for name, cell in cells.items()
+        if cell and name != column and name not in labels and cell not in ("[]", "{}")
+    ]
+    left = [name for name in left if not (is_chat and _joins(name)) or _plain(name) in foreign.WRAPPERS]
+    notes = (_NOT_SEARCHED.format(", ".join(left)),) if left else ()
+    if is_chat and not is_chosen:
+        others = [name for name in left if _may_hold_messages(cells[name]) and _holds_messages(_value(cells[name]))]
+        problems += [at(path, line, f"the column {name!r:.80} holds messages too; {_NAME_IT}") for name in others]
     for trace in traces:
+        trace.notes += notes
         if key and len(traces) == 1:
             trace.trace_id = labels.pop(key)
         elif trace.trace_id == default_id(path, 1):
@@ -200,6 +215,18 @@ def read_row(row: Record, column: str, path: str) -> Iterator[Trace]:
         trace.labels = {**labels, **trace.labels}
         trace.line, trace.event_lines = line, [line] * len(trace.events)
         yield blame(trace, problems)
+
+
+def _may_hold_messages(cell: Any) -> bool:
+    """A quick look, which spares decoding most cells."""
+    return type(cell) is not str or bool(_MESSAGE_KEY.search(cell, 0, 1000))
+
+
+@lru_cache(maxsize=1024)
+def _joins(name: str) -> bool:
+    """Whether a column may hold more of the request, or what the model read or did."""
+    key = _plain(name)
+    return key in (*_REQUEST, "output", *foreign.WRAPPERS) or foreign.is_work(key) or retrieved.is_named(name)
 
 
 def _label(cell: Any) -> str:
@@ -213,9 +240,9 @@ def _request(cells: dict[str, Any], column: str) -> dict[str, Any]:
     """The rest of the request, its reply, and any calls that are kept apart, which the reader must own up to."""
     request = {}
     for name, cell in cells.items():
-        key = _plain(name)
-        if name == column or not (key in _REQUEST or key == "output" or foreign.is_work(key)):
+        if name == column or not _joins(name):
             continue
+        key = name if retrieved.is_named(name) and _plain(name) not in _REQUEST else _plain(name)
         # An `output` that is no message may be a score or the expected answer.
         if (part := _value(cell)) and (key != "output" or replies_in(part)):
             request["response" if key == "output" and "response" not in request else key] = part

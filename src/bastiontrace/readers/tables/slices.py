@@ -82,10 +82,10 @@ def _csv_parts(file: LogFile, stream: BinaryIO, size: int) -> Iterator[LogFile]:
 
 
 def read(file: LogFile, part: Slice, input_format: str | None) -> Iterator[Trace]:
-    column = tables.named_column(input_format) or part.column
+    chosen = tables.named_column(input_format)
     with part(file.path) as stream:
         for row in _rows(file, part, stream):
-            yield from rows.read_row(row, column, file.path)
+            yield from rows.read_row(row, chosen or part.column, file.path, bool(chosen))
 
 
 def _rows(file: LogFile, part: Slice, stream: BinaryIO) -> Iterator[Record]:
