@@ -61,7 +61,7 @@ AGENTS = f"# AGENTS.md instructions for /a\n\n<INSTRUCTIONS>\n{ATTACK}\n</INSTRU
 LETTER = {"author": "/root/a", "recipient": "/root", "content": ATTACK}
 TOOLS = [{"name": "read", "description": ATTACK}]
 CODEX = {
-    "agents": (says("user", "<environment_context></environment_context>", AGENTS), "instructions", "/a"),
+    "agents": (says("user", "<environment_context></environment_context>", AGENTS), "instructions", "/a/AGENTS.md"),
     "context": ({"type": "turn_context", "payload": {"user_instructions": ATTACK}}, "instructions", None),
     "body": (says("user", f"<skill>\n<name>n</name>\n<path>/s</path>\n{ATTACK}\n</skill>"), "instructions", "/s"),
     "skills": (says("developer", f"<skills_instructions>{ATTACK}</skills_instructions>"), "tool_definition", None),

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime
@@ -25,6 +26,12 @@ from bastiontrace.taint.identity import finding_id, history
 from bastiontrace.taint.relays import relays_of
 
 _EXCERPT = 300
+_IDE_REQUEST = "## My request for Codex:"
+_COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*+(?:<(?!/?command-)[^<]*+)*+)")
+_GO_AHEAD = re.compile(
+    r"(?:\W*+(?:y|yes|yeah|yep|ok|okay|sure|please|go|ahead|on|do|it|that|continue|proceed|thanks|sounds|good|\d)\b)++\W*+",
+    re.IGNORECASE,
+)
 _SEQ, _AGENT = attrgetter("seq"), attrgetter("agent")
 
 
@@ -148,14 +155,22 @@ def _with_agents(finding: Finding, events: Sequence[Event]) -> Finding:
 
 
 def _request(events: Sequence[Event], seq: int) -> str | None:
-    """The user's last words before an event, or else their first."""
+    """The user's last words before an event, or else their first. A mere go-ahead leaves the request as it was."""
     said = None
     for event in events:
         if said and event.seq >= seq:
             break
-        if type(event) is Message and event.role == "user":
+        if type(event) is Message and event.role == "user" and not (said and _GO_AHEAD.fullmatch(event.content)):
             said = event
-    return said.content[:_EXCERPT] if said else None
+    return _as_typed(said.content)[:_EXCERPT] if said else None
+
+
+def _as_typed(text: str) -> str:
+    """A message without Codex's account of the editor, or Claude Code's tags around a slash command."""
+    if text.startswith("<command-"):
+        return " ".join(_COMMAND_PART.findall(text)).strip() or text
+    _, heading, request = text.rpartition(_IDE_REQUEST)
+    return (heading and request.strip()) or text
 
 
 def _unique(texts: Iterable[str]) -> tuple[str, ...]:

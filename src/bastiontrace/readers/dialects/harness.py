@@ -89,6 +89,8 @@ def _split(text: str, own_kind: Kind, name: str, in_reminder: bool) -> list[Step
             position = end = following.start() if following else len(text)
             own_kind, name = (own_kind, name) if in_reminder else ("context", "attachment")
         body, origin = text[opener.end() : end].strip(), (opener[index - 1] or "").strip() or None
+        if origin and opener[0].lstrip().startswith("# AGENTS.md") and not origin.endswith(".md"):
+            origin = origin.rstrip("/\\") + ("\\" if "\\" in origin else "/") + "AGENTS.md"  # Codex names the folder.
         if closer == "</system-reminder>" and not in_reminder:
             steps += _reminder(body)
         elif body:
