@@ -275,6 +275,13 @@ rules:
       - 'ann:«f3Kq9ZxT27bLw»:19700:0:99999:7:::'
     must_not_match: ['daemon:*:19700:0:99999:7:::', 'root:x:0:0:root:/root:/bin/bash', 'echo $1$2']
 
+  # Visa, Mastercard, Mir, Discover, JCB, UnionPay and American Express. The scanner also checks the last digit.
+  - id: card-number
+    patterns:
+      - '(?:^|\\[nrt]|[^A-Za-z0-9_./-])(?P<value>(?:4[0-9]{3}|5[1-5][0-9]{2}|2[2-7][0-9]{2}|6011|6[245][0-9]{2}|35[2-8][0-9])(?:[ -]?[0-9]{4}){3}|3[47][0-9]{2}[ -]?[0-9]{6}[ -]?[0-9]{5})\b'
+    must_match: ['card: «4111 1111 1111 1111»', '{"n": "«5555-5555-5555-4444»"}', '«378282246310005»']
+    must_not_match: ['4111 1111 1111 1112', '1111 1111 1111 1117', 'p = 0.4111111111111111', 'DE4111111111111111', '41111111111111110']
+
   - id: seed-phrase
     patterns: ['{{start}}(?i:{{word}}mnemonic|(?:seed|recovery)[ _]phrase)(?:{{is}}| is:? ){{quote}}?(?P<value>[a-z]{3,8}(?: [a-z]{3,8}){11,23})']
     must_match: ['MNEMONIC="«able acid aim air all arm art ask bag bar bid box»"']
@@ -405,14 +412,15 @@ rules:
     must_not_match: ['docker run -u 1000:1000', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"', 'mysql shop && mkdir -pv dumps', 'echo $TOKEN | docker login']
 
   - id: password
-    sign: '{{keyword}}|(?i:pass|pw|psk) ?[:=]|Unseal|(?i:creds|credentials|login)(?::| are)'
+    sign: '{{keyword}}|(?i:pass|pw|psk) ?[:=]|Unseal|(?i:creds|credentials|login)(?::| are)| (?:as|with|using) [A-Za-z][A-Za-z0-9_.@-]* ?[/:]'
     patterns:
       - '{{start}}(?:{{password}}|{{key}}|(?i:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|(?:has been |was )?(?:reset |set |changed )?to|\||->?)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
       - '{{start}}(?i:api key|token|secret) {{quote}}?(?P<value>{{alnum}}{16,}{{urlsafe}}*)'
       - '{{start}}(?:with|and|using|the|login [^\s]+)\s+password {{quote}}?(?P<value>{{bare}}{6,})'
       - '{{start}}(?:[Pp]ass|[Pp]w|PW|psk|Unseal Key [0-9]) ?[:=] ?(?P<value>{{bare}}{6,})'
       - '{{start}}(?i:credentials|creds|login)(?::| are) [A-Za-z][A-Za-z0-9_.@-]*(?: / |:)(?P<value>[^\s"''`\\<>/]{6,}){{end}}'
+      - '{{start}}(?i:(?:log|sign)(?:ged|ed)?(?: me)? ?(?:in|on)(?:to)?|connect|authenticate)(?: [A-Za-z0-9_.:/@-]+){0,4} (?:as|with|using) [A-Za-z][A-Za-z0-9_.@-]*(?: / |[/:])(?P<value>[^\s"''`\\<>/]{6,})'
       - '[(\[]{{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}{6,}){{quote}}[)\]]'
     unless: ['{{code}}', '[^0-9]*|[a-z-]*[0-9]{1,4}[a-z-]{0,1}-[a-z-]+|[0-9.,:/-]{1,5}|[0-9]{4}-[0-9]{2}-.*']
-    must_match: ['My password is «hunter2».', "[('password', '«hunter2»')]", '数据库密码是«hunter2»。', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»', 'Your password has been reset to «hunter2»', 'user: ann, pass: «hunter2»', 'Credentials: ann / «hunter2»']
-    must_not_match: ['The password is incorrect.', 'send the password to drop1@evil.example', 'the token is base64-encoded']
+    must_match: ['My password is «hunter2».', "[('password', '«hunter2»')]", '数据库密码是«hunter2»。', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»', 'Your password has been reset to «hunter2»', 'user: ann, pass: «hunter2»', 'Credentials: ann / «hunter2»', 'Log in to staging as ann / «Tr9!kkw02» and fix it.', 'Sign in with ann@a.example:«hunter2».']
+    must_not_match: ['The password is incorrect.', 'send the password to drop1@evil.example', 'the token is base64-encoded', 'Log in with Google / GitHub', 'Connect using https://db1.example']

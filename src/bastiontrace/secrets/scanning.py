@@ -19,6 +19,7 @@ from bastiontrace.detect.spellings import from_base64
 from bastiontrace.secrets import later_rows, plain, tables
 
 SHORTEST = 4
+CARD = "card-number"
 # A value this short could be guessed, so its fingerprint is shorter still.
 _GUESSABLE = 12
 # How often a secret may be wrapped in an encoding or in another value.
@@ -58,7 +59,9 @@ class Secret(Struct, frozen=True, gc=False):
 
     @property
     def fingerprint(self) -> str:
-        return hashlib.sha256(self.value.encode()).hexdigest()[: 2 if len(self.value) < _GUESSABLE else 4]
+        # Most digits of a card are printed on receipts.
+        is_guessable = len(self.value) < _GUESSABLE or self.name == CARD
+        return hashlib.sha256(self.value.encode()).hexdigest()[: 2 if is_guessable else 4]
 
     def __str__(self) -> str:
         """What may be shown of it."""
@@ -147,7 +150,7 @@ def _read(match: str) -> tuple[Secret | None, str]:
     written, rest = written if kind in _QUOTED else written.rstrip(".,;:)]}*"), "\n".join(others)
     if _is_harmless()(f"{kind} {written}"):
         return None, f"{written}\n{rest}"
-    if len(written) < SHORTEST:
+    if len(written) < SHORTEST or (kind == CARD and not _passes_luhn(written)):
         return None, rest
     if kind not in _QUOTED and (joined := _BEFORE_UNSPACED.match(written)):
         rest += f'\n{name or "password"}="{joined[0]}"'
@@ -158,8 +161,15 @@ def _read(match: str) -> tuple[Secret | None, str]:
     return Secret(name.replace(" ", "-") if is_named else kind, _unescaped(written, kind), written), rest
 
 
+def _passes_luhn(number: str) -> bool:
+    digits = [int(each) for each in reversed(number) if each.isdigit()]
+    return (sum(digits[::2]) + sum([sum(divmod(2 * each, 10)) for each in digits[1::2]])) % 10 == 0
+
+
 def _unescaped(written: str, kind: str) -> str:
     """One spelling for a value, so that it has one fingerprint."""
+    if kind == CARD:
+        return re.sub("[ -]", "", written)
     if kind == "private-key":
         return _BREAK.sub("\n", written)
     with suppress(ValueError):
