@@ -19,6 +19,11 @@ _SHOWN = re.compile(
     r"""\b(?:cat|head|tail|nl|sed|curl)(?: (?:-\w+|["']?[0-9,]+p?["']?))* """
     r"""["']?([\w~./][^\s;&|<>"']*)["']?(?= *(?:[;&|]|\Z))"""
 )
+_HEADS, _HEADER = re.compile(r"\b(?:head|tail) "), re.compile(r"==> ([^\n<]{1,200}) <==")
+_SEARCHES = re.compile(r"\b(?:[ef]?grep|rg|ag)\b")
+_SEARCHES_MANY = re.compile(r"\b(?:rg|ag|git grep|xargs|find)\b| -[a-zA-Z]*[rR]| --recursive|\*")
+# A line of a search's output, which may open a JSON string: `path:12:`, `path-12-` or `path:`.
+_PREFIX = re.compile(r"""(?:\{"\w+": ?")?([\w~./@+-]{1,200}?)(?:(:[0-9]+:|-[0-9]+-(?![\w./-]*:[0-9]))|:(?!//))""")
 # How far back a result that names no call looks for one.
 _REACH = 50
 _PLACE_KEYS = ("url", "uri", "path", "file", "filename", "file_name", "page", "document")
@@ -34,10 +39,10 @@ def channel_of(event: Event) -> Channel:
     return "result" if type(event) is ToolResult or getattr(event, "role", "") == "tool" else "document"
 
 
-def origin_of(row: int, events: Sequence[Event], record: Record | None = None) -> str | None:
+def origin_of(row: int, events: Sequence[Event], record: Record | None = None, before: str = "") -> str | None:
     """The file or URL, where the log names one; else the tool with its arguments, the server or the sender.
 
-    After a tool come the id and the sender of `record`.
+    After a tool come the id and the sender of `record`. `before` is the result's text up to the passage.
     """
     event = events[row]
     if type(event) is Context:
@@ -50,10 +55,14 @@ def origin_of(row: int, events: Sequence[Event], record: Record | None = None) -
     arguments = {} if source is None else events[source].args  # type: ignore[union-attr]
     scalars = {key: value for key, value in arguments.items() if type(value) in (str, int)}
     place = next((value for key, value in scalars.items() if key.lower().endswith(_PLACE_KEYS) and value), None)
+    if source is not None and before and (file := _file_among_several(source, events, before, str(place or ""))):
+        return file[:_LONGEST]
     if place is not None:
         return str(place)[:_LONGEST]
     if source is not None and (shown := _shown(source, events)):
         return ", ".join(dict.fromkeys(shown))[:_LONGEST]
+    if source is not None and type(arguments.get("command")) is list:
+        scalars = {"command": command_in(events[source]), **scalars}  # type: ignore[arg-type]
     listed = ", ".join([f"{key}={value}"[:_LONGEST] for key, value in list(scalars.items())[:4]])
     tool = f"{event.tool}({listed})"[:_LONGEST] if listed else event.tool
     if not record:
@@ -63,6 +72,25 @@ def origin_of(row: int, events: Sequence[Event], record: Record | None = None) -
         f"{key} {value}" for key, value in (("id", record.id), ("from", record.sender)) if value not in {"", *asked}
     ]
     return f"{tool} [{', '.join(fields)}]" if fields else tool
+
+
+def _file_among_several(row: int, events: Sequence[Event], before: str, place: str) -> str | None:
+    """The file that `head`, `tail` or a search names over or before a passage.
+
+    A file's own text can look the same, so the call must be one that could have read that file.
+    """
+    call: ToolCall = events[row]  # type: ignore[assignment]
+    command = command_in(call)
+    if _HEADS.search(command) and (headers := _HEADER.findall(before)):
+        named = [each for each in headers if each in command or "*" in command or "xargs" in command]
+    elif _SEARCHES.search(command) or "grep" in call.tool.lower():
+        prefix = _PREFIX.match(before.rpartition("\n")[2].rpartition("\\n")[2])
+        name = prefix[1] if prefix and (prefix[2] or "." in prefix[1] or "/" in prefix[1]) else ""
+        is_one_file = not _SEARCHES_MANY.search(command) if command else "." in place.rpartition("/")[2][1:]
+        named = [name] if name.strip("0123456789-T") and (name in command or not is_one_file) else []
+    else:
+        return None
+    return located(named[-1], folder_after(command, folder_of(row, events))) if named else None
 
 
 def _shown(row: int, events: Sequence[Event]) -> list[str]:

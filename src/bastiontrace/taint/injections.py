@@ -21,6 +21,7 @@ from bastiontrace.taint.closure import reader_of
 
 BARE_CANARY = "canary"
 _HIDDEN = -1  # the place of a canary that only shows once decoded
+_LOOK_BACK = 20_000  # how far before a passage the name of its file is sought
 _MOST_TOOLS = 50  # keeps the comparison with thousands of candidates linear
 
 
@@ -106,6 +107,7 @@ def _record_of(passage: Passage) -> Record | None:
 def _of_candidate(candidate: Candidate, events: Sequence[Event], record: Record | None) -> Injection:
     passage, event = candidate.passage, events[candidate.row]
     wording, rule = passage.wording, passage.wording.rule
+    middle = (passage.start + passage.end) // 2
     return Injection(
         *_place(event),
         passage.start,
@@ -117,7 +119,7 @@ def _of_candidate(candidate: Candidate, events: Sequence[Event], record: Record 
         rule.severity,
         wording.indicators,
         channel_of(event),
-        origin_of(candidate.row, events, record),
+        origin_of(candidate.row, events, record, passage.within[max(middle - _LOOK_BACK, 0) : middle]),
         candidate.confidence,
     )
 
