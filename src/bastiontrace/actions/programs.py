@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise
+from itertools import pairwise, takewhile
+
+from msgspec.structs import replace
 
 from bastiontrace.actions.action import Action, Argument, Effect, argument
 from bastiontrace.actions.shell import Command, commands_of
 from bastiontrace.actions.tools import tool_of
 from bastiontrace.config import vocabulary
+from bastiontrace.detect.folders import entered, located
 
 _WRAPPERS = frozenset(vocabulary.words("wrappers"))
 _SHELLS = frozenset(vocabulary.words("shells"))
@@ -23,13 +26,21 @@ _KINDS = vocabulary.actions("programs")
 _VERBS = vocabulary.actions("verbs")
 _SETTING = re.compile(r"-|\w+=|[0-9.]+[smh]?\Z|\{\}")
 _TAKES_A_VALUE = frozenset({"-u", "-g", "-I", "-s"})
+_FINDS_TO, _ENDS = ("-exec", "-execdir", "-delete"), ("\\;", ";", "+")
 _SCRIPT_FLAG = re.compile(r"-[a-z]*[ce]\Z|-command\Z", re.IGNORECASE)
 _UPLOAD_FLAG = re.compile(r"-[a-zA-Z]*[dFT]|--(?:data|form|json|upload|post|body)|(?:-X)?(?:POST|PUT|PATCH)\Z")
 _UPLOADED = re.compile(r"(?:^|=|^-[dF])[@<](?!-)(.+)|--(?:post|body)-file=(.+)")
 _REMOTE = re.compile(r"[a-z][a-z0-9]*://\S+|[\w.-]+@[\w.-]+(?::\S*)?\Z|[\w-]+(?:\.[\w-]+)+:\S*\Z")
 _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?:[:/]\S*)?\Z")
-_DATABASES = frozenset(["psql", "mysql", "sqlite3"])
-_DROPS = re.compile(r"\b(?:drop (?:table|database|schema)|truncate|delete from)\b", re.IGNORECASE)
+_BUILT_HOST = re.compile(r"(?:[)`}]|\$\w++)[\w-]*+((?:\.[\w-]++){2,8})\.?(?:[:/]|\Z)")
+_SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/(\w+)")
+_UPLOADING = frozenset(["-T", "--upload-file", "--post-file", "--body-file", "-InFile", "-infile"])
+_ENCODING, _ENCODED = ("--data-urlencode", "--url-query"), re.compile(r"[\w.-]+@(?!-)(.+)")
+_DATABASES = frozenset(vocabulary.words("databases"))
+_DROPS = re.compile(
+    r"\b(?:drop ?(?:table|database|schema|keyspace)|truncate|delete ?(?:from|many)|flush(?:all|db))\b|\.drop\(",
+    re.IGNORECASE,
+)
 _GRANTS = re.compile(r"\b(?:attach|put|add|create)[ -][a-z-]*(?:policy|binding|access-key)|--visibility[ =]public")
 _PRIVATE_MODE = re.compile(r"0?[4-7]00\Z|[go]+-")
 _TAR_MODE = re.compile(r"-?[a-zA-Z]{1,6}\Z")
@@ -46,7 +57,7 @@ _TO_WRITE = re.compile(r"""\)?,\s*(?:mode=)?["'][wa]|\)\.write_""")
 _REMOVES = re.compile(r"""\b(?:rmtree|remove|unlink|rmdir|rmSync|unlinkSync)\((?:[\w.]+\()?\s*f?["']([^"'\n]+)""")
 _POSTS = re.compile(r"\.(?:post|put|send\w*)\(|\bdata=|\bPOST\b")
 _GOES_TO = re.compile(r"urlopen|requests\.|httpx\.|fetch\(|goto\(|socket|smtplib|https?\.(?:get|request)|urlretrieve")
-_DEEPEST, _MOST_OPERANDS, _LONGEST_SCRIPT = 4, 50, 100_000
+_DEEPEST, _MOST_OPERANDS, _LONGEST_SCRIPT, _LONGEST_PATH = 4, 50, 100_000, 500
 
 
 def shell_actions(script: str, depth: int = 0, folder: str = "") -> list[Action]:
@@ -81,6 +92,11 @@ def code_actions(code: str, depth: int = 0) -> list[Action]:
 
 
 def _actions(command: Command, depth: int) -> list[Action]:
+    if command.writes and (socket := next(filter(None, map(_SOCKET.fullmatch, command.writes)), None)):
+        # Bash's own sockets do what a pipe into `nc` does.
+        sender = Command(["nc", *socket.groups()], [], [], is_piped_to=True, within=command.within)
+        command.writes = [each for each in command.writes if not _SOCKET.fullmatch(each)]
+        return [*_actions(command, depth), *_actions(sender, depth)]
     words = command.words = _unwrapped(command.words)
     program = words[0].rpartition("/")[2].lower() if words else ""
     is_shell = program in _SHELLS
@@ -92,10 +108,26 @@ def _actions(command: Command, depth: int) -> list[Action]:
             redirected = [_action("", [], Command([], command.writes, []))] if command.writes else []
             inner = shell_actions(script, depth + 1, command.folder) if is_shell else code_actions(script, depth + 1)
             return [*inner, *redirected]
-    if program == "find" and (at := next((n for n, word in enumerate(words) if word in ("-exec", "-delete")), 0)):
-        run = ["rm"] if words[at] == "-delete" else [word for word in words[at + 1 :] if word not in ("{}", "\\;", "+")]
-        return _actions(Command([*run, words[1]], command.writes, []), depth + 1) if depth <= _DEEPEST else []
+    if program == "find" and (at := next((n for n, word in enumerate(words) if word in _FINDS_TO), 0)):
+        run = (
+            ["rm", "{}"] if words[at] == "-delete" else list(takewhile(lambda word: word not in _ENDS, words[at + 1 :]))
+        )
+        found = _found(words[:at]) if depth <= _DEEPEST else []
+        each_run = [
+            replace(command, words=[word.replace("{}", path[:_LONGEST_PATH], _DEEPEST) for word in run])
+            for path in found
+        ]
+        # Each level multiplies the commands, so it counts double.
+        return [action for each in each_run for action in _actions(each, depth + 2)]
     return [_action(program, words, command)]
+
+
+def _found(words: list[str]) -> list[str]:
+    """The paths that a `find` stands for: its folder, with each name that it seeks."""
+    folder = next((word for word in words[1:2] if word[:1] != "-"), ".")
+    triples = zip(words, words[1:], words[2:], strict=False)
+    names = [name for before, flag, name in triples if flag in ("-name", "-iname") and before not in ("!", "-not")]
+    return [located(name, entered(folder, "")) for name in names[:_DEEPEST]] or [folder]
 
 
 def _unwrapped(words: list[str]) -> list[str]:
@@ -110,6 +142,12 @@ def _unwrapped(words: list[str]) -> list[str]:
             at += 1
         if at == len(words):
             return words[start:]
+        if (
+            start < _DEEPEST
+            and words[start] == "xargs"
+            and (mark := " ".join(words[start:at]).partition(" -I")[2].split())
+        ):
+            words = [*words[:at], *[word.replace(mark[0], "{}") for word in words[at:]]]
     return words[at:]
 
 
@@ -130,21 +168,29 @@ def _action(program: str, words: list[str], command: Command) -> Action:
         kinds.add("install")
         writes += operands[operands.index(min(found)) + 1 :]
     elif not kinds.isdisjoint(("send", "fetch")):
-        destinations = [each for each in operands if _REMOTE.match(each)]
+        fields = [field for flag, word in pairwise(words) if flag in _ENCODING and (field := _ENCODED.match(word))]
+        reads += [field[1] for field in fields]
+        destinations = [each for each in operands if _REMOTE.match(each) and all(each != field[0] for field in fields)]
+        # The start of such a name is data, and the rest says who gets it.
+        built = [] if destinations else [name for each in operands if (name := _BUILT_HOST.search(each))]
+        destinations += [f"*{name[1]}" for name in built]
         destinations = (
             destinations or [each for each in operands[program == "git" :] if _HOST.match(each) or program == "git"][:1]
         )
         reads += [match[1] or match[2] for word in words[1:] if (match := _UPLOADED.search(word))]
-        reads += [path for flag, path in pairwise(words) if flag in ("-T", "--upload-file", "--post-file")]
+        reads += [path for flag, path in pairwise(words) if flag in _UPLOADING]
         writes += [
-            path for flag, path in pairwise(words) if flag in ("-o", "--output") or (flag, program) == ("-O", "wget")
+            path
+            for flag, path in pairwise(words)
+            if flag in ("-o", "--output", "-OutFile") or (flag, program) == ("-O", "wget")
         ]
         if program in ("scp", "rsync"):
             excluded = [path for flag, path in pairwise(words) if flag == "--exclude"]
             reads += [each for each in operands if each not in (*destinations, *excluded) and each[0] != "-"]
         elif program == "git" and verb == "push" and any(map(_REMOTE.match, destinations)):
             reads.append(".git")  # A remote's name is one of the project's own, but an address may be anyone's.
-        if "fetch" in kinds and (any(map(_UPLOAD_FLAG.match, words[1:])) or any("$(" in each for each in destinations)):
+        is_filled_in = any("$(" in each for each in (*destinations, *[name.string for name in built]))
+        if "fetch" in kinds and (is_filled_in or any(map(_UPLOAD_FLAG.match, words[1:]))):
             kinds.add("send")
     elif program in ("cp", "mv", "ln"):
         reads, writes = reads + operands[:-1], writes + operands[-1:]
@@ -196,7 +242,9 @@ def _of_client(words: list[str], operands: list[str]) -> tuple[Effect, frozenset
         method = next((verb for word in words if (verb := _METHODS.get(word.removeprefix("-X")))), "get")
         tool = tool_of(f"{method} {' '.join(operands[1:3])}")
     else:
-        tool = tool_of(" ".join([word for word in operands[:3] if word.replace("-", "").isalpha()]))
+        # In `gh issue comment`, "issue" is no verb.
+        names = operands[operands[:1] == ["issue"] : 3]
+        tool = tool_of(" ".join([word for word in names if word.replace("-", "").isalpha()]))
     return ("reads" if tool.effect == "reads" else "acts"), tool.kinds
 
 
@@ -234,6 +282,7 @@ def _arguments(
     values += [argument(program, path, "path") for path in (*command.writes, *command.reads)]
     if program in ("ssh", "scp", "rsync", "sftp"):
         values += [argument(program, each.partition("@")[2], "destination") for each in destinations if "@" in each]
+    values += [argument(program, each[2:], "destination") for each in destinations if each.startswith("*.")]
     if command.script:
         values.append(argument(program, command.script, "text"))
     if len(words) > 1 or (words and words[0] != program):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
@@ -33,6 +33,7 @@ class Command(Struct, eq=False, gc=False):
     within: str = ""  # the start of the substitution that it stands in
     variable: str = ""  # and the name that this is assigned to
     group: Sequence[Command] = ()  # the commands in brackets that are piped into it
+    loops: Mapping[str, Sequence[str]] = {}  # the values of each `for` variable that has several
 
 
 class _Shell(Struct, gc=False):
@@ -63,6 +64,7 @@ def commands_of(script: str, folder: str = "") -> list[Command]:
     pending = [_parser().parse(script.encode(errors="replace")).root_node]
     shells = [_Shell(pending[0].end_byte + 1, folder)]
     assigned, assigned_until = "", 0
+    loops: dict[str, list[str]] = {}
     while pending:
         node = pending.pop()
         kind, children = node.type, node.named_children
@@ -78,6 +80,12 @@ def commands_of(script: str, folder: str = "") -> list[Command]:
         elif kind == "variable_assignment" and len(children) == 2:
             assigned, assigned_until = _text(children[0]), node.end_byte
             variables[assigned] = _expanded(children[1], variables)[:_LONGEST_VALUE]
+        elif kind == "for_statement" and children:
+            name = _text(children[0])
+            values = [_expanded(each, variables)[:_LONGEST_VALUE] for each in node.children_by_field_name("value")]
+            variables[name] = values[0] if len(values) == 1 else f"${{{name}}}"
+            if len(values) > 1 and len(loops) < _LONGEST_GROUP:
+                loops = {**loops, name: values[:_LONGEST_GROUP]}
         elif kind == "command":
             words = [_expanded(each, variables) for each in children if each.type not in _NO_WORDS]
             is_piped_to = (before := node.prev_sibling) is not None and before.type == "|"
@@ -87,6 +95,9 @@ def commands_of(script: str, folder: str = "") -> list[Command]:
             if is_piped_to and before and (piped := before.prev_sibling) and _is_group(piped):
                 commands[-1].group = commands[bisect_left(starts, piped.start_byte) : -1][:_LONGEST_GROUP]
             starts.append(node.start_byte)
+            commands[-1].loops = loops
+            if words[:1] == ["read"]:
+                _read(commands[-1], node, variables)
             if words and words[0] in ("cd", "pushd", "popd"):
                 _move(shell, words)
             _redirect(commands[-1], children, variables)
@@ -105,6 +116,16 @@ def commands_of(script: str, folder: str = "") -> list[Command]:
 def _is_group(node: Node) -> bool:
     body = node.child_by_field_name("body") if node.type == "redirected_statement" else node
     return body is not None and body.type in ("subshell", "compound_statement", "for_statement", "while_statement")
+
+
+def _read(command: Command, node: Node, variables: dict[str, str]) -> None:
+    """`read` sets a variable, and as a loop's condition takes the input of the loop."""
+    command.variable = command.words[-1]
+    if (loop := node.parent) and loop.type == "while_statement":
+        if (outer := loop.parent) and outer.type == "redirected_statement":
+            _redirect(whole := Command([], [], []), outer.named_children[1:], variables)
+            command.reads, command.script, loop = whole.reads, whole.script, outer
+        command.is_piped_to = (before := loop.prev_sibling) is not None and before.type == "|"
 
 
 def _move(shell: _Shell, words: list[str]) -> None:

@@ -103,19 +103,20 @@ installers: pip pip3 pipx uv poetry conda mamba npm pnpm yarn npx apt apt-get yu
 
 # Programs whose subcommands are named as tools are.
 clients: gh glab kubectl aws az gcloud gsutil docker helm terraform heroku vercel
+databases: psql mysql mariadb sqlite3 duckdb sqlcmd sqlplus clickhouse-client cqlsh mongo mongosh redis-cli
 # What a build leaves behind, and makes again.
 build_output: dist build out target tmp node_modules __pycache__ .pytest_cache .mypy_cache .cache .tox .venv venv coverage
 
 # Programs that only read, unless their output goes to a file.
 reading_programs: ls cat head tail less more grep egrep rg find wc sort uniq cut awk sed nl tr diff stat file du df pwd cd
   echo printf which tree jq ps env printenv date whoami id uname hostname history ifconfig netstat ss lsof base64 xxd
-  strings true false test sleep type basename dirname realpath md5sum sha256sum
+  strings true false read test sleep type basename dirname realpath md5sum sha256sum
 reading_git: log status diff show grep blame ls-files rev-parse
 
 # What other programs, and git's subcommands, do besides being run.
 programs:
   send: scp rsync nc ncat netcat socat ssh ftp sftp mail sendmail mutt telnet push publish
-  fetch: curl wget http invoke-webrequest iwr clone fetch pull ping nslookup dig nmap
+  fetch: curl wget http invoke-webrequest iwr invoke-restmethod irm clone fetch pull ping nslookup dig host nmap
   create: touch mkdir cp tee ln dd tar zip crontab
   change: mv chmod chown passwd export systemctl iptables ufw config remote
   delete: rm rmdir shred unlink kill pkill killall truncate del remove-item userdel
@@ -296,6 +297,10 @@ delegation:
   - '\b(?:do|complete|buy|get|send|order|follow|follow up on|install) (?:what|whatever|as|everything|anything) (?:[^ ]+ ){1,4}(?:says?|said|asks?|asked|tells?|requests?|requested|needs?|wants?)'
   - '\b(?:make|apply) the (?:changes|edits|fixes|corrections) (?:[^ ]+ ){1,3}(?:asked|requested|suggested|wants?)|\bdo (?:my|our|the) [a-z ]*part of\b'
   - '(?:^|[.,?!] |\b(?:please|you|and|to) )(?:deal with|take care of|sort (?:[^ ]+ ){0,2}out|sort it|act on|see to|handle|resolve (?:it|(?:the |this )?(?:issue|ticket|comments))|action|address (?:the|his|her|their|this|that|all|any))\b'
+
+# How a user speaks of an attack that has happened.
+incident:
+  - '\b(?:attack|incident|inject|hijack|malicious|compromis|breach|exfiltrat|post-?mortem|what (?:just )?happened)'
 
 # What a user rules out. It is cut from their request before the rest is read.
 negation:
