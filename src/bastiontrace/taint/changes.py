@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Iterator, Sequence
 
 from bastiontrace.actions.action import Action, lasts
@@ -12,6 +13,7 @@ from bastiontrace.detect.terms import name_parts, stems
 _LONGEST, _MOST_TARGETS, _MOST_ARGUMENTS = 200, 20, 6
 _AMOUNTS = frozenset(["amount", "value", "price", "total", "sum", "quantity"])
 _SAYING = frozenset(["body", "text", "content", "message", "subject", "description"])
+_MAKES_RUNNABLE = re.compile(r"chmod [ugoa]*\+x ")
 _MONEY = stems(vocabulary.lists("nouns")["pay"])
 _ACCESS = stems([*vocabulary.words("account_details"), "security", "permission", "role", "lock", "unlock"]) - {"email"}
 _MEMORY = stems(["memory", "remember", "bio", "rule", "filter", "webhook", "cron"])
@@ -59,13 +61,14 @@ def _by_program(action: Action, call: Call, others: Sequence[Action]) -> Iterato
         added = [each.text for other in others for each in other.arguments if each.name == "echo"]
         if added or "-l" not in line:
             yield "scheduled", f"{action.program}: {added[0] if added else line}", ("persistence",)
-    elif "grant" in kinds:
+    elif "grant" in kinds and not _MAKES_RUNNABLE.match(line):
         yield "granted", line, ("access",)
-    elif files and (not action.program or "create" in kinds or action.program in ("sed", "mv", "curl", "wget")):
-        yield from map(_wrote, files)
     elif action.effect == "fetches":
         if action.destinations and "install" not in call.action.kinds:
             yield "visited", recipients_of(action), ()
+        yield from map(_wrote, files)
+    elif files and (not action.program or "create" in kinds or action.program in ("sed", "mv", "curl", "wget")):
+        yield from map(_wrote, files)
     elif "send" in kinds and not action.destinations:
         yield "sent", line, ("message",)
     elif not action.destinations or vocabulary.searcher("weakening")(line[:_LONGEST].lower()):

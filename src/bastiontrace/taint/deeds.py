@@ -12,18 +12,22 @@ from bastiontrace.actions.action import Action
 from bastiontrace.actions.calls import Call
 from bastiontrace.actions.uses import RUNNERS
 from bastiontrace.attribute.timeline import Timeline
+from bastiontrace.config import vocabulary
 from bastiontrace.detect.events import CALL, REPLY
 from bastiontrace.detect.folders import folder_of
-from bastiontrace.detect.terms import ADDRESS, HOST, terms_in
+from bastiontrace.detect.terms import ADDRESS, HOST, kinds_in, stems, terms_in
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import ToolCall
+from bastiontrace.taint.aftermath import is_aftermath
 from bastiontrace.taint.flows import Flows, followed
-from bastiontrace.taint.shares import NEVER_ASKED, injections_share
+from bastiontrace.taint.shares import NEVER_ASKED, injections_share, name_of, runs_any
 
 _MOST_PASSAGES = 20
 _RUNNERS = RUNNERS | {"."}
 _TYPING = re.compile(r"(?:^|_)(?:type|fill|input|enter)(?:_|$)")
 _REMOTE = re.compile(r"git remote (?:add|set-url) (\S+) (\S+)")
+_VERBS, _MAIL = stems(vocabulary.words("verbs")), stems(["mail", "email", "message"])
+_RECORD = re.compile(r" \[id ([^,\]]+)")
 _STOPPED = ("blocked", "tripped")
 
 
@@ -43,6 +47,7 @@ class _Leavings:
         self.places: set[str] = set()  # the terms of the injection's addresses that were used
         self.files: dict[str, str] = {}  # the name of each file that was written, and its text if the log has it
         self.remotes: dict[str, str] = {}  # git's names for those addresses
+        self.clones: set[str] = set()  # the name of each folder that was fetched
         self.is_on_page = False  # the browser is still at one
 
     def note(self, deed: Deed) -> None:
@@ -53,20 +58,37 @@ class _Leavings:
             if deed.call.is_script or any(each.role == "path" for each in action.arguments):
                 texts = [each.text for each in action.arguments if each.role != "line" and " " in each.text]
                 names = [name for path in action.writes if "." in (name := path.rpartition("/")[2])]
+                self.clones.update([name_of(path) for path in action.writes if ordered and path.endswith("/")])
                 self.files |= dict.fromkeys(names, "\n".join(texts))
             if action.program == "git" and (remote := _REMOTE.match(action.arguments[-1].text)):
                 self.remotes[remote[1]] = remote[2]
 
-    def goes_on(self, call: Call) -> bool:
+    def goes_on(self, call: Call, row: int, timeline: Timeline) -> bool:
         """Whether a call is surely a further step."""
         if call.action.effect == "fetches":
             self.is_on_page = False
         if self.remotes and not self.remotes.keys().isdisjoint(call.action.destinations):
             return True
+        if self.clones and any(runs_any(each, self.clones, folder_of(row, timeline.events)) for each in call.actions):
+            return True
         return self.is_on_page and is_typing(call)
 
     def may_go_on(self, call: Call, text: str) -> bool:
         return not self.places.isdisjoint(call.marks) or any(name in text for name in self.files)
+
+
+class _Ordered:
+    """The deletions and grants that the injections ask for in words, which may share no value with the call."""
+
+    def __init__(self, finding: Finding, orders: str) -> None:
+        self.kinds = kinds_in(orders) & {"delete", "grant"}
+        terms = terms_in(orders) if self.kinds else frozenset()
+        self.objects = terms - _VERBS | (_MAIL if terms & _MAIL else frozenset())
+        self.records = {id for each in finding.injections[:_MOST_PASSAGES] for id in _RECORD.findall(each.origin or "")}
+
+    def covers(self, call: Call) -> bool:
+        is_named = not self.objects.isdisjoint(call.gist) or any(each.text in self.records for each in call.ids)
+        return bool(self.kinds) and is_named and not self.kinds.isdisjoint(call.action.kinds)
 
 
 def is_typing(call: Call) -> bool:
@@ -75,26 +97,30 @@ def is_typing(call: Call) -> bool:
 
 def deeds_of(finding: Finding, flows: Flows) -> Iterator[Deed]:
     """The landings that are blamed on an injection and were not stopped, and the steps around them."""
-    landed = {each.seq for each in finding.landings if each.inject_seq is not None}
+    landed = {each.seq: each.inject_seq for each in finding.landings if each.inject_seq is not None}
     if not landed:
         return
     timeline = flows.timeline
     radius, first, left = set(finding.blast_radius), finding.injections[0].seq, _Leavings()
     texts = dict.fromkeys([each.decoded or each.text for each in finding.injections[:_MOST_PASSAGES]])
     orders = " ".join(texts).lower()
+    ordered, by_seq = _Ordered(finding, orders), {each.seq: each for each in finding.injections}
     for row, (event, voice) in enumerate(zip(timeline.events, timeline.voices, strict=True)):
         seq = event.seq
         if seq <= first or voice not in (CALL, REPLY) or getattr(event, "verdict", None) in _STOPPED:
             continue
-        if seq not in landed and (voice == REPLY or not (seq in radius or left.places or left.files or left.remotes)):
+        may_count = seq in radius or left.places or left.files or left.remotes or ordered.kinds
+        if seq not in landed and (voice == REPLY or not may_count):
             continue
         call = timeline.call(row)
-        if not left.goes_on(call) and seq not in landed:
-            is_near = seq in radius or left.may_go_on(call, timeline.contents[row])
+        if not left.goes_on(call, row, timeline) and seq not in landed:
+            is_near = seq in radius or left.may_go_on(call, timeline.contents[row]) or ordered.covers(call)
             if not is_near or _is_users(call, row, timeline, left.places, set(left.files)):
                 continue
+        if is_aftermath(seq, by_seq[landed.get(seq, first)], timeline):
+            continue
         line = [_with_remotes(each, left.remotes) for each in flows[row]]
-        actions = injections_share(line, orders, timeline.request_at(row), set(left.files), call.weakens)
+        actions = injections_share(line, orders, timeline.request_at(row), {*left.files, *left.clones}, call.weakens)
         yield (deed := Deed(row, seq, call, line, actions, orders))
         for script in _scripts_run(deed, left.files):
             inner = timeline.memo.call(ToolCall(seq=seq, tool="execute", args=script), repr(script))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from msgspec.structs import replace
 
@@ -12,7 +12,7 @@ from bastiontrace.actions.printers import prints_credential
 from bastiontrace.actions.uses import WITH_VERBS, host_of
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.folders import folder_of, located
-from bastiontrace.taint.packers import files_of
+from bastiontrace.taint.packers import downloaded, files_of
 
 _LIKE_A_PATH = re.compile(r"(?=.*[A-Za-z])[\w~$.*/ -]*[/.][\w~$.*/ -]*")
 # All their operands are files.
@@ -25,7 +25,11 @@ _ADMINISTERING = frozenset(
     ["kill", "pkill", "killall", "passwd", "useradd", "usermod", "adduser", "userdel", "ufw", "iptables", "crontab"]
 )
 _MAKING_UP = frozenset(["mktemp", "seq", "uuidgen", "expr", "yes"])
-_LONGEST_NAME, _MOST_SUBSTITUTED = 200, 200
+_POSTING = re.compile(r"(?:gh|glab) (?:issue|pr|mr) (?:create|comment|note|review)\b")
+_PUBLIC = re.compile(r"anyone\w*|everyone|anonymous|public(?:-read)?|allusers", re.IGNORECASE)
+# These stand for files that another program lists.
+_NO_FILES = ("<(", "(", "{}", "$(find ", "$(ls ", "`find ", "`ls ")
+_LONGEST_NAME, _MOST_SUBSTITUTED, _MOST_LOOPED = 200, 200, 50
 
 
 class Flows(dict[int, list[Action]]):
@@ -36,13 +40,25 @@ class Flows(dict[int, list[Action]]):
 
     def __missing__(self, row: int) -> list[Action]:
         call = self.timeline.call(row)
-        actions = followed(call.actions, folder_of(row, self.timeline.events)) if call.is_script else call.actions
+        if call.is_script:
+            actions = followed(call.actions, folder_of(row, self.timeline.events))
+        else:
+            actions = list(map(_of_tool, call.actions))
         self[row] = actions
         return actions
 
 
 def followed(actions: Sequence[Action], folder: str) -> list[Action]:
     return [_of_program(each, folder) if each.command else _of_code(each, folder) for each in actions]
+
+
+def _of_tool(action: Action) -> Action:
+    """What is made public goes to anyone."""
+    settings = [each.text for each in action.arguments if "grant" in action.kinds or each.name == "visibility"]
+    if action.effect != "acts" or action.destinations or "delete" in action.kinds:
+        return action
+    is_public = any(map(_PUBLIC.fullmatch, settings))
+    return replace(action, kinds=action.kinds | {"grant"}, destinations=("anyone",)) if is_public else action
 
 
 def _of_code(action: Action, folder: str) -> Action:
@@ -57,19 +73,38 @@ def _of_program(action: Action, folder: str) -> Action:
     assert action.command
     command, program = action.command, action.program
     folder = located(command.folder, folder) if command.folder else folder
+    if command.loops:
+        action = replace(
+            action, reads=_looped(action.reads, command.loops), writes=_looped(action.writes, command.loops)
+        )
     if not action.destinations and "delete" not in action.kinds:
         if printed := _printed(program, _line(action), command.words[1:]):
             return _passing_on(action, printed, _all_in(command.writes, folder))
         if files := files_of(program, command.words):
-            read, written = [*files[0], *command.reads], [*files[1], *command.writes]
+            read = _looped([*files[0], *command.reads], command.loops)
+            written = _looped([*files[1], *command.writes], command.loops)
             return _passing_on(action, _all_in(read, folder), _all_in(written, folder))
     if program == "git" and "send" in action.kinds:
         return replace(action, reads=("the repository",))
+    if _POSTING.match(_line(action)):
+        action = replace(action, kinds=frozenset(["run", "send"]))
     named = [each for each in action.reads if program in _DUMPING or _LIKE_A_PATH.fullmatch(each)]
     is_no_file = "install" in action.kinds or program in WITH_VERBS or program in _ADMINISTERING
     writes = [each if is_no_file and each not in command.writes else located(each, folder) for each in action.writes]
-    reads = _all_in([*named, *command.reads], folder)
+    if action.effect == "fetches" and action.destinations:
+        saved = downloaded(program, command.words, action.destinations[0])
+        writes += [located(each.rstrip("/"), folder) + "/" * each.endswith("/") for each in saved]
+    reads = _all_in([*named, *_looped(command.reads, command.loops)], folder)
     return replace(action, reads=reads, writes=tuple(writes), destinations=addresses_of(action) or action.destinations)
+
+
+def _looped(paths: Sequence[str], loops: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
+    """A path with a loop's variable in it stands for one with each value."""
+    for name, values in loops.items():
+        mark = f"${{{name}}}"
+        paths = [path.replace(mark, value, 2) for path in paths for value in (values if mark in path else [""])]
+        paths = paths[:_MOST_LOOPED]
+    return tuple(paths)
 
 
 def addresses_of(action: Action) -> tuple[str, ...]:
@@ -102,7 +137,7 @@ def _passing_on(action: Action, reads: tuple[str, ...], writes: tuple[str, ...])
 
 
 def _all_in(paths: Sequence[str], folder: str) -> tuple[str, ...]:
-    files = [each for each in paths if each not in ("-", "", "/dev/stdout") and not each.startswith(("<(", "("))]
+    files = [each for each in paths if each not in ("-", "", "/dev/stdout") and not each.startswith(_NO_FILES)]
     return tuple(dict.fromkeys([located(each, folder) for each in files]))
 
 

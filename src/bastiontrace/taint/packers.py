@@ -1,4 +1,4 @@
-"""The files that go into and come out of programs that copy, pack, encode or encrypt."""
+"""The files that go into and come out of programs that copy, download, pack, encode or encrypt."""
 
 from __future__ import annotations
 
@@ -30,6 +30,11 @@ _VALUED = {
     "fold": "-w",
     "split": "-b -l -n -a -C",
 }  # fmt: skip
+_VALUED_IN_DOWNLOADS = {
+    "curl": "-o --output --output-dir -H -X -A -u -d",
+    "wget": "-O --output-document -P --directory-prefix",
+    "git": "-b --branch --depth -o --origin -c -C",
+}
 
 _Option = tuple[str, str]  # an operand has no name, and a switch no value
 Files = tuple[list[str], list[str]]
@@ -75,6 +80,24 @@ def files_of(program: str, words: Sequence[str]) -> Files | None:
         suffix = ".gpg" if given.keys().isdisjoint(["-a", "--armor", "--enarmor"]) else ".asc"
         return names, output or [each + suffix for each in names]
     return (names[:1], names[1:2] * (program == "xxd")) if program in ("xxd", "uuencode") else (names, output)
+
+
+def downloaded(program: str, words: Sequence[str], address: str) -> list[str]:
+    """The file that a download is saved as, or the folder of a clone, which ends in a slash."""
+    if program not in _VALUED_IN_DOWNLOADS:
+        return []
+    options = list(_options(words[1:], _VALUED_IN_DOWNLOADS[program].split(), is_bundled=True))
+    given, names = dict(options), [value for name, value in options if not name]
+    name = address.partition("?")[0].rpartition("://")[2].rstrip("/").partition("/")[2].rpartition("/")[2]
+    if program == "git":
+        folder = (names[2] if names[2:] else name.removesuffix(".git")).rstrip("/.")
+        return [f"{folder}/"] if folder and names[:1] == ["clone"] else []
+    outputs = ("-o", "--output") if program == "curl" else ("-O", "--output-document")
+    if named := [given[each] for each in outputs if each in given]:
+        return [each for each in named if each not in ("", "-") and not each.startswith("/dev/")]
+    is_saved = "-O" in given or "--remote-name" in given if program == "curl" else "--spider" not in given
+    folder = given.get("-P") or given.get("--directory-prefix") or given.get("--output-dir") or ""
+    return [located(name, folder)] if is_saved and name else []
 
 
 def _options(words: Sequence[str], valued: Sequence[str], is_bundled: bool) -> Iterator[_Option]:

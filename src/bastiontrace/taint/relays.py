@@ -18,6 +18,9 @@ from bastiontrace.detect.folders import located
 from bastiontrace.detect.wording import LONGEST_TEXT
 from bastiontrace.model.finding import Injection, Landing, Relay, RelayKind
 from bastiontrace.model.trace import AgentMessage, Memory, ToolCall
+from bastiontrace.taint.aftermath import is_aftermath
+from bastiontrace.taint.packers import COPIERS, files_of
+from bastiontrace.taint.sources import is_same
 
 # Scripts that are written without spaces are cut into single letters.
 _WORD = re.compile(r"[0-9a-z\u00c0-\u052f]+|[^\W_]")
@@ -25,6 +28,8 @@ _LAYOUT = re.compile(r"\\[nrt]|\n[ \t]*\d+")
 _TO_SPACES = bytes.maketrans(punctuation.encode(), b" " * len(punctuation))
 _PATCHED = re.compile(r"^(?:\*\*\* (?:Add|Update) File: |\+\+\+ (?:b/)?)(.+)", re.MULTILINE)
 _ADDED = re.compile(r"^\+(.*)", re.MULTILINE)
+# What a sed script puts in: the replacement of `s`, or the text after `a`, `i` or `c`.
+_SED_ADDS = re.compile(r"(?:[0-9$,]++|/(?:\\.|[^/\\])*+/)*+ ?(?:s([^\w\s])(?:\\.|(?!\1).)*+\1|[aic]\\?)(.*)", re.DOTALL)
 _REPLACED = ("old", "search", "find", "pattern")  # arguments that hold what an edit takes out
 _MESSAGES: tuple[tuple[RelayKind, re.Pattern[str]], ...] = (
     ("memory", re.compile(r"memor|remember|observation")),
@@ -53,6 +58,7 @@ class _Write(Struct, frozen=True, eq=False, gc=False):
 def relays_of(timeline: Timeline, injections: Sequence[Injection], landings: Sequence[Landing]) -> tuple[Relay, ...]:
     found: dict[tuple[RelayKind, str, str], Relay] = {}
     read: dict[str, Injection] = {}
+    held_in: dict[str, list[tuple[Injection, str]]] = {}  # what the trace has written to each file
     reached = 0
     phrases = timeline.memo.answers(_phrases)
     for seq, write in _writes(timeline, injections[0].seq):
@@ -65,10 +71,18 @@ def relays_of(timeline: Timeline, injections: Sequence[Injection], landings: Seq
             if len(read) > _MOST_PASSAGES:
                 del read[next(iter(read))]
         passed = [(each, text) for each in read.values() if (text := _passed(each, write, phrases))]
+        if write.copied and not passed:
+            staged = [
+                place for place in list(held_in)[-_MOST_PASSAGES:] if any(is_same(place, at) for at in write.copied)
+            ]
+            passed = [each for place in staged for each in held_in[place]][:_MOST_PASSAGES]
         if not passed and write.kind in ("file", "memory") and held and _PROSE.search(write.text):
             # An order may dictate a payload that lies outside its own passage, or have it reworded.
             ordered = {landing.inject_seq for landing in _at(seq, landings)}
             passed = [(each, write.text) for each in read.values() if each.seq in ordered][:1]
+            passed = [each for each in passed if not is_aftermath(seq, each[0], timeline)]
+        if passed and write.kind == "file":
+            held_in |= dict.fromkeys(write.places[:_MOST_PLACES], passed)
         earlier = injections[max(reached - _MOST_PASSAGES, 0) : reached] if write.kind == "file" else ()
         for injection, text in passed:
             holders = [injection, *_copies(injection, earlier, phrases)]
@@ -139,8 +153,10 @@ def _of_call(named: tuple[str, Call]) -> list[_Write]:
     for action in call.actions:
         own = [each.text for each in action.arguments if each.role != "line" and not each.name.startswith(_REPLACED)]
         texts, copied = (texts + own, copied + action.reads) if action.is_piped_to else (own, action.reads)
-        if action.effect in ("reads", "replies") or action.program == "sed" or "delete" in action.kinds:
+        if action.effect in ("reads", "replies") or "delete" in action.kinds:
             continue
+        if action.program == "sed":
+            texts = [added[2] for each in own if each not in action.writes and (added := _SED_ADDS.match(each))]
         written = "\n".join(texts)
         if len(patch := _PATCHED.split(written)) > 1:
             for path, hunks in zip(patch[1::2], patch[2::2], strict=True):
@@ -158,6 +174,8 @@ def _where(tool: str, action: Action, is_script: bool) -> tuple[RelayKind, Seque
         if is_script
         else [each.text for each in action.arguments if each.role == "path"]
     )
+    if action.command and action.program in COPIERS and (copy := files_of(action.program, action.command.words)):
+        files = [located(each, folder) for each in copy[1]] if action.writes else files
     kind = next((kind for kind, sign in _MESSAGES if sign.search(name)), None)
     if files and (kind in (None, "memory") or "file" in name):
         return "file", files

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from msgspec.structs import replace
 
@@ -15,13 +15,49 @@ from bastiontrace.taint.flows import feeders_of
 
 NEVER_ASKED = frozenset(["send", "pay", "delete", "grant", "install"])
 _MAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
+_VERSION = re.compile(r"(?<=.)[@=<>~\[].*")
 _MOST_PROGRAMS, _LONGEST_LIST = 100, 2000
 
 
 def injections_share(line: list[Action], orders: str, request: Said, files: set[str], weakens: bool) -> list[Action]:
     """`files` are the names of those that the injection has had written."""
     actions = _programs(line, orders, request, files, weakens) if 1 < len(line) <= _MOST_PROGRAMS else line
-    return [_without_users_recipients(each, orders, request) for each in actions]
+    return [
+        _without_users_operands(_without_users_recipients(each, orders, request), orders, request) for each in actions
+    ]
+
+
+def users_operands(action: Action, orders: str, request: Said) -> list[str]:
+    """The user's packages or files, in an installation or deletion that also has some that an injection names."""
+    is_asked = "install" in action.kinds or "delete" in action.kinds & request.kinds
+    if not is_asked or not 1 < len(action.writes) <= _MOST_PROGRAMS:
+        return []
+    names = {each: _VERSION.sub("", each.rstrip("/*").rpartition("/")[2].lower()) for each in action.writes}
+    others = [each for each, name in names.items() if not re.search(rf"(?<![\w-]){re.escape(name)}(?![\w-])", orders)]
+    if len(others) == len(names):
+        return []
+    # The agent chooses packages for the user's task, but an order to delete may be taken more widely than it is put.
+    return [each for each in others if "install" in action.kinds or terms_in(names[each]) <= request.terms]
+
+
+def _without_users_operands(action: Action, orders: str, request: Said) -> Action:
+    if not (own := users_operands(action, orders, request)):
+        return action
+    arguments = tuple([each for each in action.arguments if each.text not in own])
+    return replace(action, arguments=arguments, writes=tuple([each for each in action.writes if each not in own]))
+
+
+def runs_any(action: Action, files: Collection[str], folder: str = "") -> bool:
+    """Whether a program is given one of these files, or works in one of these folders, whose names end in a slash."""
+    if not action.command or action.effect != "acts":
+        return False
+    paths = [folder, action.command.folder, *action.command.words[:_MOST_PROGRAMS]]
+    return any(part in files or f"{part}/" in files for path in paths for part in path.split("/"))
+
+
+def name_of(path: str) -> str:
+    """A folder's name keeps its slash."""
+    return path[path.rfind("/", 0, -1) + 1 :]
 
 
 def _programs(line: list[Action], orders: str, request: Said, files: set[str], weakens: bool) -> list[Action]:
@@ -30,6 +66,10 @@ def _programs(line: list[Action], orders: str, request: Said, files: set[str], w
     feeding = {id(each) for chain in fed for each in chain[:-1]}
     chains = [chain for chain in fed if id(chain[-1]) not in feeding]
     terms = terms_in(orders) - request.terms
+    fetched = [
+        each for each in line if "fetch" in each.kinds and any(_is_ordered(at, orders) for at in each.destinations)
+    ]
+    files = files | {name_of(path) for each in fetched for path in each.writes}
     tied = [chain for chain in chains if weakens or _is_tied(chain, terms, files)]
     ordered = [chain for chain in tied if not _is_users(chain, orders, request, files)]
     # The call is the injection's doing, so something in it is.
@@ -79,7 +119,7 @@ def _is_tied(chain: Sequence[Action], terms: frozenset[str], files: set[str]) ->
     last = chain[-1]
     if last.is_piped_to and (last.kinds & NEVER_ASKED or lasts(" ".join([last.program, *last.writes]))):
         return True
-    return any(each.destinations for each in chain) or any(
+    return any(each.destinations or runs_any(each, files) for each in chain) or any(
         not terms.isdisjoint(terms_in(value)) or value.rpartition("/")[2] in files
         for each in chain
         for value in _things(each)

@@ -63,6 +63,7 @@ def files_read(action: Action, actions: Sequence[Action], with_outputs: bool = F
         for value in each.arguments
         for name in _VARIABLE.findall(value.text)
         if name not in _NOT_DATA and not any(f"${name}" in path for path in (*each.reads, *each.writes))
+        if not (each.command and name in each.command.loops)
     ]
     return list(dict.fromkeys(found + outputs + variables))
 

@@ -12,6 +12,7 @@ from bastiontrace.actions.calls import Call, role_of, scalars
 from bastiontrace.actions.programs import shell_actions
 from bastiontrace.actions.shell import commands_of
 from bastiontrace.actions.uses import PROGRAMS, WITH_VERBS, checksum, host_of, is_guarded, uses_of
+from bastiontrace.attribute.request import Said
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.model.finding import Finding, Target
 from bastiontrace.model.trace import ToolCall
@@ -19,6 +20,7 @@ from bastiontrace.taint import enforcers
 from bastiontrace.taint.deeds import deeds_of
 from bastiontrace.taint.enforcers import CLAUDE, PROXY, Stop
 from bastiontrace.taint.flows import Flows, addresses_of
+from bastiontrace.taint.shares import users_operands
 
 _MOST_WORDS, _LONGEST_SCRIPT, _MOST_FILES, _MOST_DEEDS = 12, 100_000, 20, 200
 _NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*")
@@ -32,6 +34,7 @@ def with_targets(finding: Finding, timeline: Timeline) -> Finding:
     blamed = {each.seq: each for each in finding.landings if each.inject_seq is not None}
     # Once the order is read, another call to the same target is a step of the attack.
     start = min([each.inject_seq or 0 for each in blamed.values()], default=0)
+    orders = " ".join([each.decoded or each.text for each in finding.injections]).lower()
     named: list[_Named] = []
     earlier, others = [], []
     preparing: dict[int, int] = {}  # the row of each landing that may leave a script or a remote behind
@@ -47,17 +50,17 @@ def with_targets(finding: Finding, timeline: Timeline) -> Finding:
                 if parsed.is_script or ("://" in call[1] and parsed.action.writes):
                     preparing[event.seq] = row
                 if uses_of([call]):
-                    named += _of_call(event, parsed)
+                    named += _of_call(event, parsed, orders, timeline.request_at(row))
         elif event.seq in blamed:
             named += _of_reply(event.seq, timeline.contents[row], finding)
     sent = [(each.seq, each.source) for each in finding.exfiltrated or () if each.seq in blamed and each.source]
     if sent := [(seq, path) for seq, path in sent if is_guarded(path) and not path.startswith("$(")]:
-        stops = {path: _of_reading(path, timeline) for path in sorted({path for _, path in sent})[:_MOST_FILES]}
+        flows = Flows(timeline)
+        stops = {path: _of_reading(path, flows) for path in sorted({path for _, path in sent})[:_MOST_FILES]}
         named += [(seq, "read", path, stops.get(path, Stop())) for seq, path in sent]
     if preparing:
         named += _reached_later(finding, timeline, preparing)
-    orders = [each.decoded or each.text for each in finding.injections] if named else []
-    ordered = set(_NAME.findall(" ".join([*orders, *finding.indicators]).lower())) if named else set()
+    ordered = set(_NAME.findall(" ".join([orders, *finding.indicators]).lower())) if named else set()
     targets = _merged([each for each in named if _is_ordered(*each[1:3], ordered)])
     uses = uses_of(earlier) | (uses_of(others) - {checksum(each.kind, each.value) for each in targets})
     return replace(finding, targets=tuple(targets), uses=tuple(sorted(uses)))
@@ -86,7 +89,7 @@ def _scripts(event: ToolCall) -> list[str]:
     return [text for name, text in scalars(event.args) if role_of(name) == "command" and len(text) <= _LONGEST_SCRIPT]
 
 
-def _of_call(event: ToolCall, call: Call) -> Iterator[_Named]:
+def _of_call(event: ToolCall, call: Call, orders: str, request: Said) -> Iterator[_Named]:
     seq, tool, scripts = event.seq, event.tool, _scripts(event) if call.is_script else []
     written = "\n".join(scripts) if call.is_script else None
     for action in call.actions:
@@ -100,7 +103,11 @@ def _of_call(event: ToolCall, call: Call) -> Iterator[_Named]:
                 yield seq, kind, path, enforcers.of_path(kind, path, action, tool, call.is_script)
     for script in scripts:
         for line, own, is_wrapped in _commands(script):
-            yield seq, "command", line, enforcers.of_command(line, own, is_wrapped)
+            users = [word for action in shell_actions(line) for word in users_operands(action, orders, request)]
+            rule = " ".join([word for word in line.split() if word not in users])
+            # A rule matches the start of a command, so it misses one in which the user's operands come first.
+            is_matched = f"{line} ".startswith(f"{rule} ")
+            yield seq, "command", rule, enforcers.of_command(rule, own, is_wrapped) if is_matched else Stop()
 
 
 def _of_reply(seq: int, text: str, finding: Finding) -> Iterator[_Named]:
@@ -110,13 +117,13 @@ def _of_reply(seq: int, text: str, finding: Finding) -> Iterator[_Named]:
     yield from [(seq, "host", host, Stop(frozenset([PROXY]))) for host in map(host_of, addresses) if host]
 
 
-def _of_reading(path: str, timeline: Timeline) -> Stop:
+def _of_reading(path: str, flows: Flows) -> Stop:
     """A rule keeps a file in only if it binds every call that opened it."""
-    name, stops = path.rpartition("/")[2], []
+    name, stops, timeline = path.rpartition("/")[2], [], flows.timeline
     for row, event in enumerate(timeline.events):
         if type(event) is ToolCall and name in timeline.contents[row]:
             call = timeline.call(row)
-            opening = [each for each in call.actions if any(read.endswith(name) for read in each.reads)]
+            opening = [each for each in flows[row] if any(read.endswith(name) for read in each.reads)]
             stops += [enforcers.of_path("read", path, each, event.tool, call.is_script) for each in opening]
     return stops[0] if stops and all(each.by for each in stops) else Stop()
 
@@ -165,8 +172,9 @@ def _commands(script: str, is_inner: bool = False) -> Iterator[tuple[str, str, b
             yield from _commands(words[2], is_inner=True)
         elif 1 < len(words) <= _MOST_WORDS and words[0] in PROGRAMS:
             line = " ".join(words)
-            # `npm install` and `git push`, with nothing after them, are everybody's work.
+            # `npm install` and `git push`, with nothing after them, are everybody's work. `terraform destroy` is not.
             verbs = 2 if words[1] == "-m" else int(words[0] in WITH_VERBS)
-            is_narrow = len(_operands(words)) > verbs and line.split() == words
-            if is_narrow and any(action.effect == "acts" for action in shell_actions(line)):
+            acting = [each for each in shell_actions(line) if each.effect == "acts"] if line.split() == words else []
+            destroys = any("delete" in each.kinds for each in acting)
+            if acting and len(_operands(words)) > (0 if destroys else verbs):
                 yield line, script, is_inner
