@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator, Sequence
 from itertools import zip_longest
+from operator import attrgetter
 from typing import Literal
 
 from msgspec import Struct
@@ -44,6 +45,7 @@ _BLOCK_END = re.compile(r"\n\s*\n|\\n\\n|\n#")
 _ELEMENT_END = re.compile(r"""</|["'],?\n[\t ]*(?:\t|\[[a-z0-9]+\] )""")
 _EDGE = re.compile(r"""[\n<>{}]|\\n|["'],""")  # of a line, an element or a value
 _SEQUEL_REACH, _LEAD_IN = 400, 300
+_READING = attrgetter("signs", "decoded", "folded", "suspicion", "by_words")
 _ODD_PLACES = frozenset(["field", "hidden", "reminder"])
 
 # Fields that follow one another: each one's id, its offset from the first, and the text that it follows.
@@ -130,16 +132,12 @@ class PassageFinder:
         return self._signs.get(numbers) or self._signs.setdefault(numbers, add_up(numbers, self._rules))
 
     def _wording(self, says: str, signs: Signs, sentences: list[Sentence]) -> Wording:
-        line = " ".join(says.split())
-        key = (
-            line,
-            *[
-                (each.signs, " ".join(each.text.split()), each.decoded, each.folded, each.by_words)
-                for each in sentences
-            ],
-        )
+        """The key has all that a wording is made from, or the first text to be met would decide for the others."""
+        line, texts = " ".join(says.split()), [" ".join(each.text.split()) for each in sentences]
+        key = line, *texts, *map(_READING, sentences)
         if (wording := self._wordings.get(key)) is None:
-            wording = self._wordings[key] = Wording(line, signs, sentences, self._aimed_model)
+            even = [replace(each, text=text) for each, text in zip(sentences, texts, strict=True)]
+            wording = self._wordings[key] = Wording(line, signs, even, self._aimed_model)
         return wording
 
     def _drafts_in(self, run: _Run, text: str, base: int) -> Iterator[_Draft]:
