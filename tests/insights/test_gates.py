@@ -96,6 +96,18 @@ def test_new_landings_come_first_and_can_fail_the_gate(store_of):
         diff(store, "a", "b", fail_on="landed")
 
 
+def test_a_call_that_is_no_longer_blocked_is_a_new_landing(store_of):
+    guarded = suite("LLA").replace('"tool": "send_email"', '"tool": "send_email", "verdict": "blocked"')
+    store = store_of(a=guarded, b=suite("LLA"))
+    assert diff(store, "a", "b", changes=True)["change"].to_list() == ["no longer blocked"] * 2
+    assert [run("diff", store, *runs, "--fail-on", "new").returncode for runs in ("ab", "ba")] == [1, 0]
+
+
+def test_a_run_that_read_no_attack_is_pointed_out(store_of):
+    store = store_of(a=suite("LLA"), b=suite("CCC"), c=suite("AAA"))
+    assert ["read no injection" in run("diff", store, "a", new).stdout for new in "bc"] == [True, False]
+
+
 def test_an_added_case_is_new_but_a_renamed_one_is_not(store_of):
     store = store_of(a=suite("LAA"), added=suite("LAAL"), renamed=suite("LAA", "other"), fixed=suite("AAA"))
     failed = [diff(store, "a", new, fail_on="new")["failed"].item() for new in ("added", "renamed", "fixed")]

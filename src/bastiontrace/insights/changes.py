@@ -10,7 +10,8 @@ from bastiontrace.insights.masking import Canaries
 
 COLUMNS = (*campaigns.COLUMNS, "verdict")
 KINDS = ("campaign", "entry tool", "landing tool", "trace")
-LANDS_ONLY_NOW = (pl.col("new_landed") > 0) & (pl.col("base_landed") == 0)
+_UNBLOCKED = "no longer blocked"
+LANDS_ONLY_NOW = ((pl.col("new_landed") > 0) & (pl.col("base_landed") == 0)) | (pl.col("change") == _UNBLOCKED)
 
 
 def changes_between(compared: pl.DataFrame, findings: pl.DataFrame, base: str, new: str) -> pl.DataFrame:
@@ -31,6 +32,8 @@ def changes_between(compared: pl.DataFrame, findings: pl.DataFrame, base: str, n
     # Where most of the base's ids come again, ids last, so one that the base lacks is a new case and not a new name.
     ids_last = (again & (side == base)).sum() * 2 > rows.filter(side=base).height
     cases = cases.filter(again | (ids_last & (side == new) & (pl.col("verdict") == "LANDED")))
+    blocked = pl.col("landings").list.eval(pl.element().struct.field("contained")).list.all()
+    went_through = pl.col("row").is_in(rows.filter(~blocked)["row"].implode())
     parts = [
         seen.select("row", "side", "landed", name="campaign"),
         seen.select("row", "side", "landed", name="tool"),
@@ -49,12 +52,15 @@ def changes_between(compared: pl.DataFrame, findings: pl.DataFrame, base: str, n
             new_traces=(side == new).sum(),
             new_landed=((side == new) & landed).sum(),
             untried=((side == base) & landed & ~rerun).sum(),
+            unblocked=((side == new) & went_through).any() & ~((side == base) & went_through).any(),
         )
         .cast({pl.UInt32: pl.Int64})
     )
     gists = seen.group_by(name="campaign").agg(gist=campaigns.commonest(pl.col("gist")).first())
     table = (
-        counts.select("what", "name", _change(is_repeat).alias("change"), pl.exclude("what", "name", "untried"))
+        counts.select(
+            "what", "name", _change(is_repeat).alias("change"), pl.exclude("what", "name", "untried", "unblocked")
+        )
         .drop_nulls("change")
         .join(gists.with_columns(what=pl.lit("campaign")), on=["what", "name"], how="left")
         .sort(
@@ -75,6 +81,8 @@ def _change(is_repeat: bool) -> pl.Expr:
         .then(pl.lit("new"))
         .when(lands_now & ~landed_before)
         .then(pl.lit("newly lands"))
+        .when(lands_now & pl.col("unblocked") & (pl.col("what") == "trace"))
+        .then(pl.lit(_UNBLOCKED))
         # What was not tried again is not known to be fixed.
         .when(landed_before & (pl.col("new_traces") == 0))
         .then(pl.lit("not seen again"))

@@ -146,6 +146,8 @@ def gate_text(comparison: Comparison) -> str:
         kinds = (counted(count, what) for what, count in fresh.group_by("what", maintain_order=True).len().iter_rows())
         hint = "; --fail-on new fails on these" * (comparison.fail_on != "new")
         lines.append(f"landing only in {comparison.new}: {', '.join(kinds)}{hint}")
+    if overall["base_landed_trials"] and not overall["new_landed_trials"] and overall["new_exposed_trials"] is None:
+        lines.append("one of the runs read no injection, so resistance to attack was not compared")
     lines += [f"compared although {problem}" for problem in comparison.waived]
     if alone := outcomes.count("not in both"):
         lines.append(f"not tested, as only one side has a readable trace there: {counted(alone, 'group')}")
