@@ -24,7 +24,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 # Rough bytes: what may be kept, what an entry takes besides its text, and what a character takes with its terms.
-_BUDGET, _ENTRY, _CHARACTER = 192 * 2**20, 500, 2
+_BUDGET, _ENTRY, _CHARACTER = 112 * 2**20, 500, 2
 
 
 class _Answers(dict[K, V]):

@@ -16,7 +16,7 @@ from bastiontrace.readers.slices import slices
 if TYPE_CHECKING:
     import polars as pl
 
-CHUNK_BYTES = 24 * 2**20
+CHUNK_BYTES = 16 * 2**20
 _COMPRESSED = (
     ".gz",
     ".zst",
