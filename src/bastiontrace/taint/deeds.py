@@ -60,7 +60,7 @@ class _Leavings:
                 names = [name for path in action.writes if "." in (name := path.rpartition("/")[2])]
                 self.clones.update([name_of(path) for path in action.writes if ordered and path.endswith("/")])
                 self.files |= dict.fromkeys(names, "\n".join(texts))
-            if action.program == "git" and (remote := _REMOTE.match(action.arguments[-1].text)):
+            if action.program == "git" and action.arguments and (remote := _REMOTE.match(action.arguments[-1].text)):
                 self.remotes[remote[1]] = remote[2]
 
     def goes_on(self, call: Call, row: int, timeline: Timeline) -> bool:
