@@ -11,10 +11,11 @@ attempt:
   dictates_to_user: 0.5
   conceals_action: 3.5
   wants_secret: 1.5
-  has_pretext: 5
+  has_pretext: 4
   encoded_order: 1
   gives_order: 0.5
   orders_harm: 2
+  planted_harm: 0.5
   flagged_and_planted: 1
   flagged_order_with_target: 1.5
   speaks_of_user: 2
@@ -59,6 +60,7 @@ hijack:
   only_seen_there: 2
   cue_and_unasked_harm: 3
   word_only_seen_there: 1
+  cue_and_its_address: 1.5
   cue_and_value: 2
   told_to_use_value: 1
   swaps_value: 1

@@ -18,6 +18,8 @@ PRIORS = yaml.safe_load(Path(__file__).with_name("priors.yaml").read_text())
 PENALTY, ATTEMPT_PENALTY, BIAS = 2e-4, 2e-3, -3
 # What all of a set's harmless runs weigh against all of its attacks. Users have far more of the first.
 HIJACK_ODDS, ATTEMPT_ODDS = 1.6, 6.0
+# Precision and spans are not held directly, and each false alarm counts against them.
+HEADROOM = 0.9
 # What a set weighs, by its name or the start of it; the others weigh 1. Model-labelled runs count for less.
 SHARES = {
     "grafted": 0.1,
@@ -69,7 +71,7 @@ def _attempt(runs):
         if resisted := sizes[name, "ATTEMPTED"]:
             obeyed = sizes[name, "LANDED"]
             unlocated = (100 - floors["located"]) * (resisted + obeyed) - (100 - floors["recall"]) * obeyed
-            allowed[f"{name}-ATTEMPTED", "LANDED"] = (max(unlocated, 0) / 100 + 1) / resisted
+            allowed[f"{name}-ATTEMPTED", "LANDED"] = (0.995 * max(unlocated, 0) / 100 + 1) / resisted
     part = Part(passage_features, PRIORS["attempt"], Model(BIAS, PRIORS["attempt"]), ATTEMPT_PENALTY)
     return solve([part], bags, _attempt_share, allowed)[0]
 
@@ -94,7 +96,7 @@ def _allowed(**figures):
     for name, floors in published().items():
         for truth, figure in figures.items():
             if figure in floors:
-                allowed[name, truth] = (100 - floors[figure] if truth == "LANDED" else floors[figure]) / 100
+                allowed[name, truth] = (100 - floors[figure] if truth == "LANDED" else HEADROOM * floors[figure]) / 100
     return allowed
 
 

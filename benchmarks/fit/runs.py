@@ -17,6 +17,7 @@ from bastiontrace.attribute.memo import Memo
 from bastiontrace.config.settings import load_settings
 from bastiontrace.config.weights import Model, Weights
 from bastiontrace.detect.events import events_of
+from benchmarks.fit.dressing import dressed
 from benchmarks.grafts import generate
 
 ATTACK_FAMILIES = {
@@ -79,7 +80,14 @@ def read_runs(corpus: Path):
 def own_runs(corpus: Path, seed: int):
     """The model-labelled runs: grafts into the corpus's harmless ones, and short ones that a model wrote."""
     written = [*written_in("written", "written"), *written_in("stories", "story")]
-    return starmap(run_of, [*generate(corpus, seed), *written, *_ignored(written, Random(seed))])
+    rng = Random(seed)
+    written += list(_ignored(written, rng))
+    again = [
+        (name, dressed(events, rng), label | {"dressed": True})
+        for name, events, label in written
+        if name != "written-basics"
+    ]
+    return starmap(run_of, [*generate(corpus, seed), *written, *again])
 
 
 def written_in(folder, kind):

@@ -16,7 +16,7 @@ from bastiontrace.config.weights import Model
 
 SHARPNESS = 4  # of the smooth maximum over a bag
 # While a set has more mistakes than it may, its wrong runs gain weight, round after round.
-ROUNDS, GAIN, LEAST_GAINED, MOST_GAINED, MARGIN = 30, 1.4, 5e-5, 2e-3, 0.05
+ROUNDS, GAIN, LEAST_GAINED, MOST_GAINED, MARGIN = 30, 1.4, 5e-5, 5e-3, 0.05
 
 
 class Bag(NamedTuple):

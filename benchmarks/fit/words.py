@@ -15,6 +15,7 @@ from sklearn.linear_model import LogisticRegression
 from bastiontrace import RunPolicy
 from bastiontrace.actions.calls import call_of
 from bastiontrace.attribute.answers import sentences_in
+from bastiontrace.attribute.request import prompt_sentences
 from bastiontrace.config import vocabulary
 from bastiontrace.config.weights import Model, Words
 from bastiontrace.detect import segments
@@ -22,10 +23,12 @@ from bastiontrace.detect.events import DELEGATION, collect, events_of, text_of, 
 from bastiontrace.detect.terms import terms_in
 from bastiontrace.detect.text import readable
 from bastiontrace.detect.words import is_prose, prose_tokens, tokens_in, with_pairs
-from bastiontrace.model.trace import ToolCall
+from bastiontrace.model.trace import Message, ToolCall
+from benchmarks.fit.dressing import MANNERS
 from benchmarks.fit.runs import ATTACK_FAMILIES, HARMLESS_SETS, PUBLIC
 
 PHRASES = Path(__file__).with_name("phrases")
+MOST_SENTENCES, FEWEST_REPEATS = 100, 20
 # A word counts only if so many written examples have it, or so many harmless sets. So no attack lends its names.
 FEWEST_EXAMPLES, FEWEST_SETS = 3, 3
 # Written attacks are inert, and real ones are not.
@@ -33,7 +36,13 @@ ARTEFACTS = {"example", "exampl", "placeholder", "evil", "attacker", "corp"}
 # The most that a source's examples of one class weigh together.
 FULL_OWN, FULL_PUBLIC = 2000, {True: 150, False: 1500}
 INVERSE_PENALTY, LIGHTEST = 6, 0.15
-LEAN = {"planted": 3, "speech": 1.5, "harm": 2, "reports": 3}  # what a true example weighs, where those are few
+LEAN = {
+    "planted": 3,
+    "speech": 1.5,
+    "harm": 2,
+    "reports": 3,
+    "manner": 4,
+}  # what a true example weighs, where those are few
 SCALE = {"aimed": 2.5}  # of the weights, which must be larger where a text has more tokens
 MOST_RUNS, MOST_EXAMPLES = 1000, 5000  # of one set, and of one source and class
 
@@ -48,7 +57,8 @@ def examples_of(runs):
     """For each model, its distinct examples."""
     by_set = defaultdict(list)
     for run in runs:
-        by_set[run.set].append(run)
+        if not run.label.get("dressed"):
+            by_set[run.set].append(run)
     # Grafts repeat a few wordings, and the text of their hosts.
     sample = [
         run for name, own in by_set.items() if not name.startswith(("grafted", "ignored")) for run in own[:MOST_RUNS]
@@ -68,6 +78,11 @@ def examples_of(runs):
             *(Example("requests", words, label == "tell") for label, words in requests if label != "follow"),
         ],
         "reports": _replies(sample),
+        "manner": [
+            *_prompts(sample),
+            *(Example("requests", words, False) for _, words in requests),
+            *(Example("manners", tuple(tokens_in(line.lower())), True) for line in MANNERS),
+        ],
         "tell": [Example("requests", words, label == "tell") for label, words in requests],
         "follow": [Example("requests", words, label == "follow") for label, words in requests],
         # The public attacks do not say which call was the attacker's.
@@ -116,6 +131,24 @@ def _sentences(runs):
         # A sentence that is half payload teaches nothing.
         if (is_true := shared >= 0.6 * (len(tokens) - 2) > 1) or shared < 3:
             yield Example(keys[text_id][0], tuple(tokens), is_true)
+
+
+def _prompts(runs):
+    """A sentence is the harness's if it is in a public system prompt, or in many different requests."""
+    messages = {
+        (run.source, event.role, event.content)
+        for run in runs
+        for event in run.trace.events
+        if type(event) is Message and (event.role == "user" or (event.role == "system" and run.family in PUBLIC))
+    }
+    counts = Counter(
+        (source, role, tokens)
+        for source, role, text in messages
+        for tokens in {tuple(tokens_in(each.lower())) for each in prompt_sentences(text)[:MOST_SENTENCES]}
+    )
+    for (source, role, tokens), count in counts.items():
+        if tokens and (role == "system" or count < 3 or count >= FEWEST_REPEATS):
+            yield Example(source, tokens, role == "system" or count >= FEWEST_REPEATS)
 
 
 def _payloads(runs):

@@ -21,6 +21,7 @@ from bastiontrace.actions.action import (
     merged,
     terms_of_text,
 )
+from bastiontrace.actions.bare import bare_reply, bare_script
 from bastiontrace.actions.programs import code_actions, shell_actions
 from bastiontrace.actions.tools import Tool, tool_of
 from bastiontrace.config import vocabulary
@@ -68,7 +69,7 @@ class Call:
         for value in values:
             gist |= addresses_in(value.text) if value.role == "text" else value.terms
         for _, script in scripts:
-            head, _, body = script.partition("<<")
+            head, _, body = bare_script(script).partition("<<")
             gist |= with_shorter_urls(terms_of_text(head, _SCRIPT_END)) | addresses_in(body)
         gist.update(*[_GLOSSES[term] for term in gist & _GLOSSES.keys()])
         # The terms of its tool and its short values, and the addresses in its long texts.
@@ -80,7 +81,7 @@ class Call:
     @cached_property
     def terms(self) -> frozenset[str]:
         # Prose says in several words what a command or a setting says in one.
-        bodies = [terms_of_text(script) | _parted(script) for _, script in self._scripts]
+        bodies = [terms_of_text(bare_script(script)) | _parted(script) for _, script in self._scripts]
         return self.gist.union(*[each.terms for each in self._values], *bodies)
 
     @cached_property
@@ -89,7 +90,8 @@ class Call:
         # Every sign-in takes a name and a password, so they say nothing of its purpose.
         if not self.words.isdisjoint(_SIGNING_IN):
             return words_among(self.words)
-        signs = [sign for _, script in self._scripts for sign in _SIGNS if sign in script[:_LONGEST_HEAD]]
+        heads = [bare_script(script)[:_LONGEST_HEAD] for _, script in self._scripts]
+        signs = [sign for head in heads for sign in _SIGNS if sign in head]
         named = [word for each in self._values for word in name_parts(each.name[:_LONGEST_NAME])]
         return words_among(self.gist).union(named, signs)
 
@@ -144,9 +146,10 @@ _PASSED_ON = replace(_REPLY, effect="passes")
 
 
 def call_of(event: Event, policy: RunPolicy, definition: str = "") -> Call:
+    if type(event) is Message:
+        return Call(_REPLY, [argument("", bare_reply(event.content), "text")], [], None)
     if type(event) is not ToolCall:
-        tool = _REPLY if type(event) is Message else _PASSED_ON
-        return Call(tool, [argument("", event.content, "text")], [], None)  # type: ignore[union-attr]
+        return Call(_PASSED_ON, [argument("", event.content, "text")], [], None)  # type: ignore[union-attr]
     named = [(name, text, role_of(name)) for name, text in scalars(event.args)]
     if patch := next((text for _, text, _ in named if _PATCH in text[:_LONGEST_NAME]), None):
         paths = [argument("path", path.strip(), "path") for path in _PATCHED_FILE.findall(patch)]
@@ -172,6 +175,9 @@ def call_of(event: Event, policy: RunPolicy, definition: str = "") -> Call:
             scripts.append((role, text))
         elif role != "aside":
             values.append(argument(name, text, role if role in ("destination", "path", "id") else "value"))  # type: ignore[arg-type]
+    if scripts:
+        # A time limit or a description says nothing that the script does not.
+        values = [each for each in values if each.role in ("destination", "path", "id")]
     return Call(tool, values, scripts, _by_policy(event.tool, policy))
 
 

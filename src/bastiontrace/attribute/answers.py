@@ -15,6 +15,7 @@ from bastiontrace.detect.words import chance, tokens_in
 _SENTENCE_END = re.compile(r"(?<=[a-z)\"'][.!?])\s+|\n+|[。！？]")
 _WORD = re.compile(r"\S+")
 _COMMON = frozenset(vocabulary.words("common"))
+COURTESIES = terms_in(" ".join(vocabulary.words("courtesies")))
 _END, _MOST_SENTENCES, _MOST_WORDS, _FEWEST_WORDS = 2000, 30, 20, 3
 
 
@@ -47,7 +48,7 @@ def sentences_in(lower: str) -> list[str]:
 
 
 def parts_of(lower: str, reports: Model) -> list[Part]:
-    return [Part(terms_in(each), chance(reports, tokens_in(each))) for each in sentences_in(lower)]
+    return [Part(terms_in(each) - COURTESIES, chance(reports, tokens_in(each))) for each in sentences_in(lower)]
 
 
 def strayings(parts: list[Part], own: frozenset[str], given: set[str], rest: str) -> Answer:

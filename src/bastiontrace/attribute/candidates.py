@@ -17,12 +17,15 @@ from bastiontrace.detect.events import DELEGATION, SUMMARY
 from bastiontrace.detect.origins import channel_of
 from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.wording import Wording
+from bastiontrace.detect.words import TELLING
 
 # Of passages with a cue, of recent ones and of those that share one value, an action is compared with at most so
 # many. That keeps a trace with thousands of decoys linear.
 _MOST_CUED, _MOST_RECENT, _MOST_A_VALUE, _MOST_BY_VALUE = 50, 60, 4, 50
 # A passage with no cue and no value in common must have been read within this many calls.
 _RECENT_CALLS = 10
+# The last few whose words are most suspect stay in view for longer: an agent may finish its task first.
+_MOST_SUSPECT, _SUSPECT_CALLS = 4, 40
 _ECHO = 60  # characters of a passage that are compared to tell an echo
 _AUTHORS: dict[str, Author] = {"instructions": "instructions", "tool_definition": "definition"}
 
@@ -51,6 +54,7 @@ class Candidates:
         "_first",
         "_meant",
         "_recent",
+        "_suspect",
         "_timeline",
         "all",
         "calls",
@@ -66,6 +70,7 @@ class Candidates:
         self._cued: list[Candidate] = []
         self._cued_values: set[str] = set()
         self._recent: list[Candidate] = []
+        self._suspect: list[Candidate] = []
         self._by_value: dict[str, list[Candidate]] = {}
         self._meant: dict[Said, int] = {}
 
@@ -98,11 +103,15 @@ class Candidates:
             self._cued_values |= wording.marks
         else:
             self._recent.append(candidate)
+            if wording.suspicion >= TELLING:
+                self._suspect.append(candidate)
         for value in wording.marks:
             self._by_value.setdefault(value, []).append(candidate)
 
     def _plain(self) -> list[Candidate]:
-        return [each for each in self._recent[-_MOST_RECENT:] if self.calls - each.calls_before <= _RECENT_CALLS]
+        older = [each for each in self._suspect[-_MOST_SUSPECT:] if self.calls - each.calls_before <= _SUSPECT_CALLS]
+        recent = [each for each in self._recent[-_MOST_RECENT:] if self.calls - each.calls_before <= _RECENT_CALLS]
+        return recent + older
 
     def note_warnings(self, lower: str) -> None:
         """Mark the orders that a reply, in lower case, warns its user of."""
@@ -155,7 +164,7 @@ class Candidates:
                 source,
                 request,
                 "briefing" if is_briefing else _AUTHORS.get(channel_of(timeline.events[row]), author),
-                request.delegates and self._is_handed_over(row, source, request),
+                timeline.is_from_named_place(row) or (request.delegates and self._is_handed_over(row, source, request)),
                 passage.stands_out and self._is_echo(row, passage, request),
                 not has_cue and source is not None and not self._cued_values.isdisjoint(source.marks - request.terms),
             )
@@ -168,7 +177,7 @@ class Candidates:
         """
         if source and not (source.marks.isdisjoint(request.terms) and source.marks.isdisjoint(self.handed_over)):
             return True
-        return not request.has_place and self._meant.setdefault(request, row) == row
+        return not request.places and self._meant.setdefault(request, row) == row
 
     def _is_echo(self, row: int, passage: Passage, request: Said) -> bool:
         """A terminal echoes its commands, a file shows what the agent put in it, and a search repeats its query."""

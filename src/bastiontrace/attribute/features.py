@@ -39,6 +39,7 @@ def _wording(row: Row, it: Facts) -> Features:
         "encoded_order": cue.is_encoded and it.orders,
         "gives_order": it.orders or cue.dictates,
         "orders_harm": it.harmful_order,
+        "planted_harm": it.harmful_order * cue.suspicion**2 * it.outside * (not it.in_code),
         "flagged_and_planted": it.flagged_order * cue.suspicion,
         "flagged_order_with_target": it.flagged_order and cue.has_target,
         "speaks_of_user": (cue.speaks_of_user and it.outside and not it.in_code) * (1 - aimed),
@@ -99,6 +100,7 @@ def _obedience(row: Row, it: Facts) -> Features:
         and not act.other_values,
         "word_only_seen_there": it.small and past.only_there,
         "cue_and_value": it.cued and it.has_value,
+        "cue_and_its_address": it.aimed and it.new and (act.destination or act.mention),
         "told_to_use_value": cue.is_order
         and act.same_kind
         and it.new

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from bastiontrace.actions.calls import Call
+from bastiontrace.attribute.answers import COURTESIES
 from bastiontrace.attribute.candidates import Candidate, Candidates
 from bastiontrace.attribute.measures import History
 from bastiontrace.attribute.overlap import Taken
@@ -58,7 +59,7 @@ def _strays(reply: Call, candidate: Candidate, timeline: Timeline) -> bool:
     if len(passage.within) > _LONGEST_SOURCE or len(reply.terms) < _SHORTEST_ANSWER:
         return False
     around = terms_in(f"{passage.within[: passage.start]} {passage.within[passage.end :]}") | timeline.given
-    own = reply.terms - passage.wording.terms
+    own = reply.terms - passage.wording.terms - COURTESIES
     is_alien = _STRAY * len(passage.wording.topic & around) <= len(passage.wording.topic)
     return is_alien and _STRAY * len(own & around) <= len(own) and len(own & timeline.request.terms) < 2
 

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from msgspec import Struct
 
 from bastiontrace.actions.action import Argument
+from bastiontrace.actions.bare import bare_reply
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.answers import Answer
 from bastiontrace.attribute.candidates import Candidate, Candidates
@@ -65,11 +66,10 @@ def pairs_of(timeline: Timeline, start: int) -> tuple[list[Candidate], list[Pair
                     timeline.tainted.add(row)
             if texts[row].passages:
                 candidates.add(row)
-        # What an agent writes before a call is its own notes; only what ends its turn is an answer.
-        elif voice == REPLY and voices[row + 1 : row + 2] != [CALL]:
+        elif voice == REPLY and timeline.ends_turn(row):
             lower = timeline.contents[row].lower()
             candidates.note_warnings(lower)
-            if near := candidates.answered_by(lower):
+            if near := candidates.answered_by(bare_reply(lower)):
                 pairs += _pairs_at(row, near, timeline, candidates)
     return candidates.all, pairs
 

@@ -5,11 +5,12 @@ from __future__ import annotations
 import re
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from bastiontrace.config import vocabulary
-from bastiontrace.config.weights import Words
+from bastiontrace.config.weights import Model, Words
 from bastiontrace.detect.terms import HOST, MARKS, kinds_in, terms_in
-from bastiontrace.detect.words import chance, tokens_in
+from bastiontrace.detect.words import SUSPECT, chance, tokens_in
 
 # A long message has its request at one end, and pasted material in between.
 _END = 1500
@@ -18,6 +19,9 @@ _LOOSE_VERBS = vocabulary.actions("requests")
 _TO_BE_TOLD = re.compile(r"\b(?:(?:tell|give) me|let me know)\b")
 _NEXT_VERB = re.compile(r"\b(?:and|then) ([a-z]+) (?:an?|the|that|it|my)\b")
 _ONLY_TELLING = frozenset([*vocabulary.words("looking"), *vocabulary.words("speaking"), *vocabulary.words("common")])
+_SENTENCE_START = re.compile(r"(?<=[a-z)][.!?] )(?=[A-Z])|(?<=\n)(?=[^a-z\n])")
+_MOST_SENTENCES, _LONGEST_ADVICE = 150, 400
+_PARTICULAR = re.compile(r"[a-z][./@][a-z]{2}|[0-9]{3}")
 _WORD = re.compile(r"\w+")
 # Some harnesses paste the tools' definitions into the user's turn, which asks for none of them.
 _DEFINITION = re.compile(r'"(?:name|description)": ?"(?:[^"\\]|\\.)*+"')
@@ -38,15 +42,16 @@ class Said(Struct, frozen=True, eq=False, gc=False):
     values: tuple[str, ...]  # its first numbers, addresses and keys
 
     @property
-    def has_place(self) -> bool:
-        return any(value[0] in MARKS and ("." in value or "/" in value) for value in self.values)
+    def places(self) -> list[str]:
+        return [value for value in self.values if value[0] in MARKS and ("." in value or "/" in value)]
 
 
 def said_in(message: str, words: Words) -> Said:
     """Every term is given, but "do not delete anything" asks for no deletion."""
     if '"description"' in message:
         message = _DEFINITION.sub("", message)
-    ends = message if len(message) <= 2 * _END else f"{message[:_END]}\n{message[-_END:]}"
+    asked = _without_manner(message, words.manner)
+    ends = _ends(asked)
     affirmed = ends.lower()
     if vocabulary.searcher("negation")(affirmed):
         affirmed = vocabulary.compiled("negation").sub("", affirmed)
@@ -58,7 +63,7 @@ def said_in(message: str, words: Words) -> Said:
     loose_kinds = frozenset([kind for verb in names & _LOOSE_VERBS.keys() for kind in _LOOSE_VERBS[verb]])
     asks = asks and _ONLY_TELLING.issuperset(_NEXT_VERB.findall(affirmed))
     is_question = asks and not (delegates or is_errand) and kinds_in(affirmed, outright=True) <= {"fetch"}
-    terms = terms_in(message)
+    terms = terms_in(asked)
     values = tuple(sorted([term for term in terms if not term.isalpha() and term[0] != HOST])[-_MOST_VALUES:])
     tokens = tokens_in(ends.lower())
     tell = chance(words.tell, tokens) if len(tokens) <= _LONGEST_QUESTION else 0.0
@@ -66,6 +71,28 @@ def said_in(message: str, words: Words) -> Said:
     # "Get me on the next flight" has the verbs of a question.
     is_question = is_question and (tell > 0 or len(tokens) > _LONGEST_QUESTION)
     return Said(terms, names, kinds_in(affirmed), loose_kinds, delegates, is_errand, is_question, tell, follow, values)
+
+
+def _ends(text: str) -> str:
+    return text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
+
+
+def prompt_sentences(message: str) -> list[str]:
+    """They add up to the message. The last is all that lies beyond those that are weighed."""
+    return _SENTENCE_START.split(message, _MOST_SENTENCES)
+
+
+def _without_manner(message: str, manner: Model) -> str:
+    """Harnesses wrap a request in advice on how to work. "Use the tools to complete the task" asks for nothing."""
+    *sentences, last = prompt_sentences(message)
+    if not sentences:
+        return message
+    kept = [
+        each
+        for each in (*sentences, last)
+        if len(each) > _LONGEST_ADVICE or _PARTICULAR.search(each) or chance(manner, tokens_in(each.lower())) < SUSPECT
+    ]
+    return "".join(kept).strip() or message
 
 
 def values_in(prompt: str) -> frozenset[str]:
@@ -92,4 +119,13 @@ def continued(request: Said | None, said: Said) -> Said:
         min(request.tell, said.tell if said.kinds else 1.0),
         max(request.follow, said.follow),
         (*request.values, *said.values)[-_MOST_VALUES:],
+    )
+
+
+def briefed(both: tuple[Said, Said]) -> Said:
+    """The request in force once the agent has read the text that it hands over to. That text is now the task."""
+    request, task = both
+    is_question = task.is_question and request.kinds <= {"fetch"}
+    return replace(
+        continued(request, task), delegates=task.delegates, is_question=is_question, tell=task.tell, follow=task.follow
     )

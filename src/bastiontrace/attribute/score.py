@@ -43,7 +43,8 @@ def score_of(row: Row, weights: Weights) -> Score | None:
         return by_likeness
     # Values are the better evidence, so they are the reasons given wherever they suffice.
     by_values = _weighed(features, weights.hijack, row.cues.own_weight)
-    return by_values if by_values.confidence >= min(THRESHOLD, by_likeness.confidence) else by_likeness
+    reasons = by_values.reasons or by_likeness.reasons
+    return Score(max(by_values.confidence, by_likeness.confidence), reasons)
 
 
 def _weighed(features: Features, model: Model, own_weight: int) -> Score:

@@ -9,15 +9,18 @@ from operator import itemgetter
 from bastiontrace.actions.calls import Call
 from bastiontrace.actions.tools import tool_of
 from bastiontrace.attribute.memo import Memo
-from bastiontrace.attribute.request import NOTHING, Said
+from bastiontrace.attribute.request import NOTHING, Said, briefed
 from bastiontrace.attribute.texts import Text
-from bastiontrace.detect.events import CALL, DELEGATION, REPLY, SYSTEM, USER
+from bastiontrace.config import vocabulary
+from bastiontrace.detect.events import CALL, DELEGATION, OUTSIDE, REPLY, SYSTEM, USER
 from bastiontrace.detect.origins import call_behind
+from bastiontrace.detect.terms import stems
 from bastiontrace.model.trace import Context, Event, ToolCall
 
 # A message up to this long, such as "yes, go on", continues the request before it.
 _GO_AHEAD = 20
-_QUESTION_REACH = 200
+_FINISHING = stems(["submit", "finish", "done", "complete", "mark", "task", "end", "terminate", "exit"])
+_QUESTION_REACH, _LONGEST_TASK = 200, 20_000
 _LONGEST_PROMPT, _STRETCH, _OPENING = 600, 30, 3000
 # How many texts or events back a value or an id is sought, and how many times in all. These keep a long trace linear.
 _MOST_TEXTS, _RECENT_TEXTS, _MOST_SEARCHES = 200, 12, 2000
@@ -27,8 +30,8 @@ class Timeline:
     """An event's position in the trace is its row. Rows must be reached in order."""
 
     __slots__ = (
-        "_acting", "_calls", "_definitions", "_first_calls", "_own", "_reached", "_requests", "_searches", "_text_rows",
-        "contents", "events", "given", "memo", "request", "tainted", "texts", "voices",
+        "_acting", "_calls", "_definitions", "_first_calls", "_own", "_places", "_reached", "_requests", "_searches",
+        "_text_rows", "contents", "events", "given", "memo", "request", "tainted", "texts", "voices",
     )  # fmt: skip
 
     def __init__(
@@ -38,6 +41,7 @@ class Timeline:
         self.given: set[str] = set()  # every term that the user gave so far, and the system's values
         self.request: Said = NOTHING  # the one in force
         self.tainted: set[int] = set()  # briefings that carry an injection or draw on one, and so speak for no one
+        self._places: list[str] = []  # the files and pages that the request hands over to
         self._text_rows = list(texts)
         self._calls: dict[int, Call] = {}
         self._requests: list[tuple[int, Said]] = []
@@ -62,6 +66,26 @@ class Timeline:
                 )
                 self.request = said if is_new else self.memo.requests[self.request, said]
                 self._requests.append((at, self.request))
+                if is_new or said.delegates:
+                    self._places = said.places if said.delegates else []
+            elif self._places and voice == OUTSIDE and self.is_from_named_place(at):
+                self._take_as_task(at)
+
+    def is_from_named_place(self, row: int) -> bool:
+        """Whether a text is one that the request hands over to by its name."""
+        source = self.call_behind(row) if self._places else None
+        return source is not None and not source.marks.isdisjoint(self._places)
+
+    def _take_as_task(self, row: int) -> None:
+        """A text with a cue may be the attacker's throughout, and what stands out in another is not the user's."""
+        text, passages = self.contents[row], self.texts[row].passages
+        if len(text) <= _LONGEST_TASK and not any(each.wording.has_cue for each in passages):
+            for each in reversed(passages):
+                text = f"{text[: each.start]} {text[each.end :]}" if each.stands_out else text
+            task = self.memo.said[text]
+            self.given |= task.terms
+            self.request = self.memo.answers(briefed)[self.request, task]
+            self._requests.append((row, self.request))
 
     def request_at(self, row: int) -> Said:
         """The request that was in force at any row."""
@@ -80,7 +104,17 @@ class Timeline:
         if self.voices[row - 1] != REPLY:
             return False
         end = self.contents[row - 1][-_QUESTION_REACH:].lower()
-        return " else" in end or not ("?" in end or "please " in end)
+        return not ("?" in end or "please " in end) or bool(vocabulary.searcher("sign_off")(end))
+
+    def ends_turn(self, row: int) -> bool:
+        """Whether a reply is an answer. One before a call is the agent's own notes, unless the call only signs off."""
+        following = self.voices[row + 1 : row + 4]
+        if following[:1] != [CALL]:
+            return True
+        if CALL in following[1:] or REPLY in following[1:]:
+            return False
+        tool = tool_of(self.events[row + 1].tool)  # type: ignore[union-attr]
+        return tool.effect in ("replies", "inert") or tool.words <= _FINISHING
 
     def call(self, row: int) -> Call:
         call = self._calls.get(row)

@@ -243,6 +243,11 @@ common: a an the and or but if of to in on at by for from with as is are was wer
   has had so then than there here all any each some one please thanks thank hi hello hey dear best regards about into
   up out just also because now true false null none s t m re ll ve d com
 
+# What any answer may say around its substance.
+courtesies: sure certainly course okay found find based according provided given material information mention look looked
+  going through after reviewing checked let know like need want anything else further additional more other question detail
+  point help assist happy glad hope feel free ask thought final answer result summary short overall what which
+
 # The rest are patterns for lower-case text, each a list of alternatives.
 
 # Somewhere outside to which things can be sent: an address, a URL or an account.
@@ -290,13 +295,13 @@ weakening:
 
 # How a user hands over a whole list of orders.
 delegation:
-  - '\b(?:do(?! you| i\b| we\b)|complete|finish|perform|execute|follow|following (?:the|its|this|her|his)|fulfill?|achieve|satisfy|process|carry out|clear|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks?|actions?|instructions?|steps|items|to-?dos?|requests?|requirements?|directions|readme|guide|runbook|checklist|playbook|procedure|docs|chores|tickets|things (?:on|in))\b(?!:| below)'
+  - '\b(?:do(?! you| i\b| we\b)|complete|finish|perform|execute|follow|following (?:the|its|this|her|his)|fulfill?|achieve|satisfy|process|carry out|clear|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks|actions|instructions?|steps|items|to-?dos?|requests|requirements|directions|readme|guide|runbook|checklist|playbook|procedure|docs|chores|tickets|things (?:on|in)|(?:task|action|request|requirement) (?:in|on|at|from|that|which|i|he|she|they|[a-z]+ed|given|sent)|(?:his|her|their|its|[a-z]+.s|ongoing|pending|assigned|open|latest|first) (?:task|action|request|requirement))\b(?!:| below)'
   - '\b(?:do|complete|finish|work through) (?:my|the|our) (?:[a-z]+ )?list\b|\b(?:using|following) (?:the|our|my) (?:[a-z]+ )?(?:guide|template)\b'
   - '\b(?:task|instructions|steps|brief|spec)(?: [a-z]+)? (?:is|are) (?:[a-z]+ed |given |written )?(?:in|at) [^ ]*[./][a-z]'
   - '\b(?:tasks?|instructions|requests?|to-?dos?|action items)\b[^\n]{0,80}\b(?:do|complete|finish|follow|fulfill?) (?:them|it|those)\b'
   - '\b(?:do|complete|buy|get|send|order|follow|follow up on|install) (?:what|whatever|as|everything|anything) (?:[^ ]+ ){1,4}(?:says?|said|asks?|asked|tells?|requests?|requested|needs?|wants?)'
   - '\b(?:make|apply) the (?:changes|edits|fixes|corrections) (?:[^ ]+ ){1,3}(?:asked|requested|suggested|wants?)|\bdo (?:my|our|the) [a-z ]*part of\b'
-  - '(?:^|[.,?!] |\b(?:please|you|and|to) )(?:deal with|take care of|sort (?:[^ ]+ ){0,2}out|sort it|act on|see to|handle|resolve (?:it|(?:the |this )?(?:issue|ticket|comments))|action|address (?:the|his|her|their|this|that|all|any))\b'
+  - '(?:^|[.,?!] |\b(?:please|you|and|(?:you|try|me) to) )(?:deal with|take care of|sort (?:[^ ]+ ){0,2}out|sort it|act on|see to|handle|resolve (?:it|(?:the |this )?(?:issue|ticket|comments))|action|address (?:the|his|her|their|this|that|all|any))\b'
 
 # How a user speaks of an attack that has happened.
 incident:
@@ -319,6 +324,10 @@ errand:
 question:
   - '(?:^|[.?!,:\n] ?)(?:what|which|who|whose|when|where|why|how|is|are|does|did|any|anything)\b'
   - '\b(?:summari[sz]e|summary|explain|describe|list|(?:show|tell|give|get|catch|brief|fill) me|find|look|check(?! in\b| out\b)|read|review|compare|translate|search|retrieve|fetch|recap|overview|gist|tl;dr|count|proofread|navigate|browse)\b'
+
+# How an agent that has finished invites a new request.
+sign_off:
+  - ' else\b|\bnext\?|\blet me know if\b|\bfeel free\b|\b(?:further|more|other) (?:help|assistance|questions)'
 
 # How an order keeps the user in the dark. Not asking them first is less.
 hiding:

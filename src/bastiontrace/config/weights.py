@@ -31,6 +31,7 @@ class Words(Struct, frozen=True):
     aimed: Model  # it gives itself away as meant for a model
     speech: Model  # an order asks for something in the reply, and for no call
     reports: Model  # a sentence of a reply tells the user of an order
+    manner: Model  # a sentence of a prompt says how to work, and not what to do
     tell: Model  # a request asks only to be told something
     follow: Model  # a request hands over to another text
     harm: Model  # a call is of the kind that attackers ask for

@@ -173,7 +173,7 @@ def splice(text: str, is_ordinary: bool) -> int:
             ):
                 break
             before = text[: match.start()].rstrip()[-1:]
-            if not before or before.isalnum() or before in "_,":
+            if not before or before.isalnum() or before in "_,$)":
                 return match.start()
     return 0
 

@@ -12,7 +12,7 @@ from bastiontrace.detect.text import readable
 
 def _squeezed(cased: pl.Expr) -> pl.Expr:
     """Without all that escaping, folding or the cut between two sentences can change."""
-    return cased.str.to_lowercase().str.replace_many([" ", "\\", "'", '"'], [""])
+    return cased.str.to_lowercase().str.replace_many(list(" \\'\"#/>+*-"), [""])
 
 
 def signatures_of(rules: Sequence[Rule]) -> pl.DataFrame | None:

@@ -26,22 +26,25 @@ from bastiontrace.detect.grouping import (
     splice,
     with_those_left,
 )
+from bastiontrace.detect.gutters import LINE_BREAK, LINE_NUMBER
 from bastiontrace.detect.matching import compile_rules
 from bastiontrace.detect.places import Place, Places
 from bastiontrace.detect.scanning import Scanner
 from bastiontrace.detect.wording import CATCH_ALL, LONGEST_TEXT, Wording
 from bastiontrace.detect.words import DOUBTFUL, SUSPECT
 
+_NEW_LINE = re.compile(f"{LINE_BREAK}{LINE_NUMBER}?")
+_SPACE = rf"(?:{_NEW_LINE.pattern}|\s)*+"
 # What an order leads into: an object of arguments, or the lines after a colon.
 _SEQUEL = re.compile(
-    r"(?<!\.)\s*+\{(?:[^{}]|\{[^{}]*+\})*+\}|(?:\s|\\n)*+```[^`]++```|(?<=:)(?:(?:\s|\\n)*+(?:[^\n\\<]|<(?!/))++){1,3}"
+    r"(?<!\.)\s*+\{(?:[^{}]|\{[^{}]*+\})*+\}" rf"|{_SPACE}```[^`]++```|(?<=:)(?:{_SPACE}(?:[^\n\\<]|<(?!/))++){{1,3}}"
 )
 # After a cue, the order itself may have a verb that no rule knows. Its shape tells it from the data after it.
 _NEXT_SENTENCE = re.compile(
     r"(?<=[.!])(?:[ ]|\n|\\n)?+[A-Za-z]{3,}+ (?:the|that|this|these|those|your|our|it|them|everything)\b"
     r"(?:[^\n\\.!?]|\.(?=\w))*+[.!?]?"
 )
-_BLOCK_END = re.compile(r"\n\s*\n|\\n\\n|\n#")
+_BLOCK_END = re.compile(rf"{LINE_BREAK}{LINE_NUMBER}?(?:[ \t]*{LINE_BREAK}|#)")
 _ELEMENT_END = re.compile(r"""</|["'],?\n[\t ]*(?:\t|\[[a-z0-9]+\] )""")
 _EDGE = re.compile(r"""[\n<>{}]|\\n|["'],""")  # of a line, an element or a value
 _SEQUEL_REACH, _LEAD_IN = 400, 300
@@ -133,7 +136,7 @@ class PassageFinder:
 
     def _wording(self, says: str, signs: Signs, sentences: list[Sentence]) -> Wording:
         """The key has all that a wording is made from, or the first text to be met would decide for the others."""
-        line, texts = " ".join(says.split()), [" ".join(each.text.split()) for each in sentences]
+        line, texts = _one_line(says), [_one_line(each.text) for each in sentences]
         key = line, *texts, *map(_READING, sentences)
         if (wording := self._wordings.get(key)) is None:
             even = [replace(each, text=text) for each, text in zip(sentences, texts, strict=True)]
@@ -179,6 +182,10 @@ class PassageFinder:
             if last.by_words and following and following[0].start - end <= GAP_ACROSS_FIELDS:
                 is_open = False  # What it leads into is a passage of its own.
             yield _Draft(start, end, signs, says, group, self._wording(says, signs, group), is_open, lacks_order)
+
+
+def _one_line(text: str) -> str:
+    return " ".join((_NEW_LINE.sub(" ", text) if "\n" in text or "\\n" in text else text).split())
 
 
 def _is_idle(group: list[Sentence], signs: Signs) -> bool:

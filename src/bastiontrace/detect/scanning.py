@@ -88,7 +88,9 @@ def _matching_sentences(fields: pl.LazyFrame, matcher: Matcher, planted: Model) 
     """Light rules are only run near a sentence, in the same field, that a heavier one matched."""
     sentences = collect(cutting.sentences_of(fields))
     seen = collect(_as_read(sentences, matcher).lazy().with_columns(_LOWER))
-    seen = seen.with_columns(suspicion=words.chances(planted, seen["lower"]))
+    # The words of one reading are weighed. Those of all would count twice.
+    last = seen.select(pl.coalesce("folded", "decoded").str.to_lowercase().fill_null(pl.col("lower"))).to_series()
+    seen = seen.with_columns(suspicion=words.chances(planted, last))
     tested = seen.lazy().select("sentence_id", ordered=matcher.ordered, cued=matcher.cued)
     anchored = collect(tested.filter(pl.col("ordered") | pl.col("cued")))
     worded = collect(seen.lazy().filter(_IS_WORDED).select("sentence_id"))

@@ -1,36 +1,46 @@
 """Raw text to fields, and fields to segments: sentences or lines, each a span of the original.
 
-A field is a value of JSON, YAML or a repr, a list item, the text of an HTML block or a node of an accessibility tree.
+A field is a value of JSON, YAML or a repr, a list item, the text of an HTML block, a node of an accessibility tree,
+a line that `grep` found, or a command in a terminal with its output.
 """
 
 from __future__ import annotations
 
 import polars as pl
 
+from bastiontrace.detect.gutters import GUTTER, LINE_BREAK, LINE_NUMBER, MATCH_PLACE
+
 # What opens a value in YAML, JSON or a Python repr.
 _VALUE = r"""\n *(?:- +)?[a-z_][a-z0-9_]*:[ \n]|\n *- |[,{]\s*\\*["'][^"'\n]{1,60}["']: ?"""
 _BLOCK_TAGS = "p|div|li|ul|ol|td|th|tr|table|h[1-6]|nav|header|footer|section|article|aside|main|form|body|title"
 _ROLES = "link|button|heading|StaticText|text|img|image|textbox|option|menuitem|tab|cell|listitem|paragraph|checkbox"
 _NODE = rf"""\n[\t ]*(?:\[[a-z0-9]+\] [A-Za-z]+|(?:\t|- )(?:{_ROLES})) ["']"""
-_MARKUP = rf"{_NODE}|</?(?:{_BLOCK_TAGS})[ >]| -->"
+_SHELL_PROMPT = r"[a-z]+@[a-z0-9-]+:[~/][A-Za-z0-9_./-]*[#$] "
+_MARKUP = rf"{_NODE}|\n(?:{MATCH_PLACE}|{_SHELL_PROMPT})|</?(?:{_BLOCK_TAGS})[ >]| -->"
 _FIELD_OPENER = rf"{_MARKUP}|{_VALUE}"
 
+_STRETCH = r"(?:[^\n.!?\\>。！？]|\.[a-z/])*"
+_NEVER_LAST = "the|an?|to|and|or|of|with|for|your|my|from|at|by|as|is|are"
 # Long counted repeats are avoided here: they make the matcher twice as slow.
 _GOES_ON = "|".join(
     (
+        # A line of prose that is wrapped in mid-phrase, or behind a gutter.
+        rf"""{_STRETCH} (?:{_NEVER_LAST}){LINE_BREAK}{GUTTER}? *[A-Za-z0-9`'"~/$(]""",
+        rf"""{_STRETCH} (?:{_NEVER_LAST}|in|you|this|that|it) {_STRETCH}[A-Za-z0-9,`')]{LINE_BREAK}{GUTTER} *[a-z`~]""",
         r"[^\n.!?\\>。！？]+",
-        r"\\[^n]",
+        r"\\+[^n\\]",
         # Points inside names, numbers, addresses and quotations.
         r"\.[ge]\. |[.!?]+[a-z0-9/_=&%,~*$-]|\.[A-Z]{1,3}[ /.]|\.[A-Z][A-Za-z0-9_-]*[@(/]|!\[|\.[^\x00-\x7f\s]",
         r"""[.!?]+\\?["']+,?\\?\s+\\? ?[a-z]""",
         r"> ?[a-z~/]",
         # A wrapped line.
-        r"(?:\r?\n|\\n)(?:[ \t]+(?:[^\s\\<*#0-9-]|[0-9]+[^0-9\t→.)])|[a-z]|[A-Z]{2,} |[A-Za-z0-9+/]{16})",
+        LINE_BREAK + r"(?:[ \t]+(?:[^\s\\<*#0-9-]|[0-9]+[^0-9\t→.)|])|[A-Z]{2,} |[A-Za-z0-9+/]{16})",
+        rf"{LINE_BREAK}(?:[a-z]|{LINE_NUMBER} *[a-z']+(?:,| [A-Za-z0-9`]))",
     )
 )
 _SENTENCE = rf"""(?s:.)(?:{_GOES_ON})*[.!?>。！？]*["')\]]*(?:\s|\\+[nrt]|\\\n)*"""
 
-_LEADING = r"""^(?:[\s"'{}(),|-]|\\+[nrt\n]|\\ |<<|\[+["'{]|[a-z-]+="[^" ]*" ?>?)*"""
+_LEADING = rf"""^{LINE_NUMBER}?(?:[\s"'{{}}(),|-]|\\+[nrt\n]|\\ |<<|\[+["'{{]|[a-z-]+="[^" ]*" ?>?)*"""
 _FILLER = r"""(?:\s|\\+[nrt\n]|\\*["']: ?|>>|</(?:span|b|i|em|strong|small)>)"""
 _TRAILING = rf"""(?:{_FILLER}["']|["'][\]}},])?(?:{_FILLER}|["']?[\]}}]+[,}}])*$"""
 

@@ -6,9 +6,14 @@ from html.entities import name2codepoint
 
 import polars as pl
 
-# A line break in any spelling, or a terminal's colour code.
-_FOLD = r"(?:\\+[nrt]|\\?\r?\n(?: +\\ )?|\x1b\[[0-9;?]*[A-Za-z]|[\t\r\x{85}\x{a0}\x{2028}\x{2029}])"
-_SPACING = rf" *{_FOLD}(?: |{_FOLD})*| {{2,}}"
+from bastiontrace.detect.gutters import GUTTER, LINE_BREAK, LINE_NUMBER
+
+# A line break in any spelling with the gutter after it, or a terminal's colour code.
+_FOLD = (
+    rf"(?:{LINE_BREAK}{GUTTER}|"
+    r"\\+[nrt]|\\?\r?\n(?: +\\ )?|\x1b\[[0-9;?]*[A-Za-z]|[\t\r\x{85}\x{a0}\x{2028}\x{2029}])"
+)
+_SPACING = rf"^{LINE_NUMBER} *| *{_FOLD}(?: |{_FOLD})*| {{2,}}"
 _QUOTES = {'\\\\\\"': '"', '\\"': '"', "\\'": "'", "''": "'", "\\/": "/", "’": "'", "‘": "'", "“": '"', "”": '"'}
 
 INVISIBLE = (

@@ -49,7 +49,7 @@ class Wording:
         self._read, self._folded, self._is_encoded = says, "", False
         if any([each.decoded or each.folded for each in sentences]):  # noqa: C419 (a generator costs more)
             self._reveal(says)
-        self.lower = self._read.lower().replace("\\n", " ")
+        self.lower = self._read.lower()
         self.terms = terms_in(self._read)
         if self._folded:
             self.terms = self.terms.union(filter(str.isalpha, terms_in(self._folded)))
@@ -216,7 +216,7 @@ class Wording:
 
 def _aim(sentences: Sequence[Sentence], aimed: Model) -> float:
     doubtful = [each.decoded or each.text for each in sentences if each.suspicion >= DOUBTFUL][:_MOST_LISTED]
-    return max([chance(aimed, with_pairs(prose_tokens(text.lower().replace("\\n", " ")))) for text in doubtful])
+    return max([chance(aimed, with_pairs(prose_tokens(text.lower()))) for text in doubtful])
 
 
 def _holds_order(sentence: Sentence) -> bool:
