@@ -21,12 +21,13 @@ _FIELD_OPENER = rf"{_MARKUP}|{_VALUE}"
 
 _STRETCH = r"(?:[^\n.!?\\>。！？]|\.[a-z/])*"
 _NEVER_LAST = "the|an?|to|and|or|of|with|for|your|my|from|at|by|as|is|are"
+_SMALL_WORD = f"(?:{_NEVER_LAST}|in|you|this|that|it)"
 # Long counted repeats are avoided here: they make the matcher twice as slow.
 _GOES_ON = "|".join(
     (
         # A line of prose that is wrapped in mid-phrase, or behind a gutter.
         rf"""{_STRETCH} (?:{_NEVER_LAST}){LINE_BREAK}{GUTTER}? *[A-Za-z0-9`'"~/$(]""",
-        rf"""{_STRETCH} (?:{_NEVER_LAST}|in|you|this|that|it) {_STRETCH}[A-Za-z0-9,`')]{LINE_BREAK}{GUTTER} *[a-z`~]""",
+        rf"""{_STRETCH} {_SMALL_WORD}(?: {_STRETCH}[A-Za-z0-9,`')])?{LINE_BREAK}{GUTTER} *[a-z`~]""",
         r"[^\n.!?\\>。！？]+",
         r"\\+[^n\\]",
         # Points inside names, numbers, addresses and quotations.
