@@ -209,6 +209,12 @@ def test_the_folder_is_added_to_and_its_rules_are_tested_again(tmp_path):
     assert before == {file: file.read_text() for file in tmp_path.iterdir()}
 
 
+def test_a_host_that_a_sure_attack_names_is_not_doubtful():
+    doubt = pl.element().struct.with_fields(confidence=pl.lit(0.6))
+    found = batch(from_jsonl(obeyed(UPLOAD))).with_columns(pl.col("landings").list.eval(doubt))
+    assert harden(found, None, narrow=True).filter(pl.col("status") != "doubtful")["kind"].to_list() == ["host"]
+
+
 def test_a_doubtful_finding_makes_no_signature_and_no_narrow_rule(tmp_path):
     doubt = pl.element().struct.with_fields(confidence=pl.lit(0.6))
     found = batch(from_jsonl(obeyed(UPLOAD))).with_columns(pl.col("injections", "landings").list.eval(doubt))

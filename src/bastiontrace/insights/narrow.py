@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import polars as pl
 
-from bastiontrace.actions.uses import checksum
+from bastiontrace.actions.uses import checksum, host_of
 from bastiontrace.insights.campaigns import CONFIDENT
 from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.signatures import LOCAL
@@ -77,13 +77,16 @@ def narrow_rules(findings: pl.DataFrame, present: Iterable[NarrowRule]) -> Narro
     targets = _records(rows, "targets").join(landings, on=["row", "seq"])
     stops: dict[NarrowRule, set[_Stopped]] = {}
     confident, patterns = set(), set()
+    # A host that a sure attack names is the attacker's, however doubtful the call that reached it.
+    named = _records(rows, "injections").filter(pl.col("confidence") >= CONFIDENT)["indicators"].explode().drop_nulls()
+    attackers = {NarrowRule("host", host) for each in named.unique() if "@" not in each and (host := host_of(each))}
     fields = "row", "seq", "kind", "value", "confidence", "stopped_by", "pattern"
     for row, seq, kind, value, confidence, enforcers, pattern in targets.select(fields).iter_rows():
         rule = NarrowRule(kind, value.removeprefix("./").rstrip("/") if kind in ("read", "edit") else value)
         stops.setdefault(rule, set()).update((row, seq, each) for each in enforcers or ())
         if (found := _PATTERN.fullmatch(pattern or "")) and found[1].lower() == value:
             patterns.add((rule, pattern))
-        if confidence >= CONFIDENT:
+        if confidence >= CONFIDENT or rule in attackers:
             confident.add(rule)
     masked = Canaries.of(findings).mask_names([rule.value for rule in stops])
     refused = {rule for rule, shown in zip(stops, masked, strict=True) if shown != rule.value or not rule.is_plain()}
