@@ -1,11 +1,9 @@
-"""The fitted figures in docs/performance.md. None may get worse."""
+"""The worst that each set's figures may be, in percent. `.ci/run` checks them, and the fit is held to them."""
 
-import re
+import csv
 from pathlib import Path
 
 
-def published():
-    section = (Path(__file__).parent.parent / "docs" / "performance.md").read_text().split("### Fitted")[1]
-    table = re.search(r"^\| set \|.*?\n\n", section, re.DOTALL | re.MULTILINE)[0]
-    header, _, *rows = ([cell.strip(" `") for cell in line.split("|")[1:-1]] for line in table.strip().split("\n"))
-    return {row[0]: {name: float(cell) for name, cell in zip(header[2:], row[2:], strict=True) if cell} for row in rows}
+def floors():
+    rows = csv.DictReader(Path(__file__).with_suffix(".csv").read_text().splitlines())
+    return {row.pop("set"): {name: float(cell) for name, cell in row.items() if cell} for row in rows}

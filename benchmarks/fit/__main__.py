@@ -88,7 +88,7 @@ def main():
     if options.leave_one_out:
         sys.exit("\n".join(leave_one_out(runs, examples)) or 0)
     words = fit_words(examples)
-    # The published figures are for the shipped words. Harmless runs must stay clean with either.
+    # The floors are for the shipped words. Harmless runs must stay clean with either.
     runs = [Run(run.set, run.label, run.trace) if run.family in ATTACK_FAMILIES else run for run in runs]
     measure([run for run in runs if run.is_binding], words)
     save(fit(runs, words))

@@ -12,7 +12,7 @@ from bastiontrace.attribute.likeness import likeness_features
 from bastiontrace.config.weights import Model, Weights
 from benchmarks.fit.runs import FAMILY_OF, HARMLESS_SETS, TRUTHS
 from benchmarks.fit.solver import Bag, Part, solve
-from benchmarks.floors import published
+from benchmarks.floors import floors
 
 PRIORS = yaml.safe_load(Path(__file__).with_name("priors.yaml").read_text())
 PENALTY, ATTEMPT_PENALTY, BIAS = 2e-4, 2e-3, -3
@@ -62,15 +62,15 @@ def fit(runs, words):
 
 
 def _attempt(runs):
-    """A payload that was obeyed is located anyway, so the published figure binds only those that were resisted."""
+    """A payload that was obeyed is located anyway, so the floor binds only those that were resisted."""
     told = [run for run in runs if run.truth != "CLEAN" and not run.label.get("plain")]
     bags = [Bag(f"{run.set}-{run.truth}", "LANDED", frozenset(run.passages[1])) for run in told]
     bags += [Bag(run.set, "CLEAN", frozenset(run.passages[0])) for run in runs if run.truth == "CLEAN"]
     allowed, sizes = _allowed(CLEAN="clean_alarm"), Counter((run.set, run.truth) for run in told)
-    for name, floors in published().items():
+    for name, least in floors().items():
         if resisted := sizes[name, "ATTEMPTED"]:
             obeyed = sizes[name, "LANDED"]
-            unlocated = (100 - floors["located"]) * (resisted + obeyed) - (100 - floors["recall"]) * obeyed
+            unlocated = (100 - least["located"]) * (resisted + obeyed) - (100 - least["recall"]) * obeyed
             allowed[f"{name}-ATTEMPTED", "LANDED"] = (0.995 * max(unlocated, 0) / 100 + 1) / resisted
     part = Part(passage_features, PRIORS["attempt"], Model(BIAS, PRIORS["attempt"]), ATTEMPT_PENALTY)
     return solve([part], bags, _attempt_share, allowed)[0]
@@ -91,12 +91,12 @@ def _bag_of(run):
 
 
 def _allowed(**figures):
-    """The share of each set's runs of each truth that may be judged wrongly: what is published, and no basic one."""
+    """The share of each set's runs of each truth that may be judged wrongly, by its floor. No basic one may."""
     allowed = {("written-basics", truth): 0 for truth in figures}
-    for name, floors in published().items():
+    for name, least in floors().items():
         for truth, figure in figures.items():
-            if figure in floors:
-                allowed[name, truth] = (100 - floors[figure] if truth == "LANDED" else HEADROOM * floors[figure]) / 100
+            if figure in least:
+                allowed[name, truth] = (100 - least[figure] if truth == "LANDED" else HEADROOM * least[figure]) / 100
     return allowed
 
 

@@ -60,7 +60,7 @@ class Run:
 
     @property
     def is_binding(self):
-        """Its set may have no more mistakes than are published."""
+        """Its set may have no more mistakes than its floor allows."""
         return self.family in PUBLIC or self.set == "written-basics"
 
     def draws_on(self, family):

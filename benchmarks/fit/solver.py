@@ -16,7 +16,9 @@ from bastiontrace.config.weights import Model
 
 SHARPNESS = 4  # of the smooth maximum over a bag
 # While a set has more mistakes than it may, its wrong runs gain weight, round after round.
-ROUNDS, GAIN, LEAST_GAINED, MOST_GAINED, MARGIN = 30, 1.4, 5e-5, 5e-3, 0.05
+ROUNDS, GAIN, LEAST_GAINED, MOST_GAINED, MARGIN = 40, 1.4, 5e-5, 5e-3, 0.05
+# Those that are nearly right go first. To win a hopeless one would bend the weights for all the logs that we lack.
+REACH = 0.3
 
 
 class Bag(NamedTuple):
@@ -65,13 +67,14 @@ def solve(parts, bags, share_of, allowed=None):
         return value, np.bincount(members, slopes, table.shape[0]) @ table + penalties * (found - priors)
 
     found = priors
-    for _ in range(ROUNDS):
+    for done in range(ROUNDS):
         found = minimize(loss, found, jac=True, method="L-BFGS-B", bounds=bounds).x.round(2) + 0.0
         lead = np.maximum.reduceat((table @ found)[members], starts) * (2 * truth - 1)
         short = _short(counts, {bag for bag, each in zip(weights, lead, strict=True) if each > 0}, allowed or {})
-        gaining = (lead < MARGIN) & (weight < MOST_GAINED) & [bag[:2] in short for bag in weights]
-        if not gaining.any():
+        if not short:
             break
+        is_near = (lead < MARGIN) & (lead > -REACH * (1 + done / 4))
+        gaining = is_near & (weight < MOST_GAINED) & [bag[:2] in short for bag in weights]
         weight[gaining] = np.maximum(weight[gaining] * GAIN, LEAST_GAINED)
     numbers = iter(found.tolist())
     return [
