@@ -13,6 +13,7 @@ from support import COMMAND, run, story
 from bastiontrace import batch, batch_to_store
 from bastiontrace import store as stores
 from bastiontrace.errors import BastionError
+from bastiontrace.run.runners import launching, wire
 
 KILLED_AT_STEP = """
 import itertools, os, sys
@@ -73,6 +74,15 @@ def test_a_stopped_batch_leaves_no_worker_and_the_same_command_finishes(large, l
     assert run("batch", large, "--out", store).returncode == 0
     assert select(store, "FROM findings WHERE run <> 'earlier'") == large_findings
     assert not list(logs.parent.rglob(".*"))
+
+
+def test_a_worker_that_cannot_deliver_its_answer_ends_quietly(capfd):
+    process, requests, answers = launching.spawn()
+    answers.close()
+    with requests:
+        wire.send(requests, b"not a chunk")
+        assert process.wait() == 0
+    assert "Traceback" not in capfd.readouterr().err
 
 
 def test_a_kill_in_the_middle_of_a_large_file_duplicates_nothing(tmp_path, gathering):

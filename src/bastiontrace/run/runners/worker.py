@@ -10,7 +10,9 @@ import sys
 import threading
 import traceback
 from contextlib import suppress
+from importlib import import_module
 from queue import SimpleQueue
+from typing import IO
 
 from bastiontrace.errors import BastionError
 from bastiontrace.run.runners import wire
@@ -41,10 +43,28 @@ def _keep_freed_memory() -> None:
 
 
 def _load(is_fork: bool) -> None:
+    import_module("bastiontrace.run.pipeline")
     if is_fork:
         sys.modules["polars"].Config.reload_env_vars()
     else:
-        from bastiontrace import engine  # noqa: F401 (loaded while the parent is still listing)
+        import_module("bastiontrace.engine")  # while the parent is still listing
+
+
+def _answer(request: bytes, answers: IO[bytes]) -> None:
+    from bastiontrace.run import pipeline
+
+    try:
+        for piece in pipeline.run_chunk(*pickle.loads(request)):
+            wire.send_piece(answers, piece)
+    except BrokenPipeError:
+        raise
+    except MemoryError:
+        os._exit(2)
+    except (BastionError, OSError) as error:
+        wire.send_error(answers, error)
+    except Exception:
+        wire.send_error(answers, RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
+    wire.send(answers, b"")
 
 
 def serve(requests_pipe: int, answers_pipe: int) -> None:
@@ -56,25 +76,14 @@ def serve(requests_pipe: int, answers_pipe: int) -> None:
     threading.Thread(target=_listen, args=(requests_pipe, requests), daemon=True).start()
     _keep_freed_memory()
     _load(is_fork=__name__ != "__main__")
-    from bastiontrace.run import pipeline
-
     gc.freeze()
-    for served in itertools.count(1):
-        request = requests.get()
-        try:
-            for piece in pipeline.run_chunk(*pickle.loads(request)):
-                wire.send_piece(answers, piece)
-        except BrokenPipeError:
-            os._exit(0)
-        except MemoryError:
-            os._exit(2)
-        except (BastionError, OSError) as error:
-            wire.send_error(answers, error)
-        except Exception:
-            wire.send_error(answers, RuntimeError(f"in a worker:\n{traceback.format_exc()}"))
-        wire.send(answers, b"")
-        if served % _CHUNKS_A_COLLECTION == 0:
-            gc.collect()
+    try:
+        for served in itertools.count(1):
+            _answer(requests.get(), answers)
+            if served % _CHUNKS_A_COLLECTION == 0:
+                gc.collect()
+    except BrokenPipeError:  # The parent has ended, and the listener has not yet seen it.
+        os._exit(0)
 
 
 if __name__ == "__main__":
