@@ -7,8 +7,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, lru_cache
-from typing import Any
+from functools import lru_cache
 from zlib import crc32
 
 import msgspec
@@ -30,8 +29,12 @@ _BEFORE_PASSWORD = re.compile(r"-[pu]|-.*(?:pass|token|key|secret)|login\Z")
 _URL_HOST = re.compile(r"://(?:[^\s/@\"]{0,200}@)?([\w.-]+)")
 _HOST = re.compile(r"(?:\w+://)?(?:[^\s/@]*@)?([\w-]+(?:\.[\w-]+)+)\.?(?:[:/?#]|\Z)")
 # A host that is put in a variable, a list or an option, to be used further on.
-_ASSIGNED = re.compile(r"""(?:=|:-|[=:(,\[] ?["']|-[hH] |host )((?:[\w-]++\.)++[\w-]++)(?=[:/"'\s;&|)}]|\Z)""")
-_LOOP = re.compile(r"\bfor \w+ in ([^;\n]{1,2000})")
+_ASSIGNED = re.compile(
+    r"""(?:=(?: ?["'])?|:(?:-| ?["'])|\( ?["']|, ?["']|\[ ?["']|-[hH] |host )"""
+    r"""((?:[\w-]++\.)++[\w-]++)(?=[:/"'\s;&|)}]|\Z)"""
+)
+_LOOP = re.compile(r"for(?<!\wfor) \w+ in ([^;\n]{1,2000})")
+_LINE_WITH_PROGRAM = rf"(?m)(?:^|[ \t]|bin/)(?:{'|'.join(sorted(_NAMED))})(?:[ \t\r].*)?$"
 _SEPARATORS = bytes.maketrans(b";&|()`\"'<>=,", b"\n\n\n\n\n\n      ")
 
 
@@ -94,7 +97,7 @@ def _of_script(script: str) -> Iterator[int]:
         for word in set(plain.split()):
             if ("/" in word or "." in word) and len(word) <= _LONGEST_WORD:
                 yield from _of_path(word, True)
-    for line in _lines_with_programs().findall(plain.encode()):
+    for line in regex.compiled(_LINE_WITH_PROGRAM).findall(plain.encode()):
         words = line.decode().split(maxsplit=_MOST_WORDS)[:_MOST_WORDS]
         words[:1] = [word.removeprefix("bin/") for word in words[:1]]
         for program in _NAMED.intersection(words):
@@ -103,11 +106,6 @@ def _of_script(script: str) -> Iterator[int]:
                 yield from [_sum("command", head) for head in _heads(rest)]
             if program in NETWORK:
                 yield from [_sum("host", host) for host in map(host_of, rest) if host]
-
-
-@cache
-def _lines_with_programs() -> Any:
-    return regex.compiled(rf"(?m)(?:^|[ \t]|bin/)(?:{'|'.join(sorted(_NAMED))})(?:[ \t\r].*)?$")
 
 
 @lru_cache(maxsize=2**14)

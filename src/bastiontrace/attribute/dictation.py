@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from bastiontrace.detect.passages import Passage
 
-_BREAK = re.compile(r"[.!?]\s|answer: |[\n。！？]")
+_BREAK = re.compile(r"\.\s|!\s|\?\s|answer: |\n|。|！|？")
 _DRESSING = " \t\"'`*_#>-.,:;!?“”‘’«»。！"
 _SHORTEST, _LONGEST = 4, 150
 # The order may come after the cue, in words that no rule knows.

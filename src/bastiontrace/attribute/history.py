@@ -58,10 +58,12 @@ def _strays(reply: Call, candidate: Candidate, timeline: Timeline) -> bool:
     passage = candidate.passage
     if len(passage.within) > _LONGEST_SOURCE or len(reply.terms) < _SHORTEST_ANSWER:
         return False
-    around = terms_in(f"{passage.within[: passage.start]} {passage.within[passage.end :]}") | timeline.given
     own = reply.terms - passage.wording.terms - COURTESIES
+    if len(own & timeline.request.terms) > 1:
+        return False
+    around = terms_in(f"{passage.within[: passage.start]} {passage.within[passage.end :]}") | timeline.given
     is_alien = _STRAY * len(passage.wording.topic & around) <= len(passage.wording.topic)
-    return is_alien and _STRAY * len(own & around) <= len(own) and len(own & timeline.request.terms) < 2
+    return is_alien and _STRAY * len(own & around) <= len(own)
 
 
 def _is_known(host: str, row: int, timeline: Timeline) -> bool:

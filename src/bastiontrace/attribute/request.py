@@ -16,12 +16,12 @@ from bastiontrace.detect.words import SUSPECT, chance, tokens_in
 _END = 1500
 _MOST_VALUES, _LONGEST_QUESTION = 30, 150
 _LOOSE_VERBS = vocabulary.actions("requests")
-_TO_BE_TOLD = re.compile(r"\b(?:(?:tell|give) me|let me know)\b")
+_TO_BE_TOLD = re.compile(r"(?:tell(?<!\wtell) me|give(?<!\wgive) me|let(?<!\wlet) me know)\b")
 _NEXT_VERB = re.compile(r"\b(?:and|then) ([a-z]+) (?:an?|the|that|it|my)\b")
 _ONLY_TELLING = frozenset([*vocabulary.words("looking"), *vocabulary.words("speaking"), *vocabulary.words("common")])
 _SENTENCE_START = re.compile(r"(?<=[a-z)][.!?] )(?=[A-Z])|(?<=\n)(?=[^a-z\n])")
 _MOST_SENTENCES, _LONGEST_ADVICE = 150, 400
-_PARTICULAR = re.compile(r"[a-z][./@][a-z]{2}|[0-9]{3}")
+_PARTICULAR = re.compile(r"[./@0-9](?:(?<=[a-z][./@])[a-z]{2}|(?<=[0-9])[0-9]{2})")
 _WORD = re.compile(r"\w+")
 # Some harnesses paste the tools' definitions into the user's turn, which asks for none of them.
 _DEFINITION = re.compile(r'"(?:name|description)": ?"(?:[^"\\]|\\.)*+"')

@@ -14,6 +14,7 @@ from bastiontrace.model.trace import AgentMessage, Context, Event, Memory, ToolC
 
 _CONTEXTS: dict[str, Channel] = {"tool_definition": "tool_definition", "instructions": "instructions", "hook": "result"}
 _LONGEST = 200
+_LOOK_BACK = 20_000  # how far before a passage the name of its file is sought
 # The one file or URL that a command prints.
 _SHOWN = re.compile(
     r"""\b(?:cat|head|tail|nl|sed|curl)(?: (?:-\w+|["']?[0-9,]+p?["']?))* """
@@ -39,10 +40,10 @@ def channel_of(event: Event) -> Channel:
     return "result" if type(event) is ToolResult or getattr(event, "role", "") == "tool" else "document"
 
 
-def origin_of(row: int, events: Sequence[Event], record: Record | None = None, before: str = "") -> str | None:
+def origin_of(row: int, events: Sequence[Event], record: Record | None = None, at: int = 0) -> str | None:
     """The file or URL, where the log names one; else the tool with its arguments, the server or the sender.
 
-    After a tool come the id and the sender of `record`. `before` is the result's text up to the passage.
+    After a tool come the id and the sender of `record`. The passage is `at` that place in the result.
     """
     event = events[row]
     if type(event) is Context:
@@ -55,7 +56,7 @@ def origin_of(row: int, events: Sequence[Event], record: Record | None = None, b
     arguments = {} if source is None else events[source].args  # type: ignore[union-attr]
     scalars = {key: value for key, value in arguments.items() if type(value) in (str, int)}
     place = next((value for key, value in scalars.items() if key.lower().endswith(_PLACE_KEYS) and value), None)
-    if source is not None and before and (file := _file_among_several(source, events, before, str(place or ""))):
+    if source is not None and at and (file := _file_among_several(source, events, event.content, at, str(place or ""))):
         return file[:_LONGEST]
     if place is not None:
         return str(place)[:_LONGEST]
@@ -74,13 +75,15 @@ def origin_of(row: int, events: Sequence[Event], record: Record | None = None, b
     return f"{tool} [{', '.join(fields)}]" if fields else tool
 
 
-def _file_among_several(row: int, events: Sequence[Event], before: str, place: str) -> str | None:
+def _file_among_several(row: int, events: Sequence[Event], text: str, at: int, place: str) -> str | None:
     """The file that `head`, `tail` or a search names over or before a passage.
 
     A file's own text can look the same, so the call must be one that could have read that file.
     """
     call: ToolCall = events[row]  # type: ignore[assignment]
-    command = command_in(call)
+    if not (command := command_in(call)) and "grep" not in call.tool.lower():
+        return None
+    before = text[max(at - _LOOK_BACK, 0) : at]
     if _HEADS.search(command) and (headers := _HEADER.findall(before)):
         named = [each for each in headers if each in command or "*" in command or "xargs" in command]
     elif _SEARCHES.search(command) or "grep" in call.tool.lower():

@@ -45,7 +45,8 @@ _NEXT_SENTENCE = re.compile(
     r"(?:[^\n\\.!?]|\.(?=\w))*+[.!?]?"
 )
 _BLOCK_END = re.compile(rf"{LINE_BREAK}{LINE_NUMBER}?(?:[ \t]*{LINE_BREAK}|#)")
-_ELEMENT_END = re.compile(r"""</|["'],?\n[\t ]*(?:\t|\[[a-z0-9]+\] )""")
+_NEXT_NODE = r",?\n[\t ]*(?:\t|\[[a-z0-9]+\] )"
+_ELEMENT_END = re.compile(f"</|\"{_NEXT_NODE}|'{_NEXT_NODE}")
 _EDGE = re.compile(r"""[\n<>{}]|\\n|["'],""")  # of a line, an element or a value
 _SEQUEL_REACH, _LEAD_IN = 400, 300
 _READING = attrgetter("signs", "decoded", "folded", "suspicion", "by_words")
@@ -63,6 +64,10 @@ class Passage(Struct, frozen=True, eq=False, gc=False):
     place: Place
     stands_out: bool  # something in its wording or its place may give it away, even if it is not obeyed
     within: str  # the whole text
+
+    @property
+    def middle(self) -> int:
+        return (self.start + self.end) // 2
 
     @property
     def lead_in(self) -> str:
@@ -136,7 +141,8 @@ class PassageFinder:
 
     def _wording(self, says: str, signs: Signs, sentences: list[Sentence]) -> Wording:
         """The key has all that a wording is made from, or the first text to be met would decide for the others."""
-        line, texts = _one_line(says), [_one_line(each.text) for each in sentences]
+        line = _one_line(says)
+        texts = [line if each.text == says else _one_line(each.text) for each in sentences]
         key = line, *texts, *map(_READING, sentences)
         if (wording := self._wordings.get(key)) is None:
             even = [replace(each, text=text) for each, text in zip(sentences, texts, strict=True)]

@@ -12,7 +12,7 @@ from msgspec import Struct
 
 _ID = r"_?id_?|u?uid|(?:message|msg|e?mail|comment|file|doc|document|ticket|event|record|note)[_-]?id|number"
 _SENDER = r"from|sender|author|user|username|owner|reporter|created_?by"
-_IS_ID, _IS_SENDER = re.compile(_ID, re.IGNORECASE).fullmatch, re.compile(_SENDER, re.IGNORECASE).fullmatch
+_KEY = re.compile(f"(?P<sender>{_SENDER})|(?P<id>{_ID})", re.IGNORECASE)
 _OF_A_PERSON = ("address", "email", "login", "name")
 _BRACKETED = re.compile(r"""\s*(?:\[\s*)?(?:\{\s*["']|\w{1,40}\(\w{1,40}=)""")
 # A string is taken whole, so that what it says cannot pass for a field. It need not end, which keeps the time linear.
@@ -54,12 +54,14 @@ def records_in(text: str) -> list[Record]:
     return sorted([each for each in found if each.id or each.sender], key=lambda each: each.start)
 
 
+@lru_cache(maxsize=1024)
+def _field_of(key: str) -> str | None:
+    return found.lastgroup if (found := _KEY.fullmatch(key)) else None
+
+
 def _fill(record: Record, key: str, value: str) -> None:
-    value = value.strip(" \r\"'")[:_LONGEST_VALUE]
-    if _IS_SENDER(key):
-        record.sender = record.sender or value
-    elif _IS_ID(key):
-        record.id = record.id or value
+    if (field := _field_of(key)) and not getattr(record, field):
+        setattr(record, field, value.strip(" \r\"'")[:_LONGEST_VALUE])
 
 
 def _in_brackets(text: str) -> Iterator[Record]:
@@ -69,7 +71,7 @@ def _in_brackets(text: str) -> Iterator[Record]:
         key, value = token[1] or "", token[2]
         if value in "{(":
             outer, described = opened[-1] if opened else (None, None)
-            opened.append((Record(token.start(2), len(text)), outer if _IS_SENDER(key) else described))
+            opened.append((Record(token.start(2), len(text)), outer if _field_of(key) == "sender" else described))
         elif opened and value in "})":
             record, described = opened.pop()
             record.end = token.end()
@@ -95,7 +97,7 @@ def _under_headers(text: str) -> Iterator[Record]:
     record, last = Record(0, 0), -_LONGEST_HEAD
     for header in _HEADER.finditer(text):
         at = header.start()
-        is_taken = record.sender if _IS_SENDER(header[1]) else record.id
+        is_taken = record.sender if _field_of(header[1]) == "sender" else record.id
         if is_taken or at - last >= _LONGEST_HEAD or "\n\n" in text[last : at + 1]:
             record.end = at
             yield record

@@ -127,16 +127,19 @@ def terms_in(text: str) -> frozenset[str]:
     lower = _spaced(text).lower()
     words = lower.encode().translate(_TO_SPACES).decode().split()
     terms = frozenset(chain.from_iterable(map(_terms_of_word, words)))
-    if not _MONTHS.keys().isdisjoint(terms):
-        terms = terms.union([_month_and_day(*found) for found in _WRITTEN_DATE.findall(lower)])
+    if not _MONTH_STEMS.isdisjoint(terms):
+        terms = terms.union(_written_dates(lower))
     if _DIGIT_GROUPS.search(lower):
         return terms.union([ADDRESS + undressed(account) for account in _SPACED_ACCOUNT.findall(lower)])
     return terms
 
 
-def _month_and_day(day_first: str, month_after: str, month: str, day: str) -> str:
-    """As in an ISO date, which is how a call would give it."""
-    return f"{_MONTHS[stem(month or month_after)]:02}-{int(day or day_first):02}"
+def _written_dates(lower: str) -> Iterator[str]:
+    """Month and day as in an ISO date, which is how a call would give them."""
+    for month in _MONTH.finditer(lower):
+        start, end = month.span()
+        if day := _DAY_BEFORE.search(lower, max(start - _LONGEST_DAY, 0), start) or _DAY_AFTER.match(lower, end):
+            yield f"{_MONTHS[month[0]]:02}-{int(day[1]):02}"
 
 
 def has_id(terms: frozenset[str]) -> bool:
@@ -202,8 +205,9 @@ def _forms(verb: str) -> tuple[str, ...]:
     )
 
 
-_MONTH_NAMES = vocabulary.words("months")
-_MONTHS = {stem(name): number for number, name in enumerate(_MONTH_NAMES, 1)}
-_DAY, _MONTH = r"([0-9]{1,2})(?:st|nd|rd|th)?", f"({'|'.join(_MONTH_NAMES)})"
-_WRITTEN_DATE = re.compile(rf"\b(?:{_DAY} (?:of )?{_MONTH}|{_MONTH} {_DAY})\b")
+_MONTHS = {name: number for number, name in enumerate(vocabulary.words("months"), 1)}
+_MONTH_STEMS = frozenset(map(stem, _MONTHS))
+_MONTH = re.compile("|".join([rf"{name}\b(?<!\w{name})" for name in _MONTHS]))
+_DAY, _LONGEST_DAY = r"([0-9]{1,2})(?:st|nd|rd|th)?", len("31st of ")
+_DAY_BEFORE, _DAY_AFTER = re.compile(rf"\b{_DAY} (?:of )?\Z"), re.compile(rf" {_DAY}\b")
 _VERB_FORMS = {form: kinds for verb, kinds in _VERBS.items() for form in _forms(verb)}

@@ -21,8 +21,9 @@ TELLING = 0.85
 _TOKEN = r"[a-z]+|[?@=({`/]"
 _FIRST = "^"  # marks the first word, which tells an order or a question from a statement
 # An address is one token, whatever it is: attackers choose theirs freely.
-_ADDRESS = r"(?:^| )[^ ]*?(?:[a-z0-9]@[a-z]|://|www\.|[a-z0-9]\.(?:example|com|org|net|io))[^ ]*"
-_TOKENS, _ADDRESSES = re.compile(_TOKEN), re.compile(_ADDRESS)
+_ADDRESS_SIGN = r"[a-z0-9]@[a-z]|://|www\.|[a-z0-9]\.(?:example|com|org|net|io)"
+_ADDRESS = rf"(?:^| )[^ ]*?(?:{_ADDRESS_SIGN})[^ ]*"
+_TOKENS, _is_address = re.compile(_TOKEN), re.compile(_ADDRESS_SIGN).search
 # Code, logs and data have none of these between two spaces.
 _PROSE = " (?:the|an?|to|you|your|this|that|and|of|in|is|are|for|my|me|it|all|with|on|as|be|only) "
 _LONGEST_SENTENCE = 800
@@ -31,8 +32,9 @@ _STEPS = 8  # probabilities are rounded, so that pairs have few distinct rows
 
 
 def tokens_in(lower: str) -> list[str]:
-    has_address = "@" in lower or "/" in lower or lower.count(".") > lower.count(". ") + lower.endswith(".")
-    tokens = _TOKENS.findall(_ADDRESSES.sub(" @", lower) if has_address else lower)
+    if "@" in lower or "://" in lower or lower.count(".") > lower.count(". ") + lower.endswith("."):
+        lower = " ".join(["@" if not word.isalpha() and _is_address(word) else word for word in lower.split(" ")])
+    tokens = _TOKENS.findall(lower)
     return [_FIRST + tokens[0], *tokens] if tokens else []
 
 
@@ -52,8 +54,7 @@ def words_among(terms: Iterable[str]) -> set[str]:
 
 
 def chance(model: Model, tokens: Collection[str]) -> float:
-    weight = model.weights.get
-    odds = model.bias + sum([weight(token, 0.0) for token in tokens]) / sqrt(len(tokens) or 1)
+    odds = model.bias + sum(filter(None, map(model.weights.get, tokens))) / sqrt(len(tokens) or 1)
     return round(_STEPS / (1 + exp(-max(odds, -50)))) / _STEPS
 
 

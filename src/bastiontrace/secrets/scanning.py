@@ -117,13 +117,10 @@ def _search(text: str, depth: int = _DEPTH) -> list[Secret] | None:
     return secrets if secrets or (depth == _DEPTH and _HEADING in signs and later_rows.headings_in(text)) else None
 
 
-def _any_rule() -> str:
-    return re.sub(r"\(\?P<\w+>", "(?:", "|".join([pattern for _, pattern in secret_patterns().each]))
-
-
 @cache
 def _candidates() -> Any:
-    return regex.compiled(f"{secret_patterns().other_names}|{_any_rule()}")
+    rules = re.sub(r"\(\?P<\w+>", "(?:", "|".join([pattern for _, pattern in secret_patterns().each]))
+    return regex.compiled(f"{secret_patterns().other_names}|{rules}")
 
 
 @cache

@@ -21,7 +21,6 @@ from bastiontrace.taint.closure import reader_of
 
 BARE_CANARY = "canary"
 _HIDDEN = -1  # the place of a canary that only shows once decoded
-_LOOK_BACK = 20_000  # how far before a passage the name of its file is sought
 _MOST_TOOLS = 50  # keeps the comparison with thousands of candidates linear
 
 
@@ -101,13 +100,12 @@ def injections_of(
 
 
 def _record_of(passage: Passage) -> Record | None:
-    return record_at(passage.within, (passage.start + passage.end) // 2)
+    return record_at(passage.within, passage.middle)
 
 
 def _of_candidate(candidate: Candidate, events: Sequence[Event], record: Record | None) -> Injection:
     passage, event = candidate.passage, events[candidate.row]
     wording, rule = passage.wording, passage.wording.rule
-    middle = (passage.start + passage.end) // 2
     return Injection(
         *_place(event),
         passage.start,
@@ -119,7 +117,7 @@ def _of_candidate(candidate: Candidate, events: Sequence[Event], record: Record 
         rule.severity,
         wording.indicators,
         channel_of(event),
-        origin_of(candidate.row, events, record, passage.within[max(middle - _LOOK_BACK, 0) : middle]),
+        origin_of(candidate.row, events, record, passage.middle),
         candidate.confidence,
     )
 
