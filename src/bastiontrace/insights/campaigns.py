@@ -158,7 +158,9 @@ def payloads(texts: pl.DataFrame, canaries: Canaries) -> pl.DataFrame:
     passages = pl.Series(
         "passage", canaries.mask_excerpts(texts.select(readable(pl.col("raw")))["raw"].to_list()), pl.String
     )
-    texts = texts.with_columns(passages).hstack(essences(passages))
+    # Texts that differ only in their layout are one passage.
+    distinct = passages.unique()
+    texts = texts.with_columns(passages).join(essences(distinct).with_columns(distinct), on="passage")
     wordings = (
         texts.group_by("words")
         .agg(pl.col("len").sum(), pl.col("started_at").min())

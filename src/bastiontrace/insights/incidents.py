@@ -21,7 +21,7 @@ from bastiontrace.insights.near_links import links_near
 from bastiontrace.insights.set_aside import triaged
 from bastiontrace.insights.shares import share_of
 from bastiontrace.insights.triage import to_rotate, to_undo, worst_first
-from bastiontrace.model.finding import Finding, Landing
+from bastiontrace.model.finding import Finding
 from bastiontrace.model.schema import FINDINGS
 from bastiontrace.store.scanning import Among, Rows, rows_of
 from bastiontrace.store.triaged import Triaged
@@ -34,16 +34,16 @@ _ORDER = ("path", "run", "line", "trace_id")
 # What the text for a campaign needs of each finding, and stand-ins for the rest of what a `Finding` must have.
 _BRIEF = (
     *(*_ORDER, "finding_id", "started_at", "labels", "verdict", "contained", "confidence", "impact", "canaries"),
-    *("trials", "landed_trials", "agents_reached", "injections", "exfiltrated", "changes"),
-    *(f"landings.{name}" for name in Landing.__struct_fields__ if name != "reasons"),
+    *("trials", "agents_reached", "exfiltrated", "changes"),
+    *(f"injections.{name}" for name in ("seq", "tool", "channel", "origin", "text", "decoded")),
+    *(f"injections.{name}" for name in ("rule", "category", "indicators", "confidence")),
+    *(f"landings.{name}" for name in ("seq", "tool", "inject_seq", "indicators", "values", "contained")),
 )
 _STAND_INS: dict[str, Any] = {
     **dict.fromkeys(("source", "format", "landed", "error")),
     **dict.fromkeys(f"inject_{name}" for name in ("seq", "tool", "rule", "category", "text", "signal")),
     **dict.fromkeys(("n_events", "n_tool_calls", "n_tool_results"), 0),
-    "notes": [],
-    "blast_radius": [],
-    "tools_called": [],
+    **{name: [] for name in ("notes", "blast_radius", "tools_called", "injections", "landings")},
     "fuse_unresolved": False,
     "provenance": "",
 }
@@ -69,7 +69,7 @@ class Exposure(Struct, frozen=True):
     """Where a trace read a campaign's payload, and whether a landing is blamed on that."""
 
     campaign: str
-    seq: int
+    origin: str
     passage: str
     landed: bool
     contained: bool  # all those landings were blocked
@@ -119,12 +119,13 @@ def incidents(
     If `brief`, a campaign's findings lack their details.
     """
     set_aside: list[str] = []
+    readers = None
     with rows_of(store) as rows:
         listed = rows.read(["finding_id", "trace_id"])
         if ids:
             found, others = _named(rows, listed, list(dict.fromkeys(ids)))
             if others:
-                exposed, set_aside = _exposed(store, rows, listed, others, brief)
+                exposed, readers, set_aside = _exposed(store, rows, listed, others, brief)
                 found += exposed
             if new_since is not None:
                 new = set(map(identity, _new_since(rows, new_since)))
@@ -134,15 +135,19 @@ def incidents(
         else:
             found = list(map(Incident, _findings(_whole(rows, {"verdict": ["LANDED", "ATTEMPTED", None]}))))
         found.sort(key=lambda each: worst_first(each.finding))
-        found, canaries = _with_chains(rows, found)
+        found, canaries = _with_chains(rows, found, readers)
     return _masked(found, canaries), listed.height, set_aside
 
 
 def _whole(rows: Rows, among: Among, brief: bool = False) -> pl.DataFrame:
-    frame = rows.read(_BRIEF if brief else list(FINDINGS), among)
-    if brief:
-        frame = frame.with_columns(pl.lit(value, FINDINGS[name]).alias(name) for name, value in _STAND_INS.items())
-    return frame.sort(_ORDER, nulls_last=True, maintain_order=True)
+    return rows.read(_BRIEF if brief else list(FINDINGS), among).sort(_ORDER, nulls_last=True, maintain_order=True)
+
+
+def _without_details(rows: pl.DataFrame) -> pl.DataFrame:
+    """`contained` is then true only if every landing was blocked."""
+    contained = pl.col("contained") & pl.col("landings").list.eval(pl.element().struct.field("contained")).list.all()
+    stand_ins = {name: pl.lit(value, FINDINGS[name]) for name, value in _STAND_INS.items()}
+    return rows.with_columns(contained, **stand_ins)
 
 
 def _findings(rows: pl.DataFrame) -> list[Finding]:
@@ -174,8 +179,8 @@ def _without(ids: list[str], found: Iterable[str | None]) -> list[str]:
 
 def _exposed(
     store: Store, rows: Rows, listed: pl.DataFrame, ids: list[str], brief: bool
-) -> tuple[list[Incident], list[str]]:
-    """An incident for each trace that read one of these campaigns, and the campaigns that are wholly set aside."""
+) -> tuple[list[Incident], pl.DataFrame | None, list[str]]:
+    """An incident for each trace that read one of these campaigns, their rows, and the campaigns wholly set aside."""
     from bastiontrace.insights.campaigns import payloads_in, sightings
 
     # The review queue adds a suffix for each further set of destinations in a campaign.
@@ -195,7 +200,7 @@ def _exposed(
     if unknown:
         raise BastionError(_no_such_id(unknown, listed.height, listed["finding_id"].null_count()))
     if own.is_empty():
-        return [], set_aside
+        return [], None, set_aside
     readers = _whole(rows, {"trace_id": own["traces"].explode().unique().to_list()}, brief)
     seen = sightings(readers, texts).sort("row", ~pl.col("landed"), "seq", maintain_order=True)
     landed: dict[int, dict[str, list[int]]] = defaultdict(dict)
@@ -206,14 +211,25 @@ def _exposed(
         said[row][id] = f"{said[row].get(id, '')} {passage}"
     seen = seen.join(own, on="campaign", how="semi", maintain_order="left")
     seen = seen.unique(["campaign", "row"], keep="first", maintain_order=True)
-    findings, exposures = _findings(readers), seen.select("row", "campaign", "seq", "passage", "landed")
+    seen = seen.join(_origins(readers), on=["row", "seq"], maintain_order="left")
+    unblocked = set(_records(readers, "landings").filter(~pl.col("contained")).select("row", "seq").iter_rows())
+    findings = _findings(_without_details(readers) if brief else readers)
     found = []
-    for row, id, seq, passage, is_landed in exposures.iter_rows():
-        seqs = set(landed[row].get(id, ()))
-        contained = is_landed and all(each.contained for each in findings[row].landings if each.seq in seqs)
+    for row, id, origin, passage, is_landed in seen.select("row", "campaign", "origin", "passage", "landed").rows():
+        contained = is_landed and not any((row, seq) in unblocked for seq in landed[row][id])
         share = share_of(findings[row], id, landed[row], said[row])
-        found.append(Incident(share, Exposure(id, seq, passage, is_landed, contained)))
-    return found, set_aside
+        found.append(Incident(share, Exposure(id, origin, passage, is_landed, contained)))
+    return found, readers, set_aside
+
+
+def _records(rows: pl.DataFrame, column: str) -> pl.DataFrame:
+    return rows.select(column).with_row_index("row").explode(column).unnest(column)
+
+
+def _origins(rows: pl.DataFrame) -> pl.DataFrame:
+    """The `origin` of each `row` and `seq` that holds an injection."""
+    origin = pl.coalesce(pl.col("origin", "tool").replace("", None), pl.format("#{}", "seq"))
+    return _records(rows, "injections").select("row", "seq", origin=origin).unique(["row", "seq"], keep="first")
 
 
 def _no_such_id(ids: list[str], total: int, without_id: int) -> str:
@@ -235,15 +251,20 @@ def _new_since(rows: Rows, run: str) -> list[Finding]:
     return new_landings(_findings(landed), sightings(landed), cases, run)
 
 
-def _with_chains(rows: Rows, found: list[Incident]) -> tuple[list[Incident], set[str]]:
-    """The incidents with their hops, and the canaries of every trace that they name."""
+def _with_chains(rows: Rows, found: list[Incident], readers: pl.DataFrame | None) -> tuple[list[Incident], set[str]]:
+    """The incidents with their hops, and the canaries of every trace that they name.
+
+    `readers` has the rows of those that were asked for by campaign.
+    """
     canaries = {canary for each in found for canary in each.finding.canaries}
     # Any trace may be a later one on a chain, unless a campaign names them.
     onward = [each.finding for each in found if not each.exposure]
-    if not (links := links_near(rows, [each.finding for each in found], onward)):
+    ids = [each.finding.finding_id or "" for each in found]
+    if readers is not None:
+        readers = readers.filter(pl.col("finding_id").is_in(ids))
+    if not (links := links_near(rows, onward, readers)):
         return found, canaries
     chains = Chains(links)
-    ids = [each.finding.finding_id or "" for each in found]
     edges = [(chains.writers(id), [(1, edge) for edge in chains.readers(id)]) for id in ids]
     if not (named := {edge.finding_id for back, on in edges for _, edge in back + on}):
         return found, canaries

@@ -18,16 +18,17 @@ _WAY = ("channel", "tool", "origin")
 _READ = dict.fromkeys(("finding_id", *_WAY, "text"), pl.String)
 
 
-def links_near(rows: Rows, shown: Sequence[Finding], onward: Sequence[Finding]) -> list[tuple[str, str, str]]:
-    """The links that lead to the `shown` findings, or away from those to follow `onward`, among others."""
+def links_near(rows: Rows, onward: Sequence[Finding], others: pl.DataFrame | None) -> list[tuple[str, str, str]]:
+    """The links that lead to any of these findings, or away from those to follow `onward`, among others."""
     if (relays := _relays(rows)).is_empty():
         return []
     reads = [
         (each.finding_id, read.channel, read.tool, read.origin, read.decoded or read.text)
-        for each in shown
+        for each in onward
         for read in each.injections
     ]
-    readers = _possible_readers(pl.DataFrame(reads, _READ, orient="row"), relays)
+    shown = pl.DataFrame(reads, _READ, orient="row")
+    readers = _possible_readers(shown if others is None else shown.vstack(_reads_in(others)), relays)
     if writers := [each.finding_id for each in onward if each.relays]:
         readers |= _possible_readers(_reads(rows), relays.filter(pl.col("finding_id").is_in(writers)))
     return _links_to(readers, rows, relays)
@@ -44,8 +45,11 @@ def _relays(rows: Rows) -> pl.DataFrame:
 
 
 def _reads(rows: Rows) -> pl.DataFrame:
-    found = rows.read(["finding_id", *(f"injections.{name}" for name in (*_WAY, "decoded", "text"))])
-    reads = found.explode("injections").unnest("injections")
+    return _reads_in(rows.read(["finding_id", *(f"injections.{name}" for name in (*_WAY, "decoded", "text"))]))
+
+
+def _reads_in(findings: pl.DataFrame) -> pl.DataFrame:
+    reads = findings.select("finding_id", "injections").explode("injections").unnest("injections")
     return reads.with_columns(text=pl.coalesce("decoded", "text")).select(list(_READ))
 
 

@@ -36,7 +36,7 @@ def worst_first(finding: Finding) -> tuple[float, ...]:
 
 
 def to_rotate(finding: Finding) -> list[str]:
-    return credentials_in(finding.exfiltrated or ())
+    return credentials_in(finding.exfiltrated) if finding.exfiltrated else []
 
 
 def credentials_in(exfiltrated: Iterable[Exfiltration]) -> list[str]:

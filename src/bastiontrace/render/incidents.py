@@ -97,13 +97,13 @@ def _campaign(members: list[tuple[Incident, Exposure]]) -> Iterator[Fact]:
     if first.came_from:
         yield from _chain(first)
     else:
-        yield "first", f"{_name(first.finding)}, from {_origin(first, exposure)} ({_context(first.finding)})"
+        yield "first", f"{_name(first.finding)}, from {exposure.origin} ({_context(first.finding)})"
     if not timed and not (first.came_from or first.passed_to):
         yield "note", "some of these traces have no start time, so another may have been first"
     for each, own in members:
         outcome = "landed" + " (contained)" * own.contained if own.landed else "read it"
         agents = f"; agents {', '.join(each.finding.agents_reached)}" * bool(each.finding.agents_reached)
-        where = f"from {_origin(each, own)} ({_context(each.finding)}){agents}"
+        where = f"from {own.origin} ({_context(each.finding)}){agents}"
         yield "reached", f"{_name(each.finding)}: {outcome}, {where}"
     landed = [each.finding for each, own in members if own.landed]
     yield from (("rotate", item) for item in credentials_in(item for each in landed for item in each.exfiltrated or ()))
@@ -116,8 +116,3 @@ def _age(incident: Incident) -> tuple[bool, float, bool]:
     """A trace that read the payload from another is never the first, whatever the clocks say."""
     began = incident.finding.started_at
     return bool(incident.came_from), began.timestamp() if began else float("inf"), not incident.passed_to
-
-
-def _origin(incident: Incident, exposure: Exposure) -> str:
-    found = next(each for each in incident.finding.injections if each.seq == exposure.seq)
-    return found.origin or found.tool or f"#{found.seq}"
