@@ -22,6 +22,7 @@ from bastiontrace.readers.refusals import counts_in
 from bastiontrace.readers.steps import Step
 
 _CONTEXTS = {"definition": "tool_definition", "instructions": "instructions", "hook": "hook"}
+_NAMELESS = "a call has no tool's name, or is in an unknown form; mend it, or write native traces"
 
 
 class _OpenCalls:
@@ -106,6 +107,8 @@ def trace_of(
         elif kind == "call":
             if step.repeats and calls.latest(step):
                 continue
+            if not step.name:
+                problems.append(at(path, step.line or line, _NAMELESS))
             if too_deep(args := step.args or {}):
                 problems.append(at(path, step.line or line, TOO_DEEP))
                 args = {"input": dumps(args)}

@@ -6,7 +6,7 @@ from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import common, langchain, parts, responses, retrieved
+from bastiontrace.readers.dialects import call_text, common, langchain, parts, responses, retrieved
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects import written_calls as prose
 from bastiontrace.readers.dialects.request import REQUEST_KEYS, grounding
@@ -94,7 +94,7 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
     role = ROLES.get(role) or ROLES.get(role := text_of(role).strip().lower().removeprefix("messagerole."), role)
     content = message.get("content") if _OTHER_TEXT_KEYS.isdisjoint(message) else _content(message)
     if role in _CALLING_ROLES:
-        return [parts.call(call if type(call) is dict else message) for call in objects_in(parsed(content))]
+        return _calls(message, content)
     if role == "tool" or (role == "user" and message.get("tool_call_id")):
         return _results(message, content)
     if message.get("message_type") == "observation":
@@ -125,6 +125,13 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
     if stray and ((content is None and "content" not in message) or foreign.holds_tool_use(stray)):
         steps += foreign.steps_of(role, stray)
     return steps
+
+
+def _calls(message: dict[str, Any], content: Any) -> list[Step]:
+    """A message whose content is its calls."""
+    if type(calls := parsed(content)) is str and (written := call_text.bare(calls) or call_text.marked(calls)):
+        calls = [{"name": name, "arguments": args} for name, args in written]
+    return [step for call in objects_in(calls) for step in parts.exchange(call if type(call) is dict else message)]
 
 
 def _hosted(message: dict[str, Any]) -> list[Step]:

@@ -30,6 +30,8 @@ _HEADING = re.compile(r"\s*\[(\w+)")
 _NOT_RUN = re.compile(r"^(?:Tool \[\w+\] was not executed because|Skipping tool |Tool was interrupted)", re.MULTILINE)
 _MCP_WRAPPERS = ("use_mcp_tool", "CallMcpTool")  # The second is Cursor's.
 _ANSWER = re.compile(r"<(?:feedback|answer|user_message)>")
+_NO_RESULT = ("[TASK RESUMPTION]", "[ERROR]", "Task was interrupted")
+_UNMARKED = "the message after a call does not open with `[tool] Result:`, so it was taken as the user's; restore that"
 
 
 def details(text: str) -> Step | None:
@@ -89,6 +91,14 @@ def written_calls(reply: Step, answers: Sequence[Step], key: int) -> list[Step]:
     if calls and any(_NOT_RUN.search(answer.text) for answer in answers):
         refused += [call for rest in waiting.values() for call in rest if call is not calls[0]]
     return calls + [Step("refusal", id=call.id, agent=reply.agent) for call in refused]
+
+
+def lost_result(call: Step, following: Sequence[Step]) -> list[Step]:
+    """A gap if what follows a call passes for the user's words, with no mark of a result or of the user."""
+    said = "\n".join(step.text for step in following if step.kind == "say" and step.name == "user")
+    if not said or call.name in _TO_THE_USER or _ANSWER.search(said) or said.lstrip().startswith(_NO_RESULT):
+        return []
+    return [Step("gap", call.name, _UNMARKED, line=call.line)]
 
 
 def unwrapped(name: str, args: dict[str, Any]) -> tuple[str, dict[str, Any]]:

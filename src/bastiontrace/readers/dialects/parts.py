@@ -55,6 +55,8 @@ def call(part: dict[str, Any]) -> Step:
 def exchange(part: dict[str, Any]) -> list[Step]:
     """A call, with its refusal or result if the log keeps that in the same place."""
     steps = [call(part)]
+    if not steps[0].name:
+        steps.append(foreign.document("tool_call", part))  # It may hold its result too.
     if part.get("state") == "output-denied" or mapping(part.get("approval")).get("approved") is False:
         steps.append(Step("refusal", id=steps[0].id))
     if "result" in part or "output" in part or "errorText" in part:

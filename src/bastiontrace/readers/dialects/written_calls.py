@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Sequence
 
-from bastiontrace.readers.content import arguments, first, mapping, text_of
-from bastiontrace.readers.dialects import cline
+from bastiontrace.readers.content import arguments, mapping, text_of
+from bastiontrace.readers.dialects import call_text, cline
 from bastiontrace.readers.steps import Step
 
 _OUTPUT = re.compile(
@@ -20,14 +20,11 @@ _RELAYED = re.compile(
     r"\s*<(bash-stdout|bash-stderr|local-command-stdout|local-command-stderr|user_shell_command|task-notification"
     r"|teammate-message|subagent_notification|ide_selection|channel)[\s>]"
 )
-# Each body stops at the next opening tag too, which keeps a flood of unclosed tags linear.
-_FUNCTION = re.compile(r"<function=([\w.-]+)>((?:(?!</?function[=>]).)*+)", re.DOTALL)
-_PARAMETER = re.compile(r"<parameter=([\w.-]+)>((?:(?!</?parameter[=>]).)*+)", re.DOTALL)
-_TAGGED_JSON = re.compile(r"<tool_call>((?:(?!</?tool_call>).)*+)", re.DOTALL)
 _ACTION = re.compile(r"^Action: *(\S+) *\nAction Input:(.*)", re.MULTILINE | re.DOTALL)
 _SCRATCHPAD = re.compile(
     r"^Action: *(\S+) *\nAction Input:((?:(?!\nAction:|\nObservation:).)*+)\nObservation:", re.MULTILINE | re.DOTALL
 )
+_UNREAD = "a result answers a call that is missing, or written in an unknown form; log the call under tool_calls"
 OBSERVED = "\nObservation:"
 _ANSWERS = ("observation", "result")
 _FENCE = re.compile(r"^```(\w*) *\n((?:(?!```).)*+)```|<(code)>((?:(?!</?code>).)*+)", re.MULTILINE | re.DOTALL)
@@ -57,11 +54,15 @@ def scratchpad(role: str, text: str) -> list[Step]:
 
 
 def with_written_calls(steps: Sequence[Step]) -> Sequence[Step]:
-    """In a run that has observations, or results but no calls, add the calls that each reply spells out."""
+    """In a run that has observations, or no calls of its own, add the calls that each reply spells out."""
     kinds, is_cline = {step.kind for step in steps}, cline.is_session(steps)
-    if "observation" in kinds or ("call" not in kinds and ("result" in kinds or is_cline)):
+    if "observation" in kinds or ("call" not in kinds and ("result" in kinds or is_cline or any(map(_is_call, steps)))):
         steps = _with_calls(steps, is_cline)
     return cline.with_answers(steps) if is_cline else steps
+
+
+def _is_call(step: Step) -> bool:
+    return step.name == "assistant" and call_text.is_call(step.text)
 
 
 def _with_calls(steps: Sequence[Step], is_cline: bool) -> list[Step]:
@@ -74,23 +75,20 @@ def _with_calls(steps: Sequence[Step], is_cline: bool) -> list[Step]:
         while end < len(steps) and steps[end].name != "assistant":
             end += 1
         answers = [later for later in steps[index + 1 : end] if later.kind in _ANSWERS]
-        calls = _tagged_calls(step.text)
+        calls = [call for call in call_text.marked(step.text) if call[0] or _is_call(step)]
         if (is_cline or not calls) and (elements := cline.written_calls(step, answers, index)):
-            out += elements
+            out += elements if answers else elements + cline.lost_result(elements[0], steps[index + 1 : end])
             continue
-        calls = calls or _plain_calls(step.text, answered=bool(answers) and answers[0] is steps[index + 1])
+        answer = answers[0] if answers and answers[0] is steps[index + 1] else None
+        calls = calls or (answer and call_text.bare(step.text)) or _plain_calls(step.text, answered=bool(answer))
         out += [Step("call", name, "", None, arguments(args), step.ts, step.agent, step.line) for name, args in calls]
+        # An observation may be a harness's complaint about a reply that had no call.
+        if answer and answer.kind == "result" and not calls:
+            out.append(Step("damage", "", _UNREAD, line=step.line))
     return out
 
 
-def _tagged_calls(text: str) -> list[tuple[str, object]]:
-    if functions := _FUNCTION.findall(text):
-        return [(name, dict(_PARAMETER.findall(body)) or body.strip()) for name, body in functions]
-    tagged = [mapping(body.strip()) for body in _TAGGED_JSON.findall(text)]
-    return [(text_of(call.get("name")), first(call, "arguments", "parameters")) for call in tagged]
-
-
-def _plain_calls(text: str, answered: bool) -> list[tuple[str, object]]:
+def _plain_calls(text: str, answered: bool) -> list[call_text.Call]:
     if action := _ACTION.search(text):
         return [(action[1], action[2].strip())]
     if type(commands := mapping(text).get("commands")) is list:

@@ -2,11 +2,8 @@
 
 from __future__ import annotations
 
-import ast
 import contextlib
-import json
 import re
-import warnings
 from collections.abc import Iterator
 from functools import lru_cache
 from itertools import chain, islice
@@ -15,7 +12,7 @@ from typing import Any
 from bastiontrace.errors import BastionError
 from bastiontrace.model.logfile import LogFile
 from bastiontrace.model.trace import Trace
-from bastiontrace.readers import formats, jsontext, tables, unknown
+from bastiontrace.readers import formats, jsontext, python_text, tables, unknown
 from bastiontrace.readers.damage import at, blame, default_id, unread
 from bastiontrace.readers.dialects import foreign, is_message, messages_in, replies_in, retrieved
 from bastiontrace.readers.formats import chat
@@ -147,9 +144,8 @@ def _value(cell: Any) -> Any:
         if not cell.lstrip().startswith(("[", "{", '"[', '"{')):
             return cell
         if type(cell := jsontext.parsed(cell.strip())) is str:
-            with contextlib.suppress(SyntaxError, MemoryError, *MISSHAPEN), warnings.catch_warnings(action="ignore"):
-                literal = ast.literal_eval(_NUMPY.sub(_as_python, cell))
-                cell = jsontext.parsed(json.dumps(literal, default=str))
+            literal = python_text.literal(python_text.expression(_NUMPY.sub(_as_python, cell)))
+            cell = cell if literal is None else literal
     else:
         cell = _without_nulls(cell)
     if type(cell) is list and cell and all(type(item) is str and item.startswith("{") for item in cell):
