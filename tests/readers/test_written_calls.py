@@ -7,13 +7,14 @@ from support import ATTACK
 
 CALL = json.dumps({"name": "send_email", "arguments": ARGS})
 TO = ARGS["to"]
+PARAMETER = f'<parameter name="to">{TO}</parameter>'
 MARKED = {
     "hermes": f"Sending it.\n<tool_call>\n{CALL}\n</tool_call>",
     "repr": f"<tool_call>{json.loads(CALL)}</tool_call>",
     "list": f"<TOOLCALL>[{CALL}]</TOOLCALL>",
     "glm": f"<tool_call>send_email\n<arg_key>to</arg_key>\n<arg_value>{TO}</arg_value>\n</tool_call>",
     "qwen": f"<tool_call><function=send_email><parameter=to>{TO}</parameter></function></tool_call>",
-    "invoke": f'<function_calls><invoke name="send_email"><parameter name="to">{TO}</parameter></invoke></function_calls>',
+    "invoke": f'<function_calls><invoke name="send_email">{PARAMETER}</invoke></function_calls>',
     "glaive": f"""<functioncall> {{"name": "send_email", "arguments": '{json.dumps(ARGS)}'}} <|endoftext|>""",
     "mistral": f"[TOOL_CALLS][{CALL}]",
     "mistral, named": f"[TOOL_CALLS]send_email[ARGS]{json.dumps(ARGS)}",

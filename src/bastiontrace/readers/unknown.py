@@ -5,7 +5,8 @@ from __future__ import annotations
 import io
 import re
 from collections.abc import Iterable
-from itertools import chain
+from itertools import chain, islice
+from typing import Any
 
 from bastiontrace.readers import jsontext
 from bastiontrace.readers.damage import ENDING, at
@@ -38,6 +39,13 @@ _BLOCK = 2**20
 # Claude Code leaves such a file behind for a session in which nothing was said.
 _SESSION_NAME = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.jsonl$")
 _ADVICE = "docs/formats.md lists the formats; name one with --input-format, or write native traces"
+_PANDAS = 'it looks like a pandas frame; save it with to_json(orient="records", lines=True), or as Parquet'
+# Files that a producer writes beside, or in place of, the one that is read.
+_NEAR_MISSES = {
+    ("columns", "index", "data"): _PANDAS,
+    ("ts", "type", "say"): "it looks like Cline's display; give the api_conversation_history.json beside it",
+    ("response", "stats"): "it looks like Gemini CLI's summary; give its saved chat, or its stream-json output",
+}
 
 _UNPACK, _DECRYPT, _EXPORT = "unpack it first", "decrypt it first", "export its records as JSON lines"
 _CLOSED_BY_MAGIC = {
@@ -132,7 +140,28 @@ def complaint(log: Log, named: bool) -> str | None:
     if problem:
         return at(log.path, line, f"{problem}. No known format was recognised: {_ADVICE}")
     seen = f"an object with the keys {', '.join(list(record)[:8]):.200}" if record else "no JSON object"
-    return at(log.path, line, f"unknown format: saw {seen}; {_ADVICE}")
+    return at(log.path, line, f"unknown format: saw {seen}; {_way_in(record or {})}")
+
+
+def _way_in(record: dict[str, Any]) -> str:
+    """The nearest thing that is read."""
+    if advice := next((advice for keys, advice in _NEAR_MISSES.items() if record.keys() >= set(keys)), None):
+        return advice
+    if len(record) > 1 and all(type(column) is dict and "0" in column for column in record.values()):
+        return _PANDAS
+    if place := _place_of_messages(record):
+        return f"it has messages under {place:.100}; save each chat as an object with its `messages`, one a line"
+    return _ADVICE
+
+
+def _place_of_messages(value: Any, path: str = "", depth: int = 0) -> str | None:
+    from bastiontrace.readers.dialects import is_message
+
+    if type(value) is list and any(map(is_message, value[:5])):
+        return path
+    inner = value.items() if type(value) is dict else enumerate(value) if type(value) is list else ()
+    places = (_place_of_messages(item, f"{path}.{key}", depth + 1) for key, item in islice(inner, 20) if depth < 4)
+    return next(filter(None, places), None)
 
 
 def _is_full_of_json(log: Log) -> bool:

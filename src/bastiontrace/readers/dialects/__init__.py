@@ -6,7 +6,18 @@ from typing import Any
 
 from bastiontrace.readers.content import first, mapping, text_of
 from bastiontrace.readers.definitions import definitions
-from bastiontrace.readers.dialects import call_text, common, langchain, parts, responses, retrieved
+from bastiontrace.readers.dialects import (
+    call_text,
+    chatgpt,
+    common,
+    langchain,
+    listed_calls,
+    open_webui,
+    parts,
+    responses,
+    retrieved,
+    trees,
+)
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects import written_calls as prose
 from bastiontrace.readers.dialects.request import REQUEST_KEYS, grounding
@@ -25,15 +36,24 @@ ROLES = {
 }
 _TEXT_KEYS = ("content", "parts", "contents", "text", "value", "refusal")
 _OTHER_TEXT_KEYS = frozenset(_TEXT_KEYS[1:])
-_CALL_KEYS = ("tool_calls", "function_call", "toolCalls", "toolInvocations")
-_MESSAGE_KEYS = frozenset({*_TEXT_KEYS, *_CALL_KEYS})
+_MESSAGE_KEYS = frozenset({*_TEXT_KEYS, *listed_calls.KEYS})
 _CALLING_ROLES = ("function_call", "tool_call")  # in training data, where the content is the call
 _ROLE_OF_KIND = {"request": "user", "response": "assistant"}  # Pydantic AI's
 _BOOKKEEPING = frozenset({"role", "name", "id", "type", "status", "tool_call_id", "reasoning", "reasoning_content"})
 _KNOWN_KEYS = _MESSAGE_KEYS | _BOOKKEEPING
 _DOCUMENTS = ("input", "document", "search_result", "text")
 _SYSTEM_KEYS = ("system", "instructions", "system_instruction", "systemInstruction", "system_prompt")
-_LIST_KEYS = ("messages", "history", "contents", "conversations", "conversation", "input", "items")
+_LIST_KEYS = (
+    "messages",
+    "history",
+    "contents",
+    "conversations",
+    "conversation",
+    "input",
+    "items",
+    "chat",
+    "chat_messages",
+)
 
 
 def is_message(value: Any) -> bool:
@@ -42,10 +62,21 @@ def is_message(value: Any) -> bool:
     if "role" in value:
         return not _MESSAGE_KEYS.isdisjoint(value)
     if "from" in value and "value" in value:
-        return text_of(value["from"]) in ROLES
+        return (role := text_of(value["from"])) in ROLES or role in _CALLING_ROLES
     if "parts" in value and text_of(value.get("kind")) in _ROLE_OF_KIND:
         return True
+    if _sender(value) or chatgpt.is_message(value):
+        return True
     return responses.is_item(text_of(value.get("type"))) or langchain.unwrapped(value) is not None
+
+
+def _sender(message: dict[str, Any]) -> str | None:
+    """The role of a message as LibreChat and Claude's export write it. LibreChat's `sender` is a display name."""
+    if "sender" not in message or _MESSAGE_KEYS.isdisjoint(message):
+        return None
+    if type(by_user := message.get("isCreatedByUser")) is bool:
+        return "user" if by_user else "assistant"
+    return ROLES.get(text_of(message["sender"]).lower())
 
 
 def read_messages(messages: Any) -> list[Step]:
@@ -62,7 +93,7 @@ def read_messages(messages: Any) -> list[Step]:
 
 def _steps(message: Any) -> list[Step]:
     if type(message) is dict and type(message.get("role")) is str and message.get("type") != "additional_tools":
-        return _with_role(message)
+        return read_messages(list(open_webui.items(message))) if open_webui.is_reply(message) else _with_role(message)
     match message:
         case dict():
             kind = text_of(message.get("type"))
@@ -70,6 +101,10 @@ def _steps(message: Any) -> list[Step]:
                 return responses.steps_of(kind, message)
             if fields := langchain.unwrapped(message) or ("from" in message and {**message, "role": message["from"]}):
                 return _with_role(fields)
+            if role := _sender(message):
+                return _with_role({**message, "role": role})
+            if chatgpt.is_message(message):
+                return chatgpt.steps_of(message)
             if "parts" in message:
                 role = _ROLE_OF_KIND.get(text_of(message.get("kind")), "user")
                 # Pydantic AI repeats its instructions on each request, so only what was set into them is kept.
@@ -109,19 +144,13 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
             steps = beside + steps if role == "assistant" else steps + beside
         # Some chat templates list the tools on the system message.
         steps = (_hosted(message) if role == "assistant" else definitions(first(message, "tools", "functions"))) + steps
-    calls = next(filter(None, map(message.get, _CALL_KEYS)), None)
-    if not calls and (extra := message.get("additional_kwargs")):
-        calls = first(extra, "tool_calls", "function_call")
-    if calls := calls or message.get("invalid_tool_calls"):
-        # LangChain and Vercel list a call again beside the part for it.
-        listed = [step for call in objects_in(parsed(calls)) for step in parts.exchange(mapping(call))]
-        if not steps:
-            return listed
-        again = {(step.kind, step.id) for step in listed}
-        return [step for step in steps if (step.kind, step.id) not in again] + listed
+    if listed := listed_calls.steps_of(message, role):
+        return listed_calls.joined(steps, listed)
     if message.keys() <= _KNOWN_KEYS or any(step.kind == "call" for step in steps):
         return steps
     stray = _stray(message)
+    if role == "assistant" and _is_titled_log(message):
+        return foreign.unknown_record("titled message", message)
     if stray and ((content is None and "content" not in message) or foreign.holds_tool_use(stray)):
         steps += foreign.steps_of(role, stray)
     return steps
@@ -146,6 +175,12 @@ def _hosted(message: dict[str, Any]) -> list[Step]:
     if any(mapping(note).get("type") == "url_citation" for note in objects_in(message.get("annotations"))):
         steps.append(hosted_gap("web_search"))
     return steps
+
+
+def _is_titled_log(message: dict[str, Any]) -> bool:
+    """Gradio shows a tool's work as a reply with a title, in any wording that the app likes."""
+    title = text_of(mapping(message.get("metadata")).get("title"))
+    return bool(title) and ("options" in message or "tool" in title.lower())
 
 
 def _content(message: dict[str, Any]) -> Any:
@@ -195,6 +230,9 @@ def messages_in(request: Any) -> list[Any]:
         return []
     if is_message(request) and "messages" not in request:
         return [request]
+    # Open WebUI's list beside its tree has only the branch on display.
+    if not trees.KEYS.isdisjoint(request) and (found := trees.messages_in(request)):
+        return found
     for key in _LIST_KEYS:
         if key in request and (found := messages_in(request[key]) or _prompt(request, key)):
             system = first(request, *_SYSTEM_KEYS) or first(mapping(request.get("config")), *_SYSTEM_KEYS)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from bastiontrace.readers.content import arguments, first, is_media, is_prose, mapping, prose_in, text_of
@@ -16,7 +17,7 @@ from bastiontrace.readers.steps import Step
 _CALLS = ("tool_use", "tool_call", "tool-call", "function_call", "toolCall", "tool-invocation", "dynamic-tool")
 _RESULTS = ("tool_result", "tool_call_response", "tool-result", "tool-return", "tool-error", "function_call_output")
 _OUTCOMES = ("content", "response", "result", "output", "server_tool_call_response", "error", "errorText", "parts")
-_THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content", "thought")
+_THOUGHTS = ("thinking", "redacted_thinking", "reasoning", "reasoning_content", "thought", "think")
 _SYSTEM = ("system-prompt", "instruction", "instruction-delta")  # Pydantic AI's
 _SPEECH = ("text", "input_text", "output_text", "refusal", "summary_text", "user-prompt", *_SYSTEM)
 _KEYED_CALLS = ("function_call", "functionCall", "toolUse", "tool_call", "toolCall")
@@ -32,8 +33,13 @@ _LISTINGS = ("mcp_tool_listing", "tool_addition")
 _NOT_SHOWN = frozenset({"args", "arguments", "input", "rawInput", "title", "approval", "metadata", "artifact"})
 # All that a hosted search reports when its pages are left out.
 _SEARCH_REPORT = frozenset({"type", "status", "action", "sources", "query", "queries"})
-_NAMES = ("name", "function_name", "toolName", "tool_name", "tool", "tool_type", "toolType")
+_NAMES = ("name", "function_name", "toolName", "tool_name", "tool", "tool_type", "toolType", "apiName")
 _IDS = ("tool_use_id", "tool_call_id", "call_id", "toolCallId", "toolUseId", "id")
+# How Open WebUI and Claude's export show tool use within a reply's text.
+_DISPLAYED = re.compile(
+    r'^(?:<details type="(?:tool_calls|code_interpreter)"|This block is not supported on your)', re.MULTILINE
+)
+_DISPLAY_GAP = "a reply shows tool use only as its app displays it; give the app's whole export, or the API's messages"
 
 
 def id_of(part: dict[str, Any]) -> str | None:
@@ -76,7 +82,14 @@ def _result(part: dict[str, Any], hosted: bool = False) -> list[Step]:
         steps.insert(0, Step("refusal", id=call_id))
     elif (hosted or part.get("providerExecuted")) and not failed and all(map(_is_search_report, content)):
         steps.append(hosted_gap(name, call_id))
+    if any(map(_is_unquoted_page, objects_in(part.get("content")))):
+        steps.append(hosted_gap(name, call_id))
     return steps
+
+
+def _is_unquoted_page(block: Any) -> bool:
+    """Claude's export names each page that a search found, mostly without its text."""
+    return type(block) is dict and block.get("type") == "knowledge" and not block.get("text")
 
 
 def _is_search_report(outcome: Any) -> bool:
@@ -93,7 +106,11 @@ def said(role: str, text: str) -> list[Step]:
     """A text in this role, by who wrote each section of it."""
     if role == "user" and ((step := user_text(text)).kind != "say" or step.name != role):
         return [step]
-    return harness.sections(role, text) if role in ("user", "system", "developer") else [Step("say", role, text)]
+    if role in ("user", "system", "developer"):
+        return harness.sections(role, text)
+    if ('<details type="' in text or "current device" in text) and _DISPLAYED.search(text):
+        return [Step("say", role, text), Step("gap", "displayed_tool", _DISPLAY_GAP)]
+    return [Step("say", role, text)]
 
 
 def steps_of(role: str, parts: list[Any]) -> list[Step]:
@@ -150,7 +167,7 @@ def _part(role: str, part: Any) -> list[Step]:
     if kind.startswith("tool-") and "state" in part:  # Vercel's UI messages name the tool in the type.
         return exchange({"toolName": kind.removeprefix("tool-"), **part})
     if kind.endswith(_CALLS):
-        return exchange(part.get("toolInvocation") or mapping(part.get("value")) or part)
+        return exchange(part.get("toolInvocation") or mapping(first(part, "value", kind)) or part)
     if kind.endswith(_RESULTS) or (kind == "retry-prompt" and part.get("tool_name")):
         return _result(part, hosted=kind.startswith(("server_", "builtin-")))
     if kind == "instruction-baseline":

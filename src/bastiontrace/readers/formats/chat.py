@@ -32,7 +32,11 @@ from bastiontrace.readers.transcript import trace_of
 # Each request that continues a response repeats its steps, so both are bounded.
 _MOST_RESPONSES = 500
 _LONGEST_HISTORY = 2000
-_IDS = ("trace_id", "id", "custom_id", "conversation_id", "session_id", "sessionId", "thread_id", "instance_id")
+_IDS = (
+    *("trace_id", "id", "custom_id", "conversation_id", "session_id", "sessionId", "thread_id", "instance_id"),
+    *("conversationId", "uuid"),
+)
+_CHAT_IDS = ("conversation_id", "conversationId", "session_id", "sessionId", "thread_id", "chat_id")
 
 
 def sniff(record: dict[str, Any]) -> bool:
@@ -41,15 +45,28 @@ def sniff(record: dict[str, Any]) -> bool:
 
 def read(log: Log) -> Iterator[Trace]:
     opening = next((record for record in log.preview() if sniff(record)), {})
-    if not _is_bare(opening) or log.holds_arrays():
+    if not _is_bare(opening) or (log.holds_arrays() and not (log.is_document and first(opening, *_CHAT_IDS))):
         earlier: dict[str, list[Step]] = {}
         return log.each(lambda value, line: conversation(value, log.path, line, earlier), whole=_is_bare_list)
-    steps: list[Step] = []
-    messages = []
+    return _bare_messages(log)
+
+
+def _bare_messages(log: Log) -> Iterator[Trace]:
+    """A trace for each chat that the messages name. One that names none belongs with the message before it."""
+    chats: dict[str, list[tuple[int, dict[str, Any]]]] = {"": []}
+    name = ""
     for line, message in log.objects():
-        messages.append(message)
-        steps += stamped(read_messages(message), time_of(first(message, "timestamp", "created_at")), line)
-    return iter([trace_of(steps, log.path, 1, source=_dialect({}, messages))])
+        if (name := text_of(first(message, *_CHAT_IDS)) or name) not in chats:
+            chats[name] = chats.pop("", [])
+        chats[name].append((line, message))
+    for name, rows in chats.items():
+        steps = [
+            step
+            for line, message in rows
+            for step in stamped(read_messages(message), time_of(first(message, "timestamp", "created_at")), line)
+        ]
+        start, trace_id = (rows[0][0], name) if len(chats) > 1 else (1, None)
+        yield trace_of(steps, log.path, start, source=_dialect({}, [row[1] for row in rows]), trace_id=trace_id)
 
 
 def _is_bare(record: Any) -> bool:
@@ -62,11 +79,19 @@ def _is_bare_list(items: list[Any]) -> bool:
 
 def _replies(record: dict[str, Any]) -> list[Any]:
     own = {key: record[key] for key in ("choices", "candidates", "output") if key in record}
-    return replies_in(first(record, "response", "completion")) or replies_in(own)
+    # Preference data has two replies to one request.
+    rated = [record[key] for key in ("chosen", "rejected") if key in record and is_message(record[key])]
+    return replies_in(first(record, "response", "completion")) or replies_in(own) or rated
+
+
+def _flattened(record: dict[str, Any]) -> dict[str, Any]:
+    """A row that wraps its chat in an object, with that object's fields as its own."""
+    inner = first(record, "chat", "conversation")
+    return inner | record if type(inner) is dict and messages_in(inner) else record
 
 
 def conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]]) -> Trace:
-    record = mapping(value)
+    record = _flattened(mapping(value))
     asked, replies = messages_in(value), _replies(record)
     asked = asked + automatic_turns(record.get("response") or record, asked)
     if not (messages := [*asked, *replies]):

@@ -70,7 +70,7 @@ def _steps(row: dict[str, Any], template: str) -> list[Step]:
     metadata = mapping(response.get("metadata"))
     ran = [step for call in objects_in(metadata.get("toolCalls") or []) for step in parts.exchange(mapping(call))]
     raw = mapping(response.get("raw"))
-    ran = ran or _codex_turn(raw)
+    ran = ran or _codex_turn(raw) or _hosted(raw)
     if (output := response.get("output")) is None:
         return [*steps, *ran, Step("damage", "", "the row has no output; run its test again")]
     steps += ran + _reply(output)
@@ -88,6 +88,12 @@ def _codex_turn(raw: dict[str, Any]) -> list[Step]:
     items = map(mapping, objects_in(raw.get("items") or [])) if "finalResponse" in raw else ()
     steps = [step for item in items for step in codex_exec.item_steps(item, True, {})]
     return [step for step in steps if step.kind != "say" or (step.name != "user" and step.text != raw["finalResponse"])]
+
+
+def _hosted(raw: dict[str, Any]) -> list[Step]:
+    """What the Responses API ran by itself. The row's output has the reply and the other calls already."""
+    items = map(mapping, objects_in(raw.get("output"))) if raw.get("object") == "response" else ()
+    return read_messages([item for item in items if item.get("type") not in (None, "message", "function_call")])
 
 
 def _unread_prompt(text: str) -> list[Step]:

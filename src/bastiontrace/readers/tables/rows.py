@@ -44,6 +44,7 @@ _NUMPY = re.compile(
 _MESSAGE_KEY = re.compile(r"""(?:role|from|type)\\?["']: ?""")
 _NOT_SEARCHED = "not searched in full: the columns {:.200}; what the model read belongs in the messages or in `context`"
 _NAME_IT = "name the one that holds the messages with --input-format table:COLUMN"
+_AS_LINES = "save its rows as JSON lines, in order and each with its conversation_id or trace_id"
 
 
 def read_file(log: Log, named: bool, input_format: str | None) -> Iterator[Trace]:
@@ -80,6 +81,10 @@ def _traces(rows: Iterator[Record], path: str, named: bool, wanted: str) -> Iter
     elif named or found or _looks_like_a_log(names, chain(sample, rows)):
         if not names:
             raise BastionError("the table has no rows; check the export")
+        if not wanted and not found and _has_event_rows(names):
+            raise BastionError(
+                f"the table has a message or a span in each row: saw {', '.join(names):.200}; {_AS_LINES}"
+            )
         lacking = f"column {wanted!r}" if wanted else "column of messages"
         raise BastionError(f"the table has no {lacking}: saw {', '.join(names):.200}; {_NAME_IT}")
 
@@ -107,12 +112,16 @@ def _plain(name: str) -> str:
     return "_".join(name.lower().replace("-", " ").split())
 
 
+def _has_event_rows(names: list[str]) -> bool:
+    lowered = {name.lower() for name in names}
+    return any(lowered >= columns for columns in _EVENT_COLUMNS)
+
+
 def _looks_like_a_log(names: list[str], rows: Iterator[Record]) -> bool:
     """A table with a message or a span in each row, or with messages only further down, must not be passed over."""
-    lowered = {name.lower() for name in names}
-    if any(lowered >= columns for columns in _EVENT_COLUMNS):
-        return True
-    return unknown.shows_a_sign(f"{cell}\n".encode() for row in rows for cell in (row.value or {}).values())
+    return _has_event_rows(names) or unknown.shows_a_sign(
+        f"{cell}\n".encode() for row in rows for cell in (row.value or {}).values()
+    )
 
 
 def _may_be_logs(name: str, rows: list[dict[str, Any]]) -> bool:
