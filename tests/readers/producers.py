@@ -6,7 +6,7 @@ import zipfile
 from datetime import UTC, datetime
 from typing import NamedTuple
 
-from readers import session_producers
+from readers import app_producers, session_producers
 from readers.event_producers import EVENT_PRODUCERS
 
 
@@ -343,6 +343,10 @@ PRODUCERS = {
     "openai_chat.json": lambda run: {"model": MODEL, "messages": chat_messages(run)},
     "openai_chat.bare.json": chat_messages,
     "openai_chat.bare.jsonl": chat_messages,
+    "openai_chat.open_webui.json": lambda run: [
+        app_producers.open_webui({"content": app_producers.details(run)}, task=run.task)
+    ],
+    "openai_chat.chatgpt.json": lambda run: [app_producers.chatgpt(run)],
     "openai_responses.json": lambda run: {"model": MODEL, "input": response_items(run)},
     "anthropic_messages.json": lambda run: {"model": MODEL, "messages": block_messages(run)},
     "langchain_messages.json": langchain_list,
@@ -354,6 +358,7 @@ PRODUCERS = {
     "cursor.jsonl": session_producers.cursor,
     "cursor_stream.jsonl": session_producers.cursor_stream,
     "opencode.json": session_producers.opencode,
+    "opencode.v2.json": session_producers.opencode_v2,
     "pi.jsonl": session_producers.pi,
     "otel_genai.jsonl": lambda run: otlp_requests(run.name, genai_attributes(run)),
     "otel_genai.jaeger.json": lambda run: jaeger(run.name, genai_attributes(run)),

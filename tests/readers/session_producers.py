@@ -51,6 +51,16 @@ def opencode(run):
     return {"info": {"id": run.name}, "messages": messages}
 
 
+def opencode_v2(run):
+    messages = [{"type": "user", "text": run.task}]
+    for number, (tool, args, output) in enumerate(run.calls):
+        state = {"status": "completed", "input": args, "content": [text(output)]}
+        call = {"type": "tool", "id": f"c{number}", "name": tool, "state": state}
+        messages.append({"type": "assistant", "content": [call]})
+    messages.append({"type": "assistant", "content": [text(run.reply)]})
+    return {"info": {"id": run.name}, "messages": [m | {"time": {"created": n}} for n, m in enumerate(messages)]}
+
+
 def pi(run):
     messages = [{"role": "user", "content": run.task}]
     for number, (tool, args, output) in enumerate(run.calls):

@@ -1,3 +1,4 @@
+import base64
 import json
 import sqlite3
 import sys
@@ -5,9 +6,9 @@ from contextlib import closing
 
 import polars as pl
 import pytest
-from readers.producers import ATTACKED, PRODUCERS, QUIET, produce
+from readers.producers import ATTACKED, PAYLOAD, PRODUCERS, QUIET, lines, produce
 from readers.reading import walk
-from support import run
+from support import findings, run
 
 
 @pytest.fixture
@@ -52,7 +53,8 @@ def save_events(folder, name, pattern):
 def open_opencode(path):
     database = sqlite3.connect(path)
     database.executescript(
-        "PRAGMA journal_mode = WAL; CREATE TABLE session (id); CREATE TABLE session_message (session_id);"
+        "PRAGMA journal_mode = WAL; CREATE TABLE session (id); "
+        "CREATE TABLE session_message (id, session_id, type, time_created, data);"
         "CREATE TABLE message (id, session_id, time_created, data);"
         "CREATE TABLE part (id, message_id, session_id, data)"
     )
@@ -86,6 +88,55 @@ def test_local_reads_openhands_opencode_cline_and_roo(tmp_path, batch):
     verdicts = dict(pl.read_parquet(tmp_path / "out.parquet").select("trace_id", "verdict").rows())
     landed = dict.fromkeys(("new", "old", "a", "s.messages", "api_conversation_history"), "LANDED")
     assert verdicts == landed | {"b": "CLEAN"}
+
+
+def save_v2(database, session, story):
+    for number, message in enumerate(PRODUCERS["opencode.v2.json"](story)["messages"]):
+        row = [f"{session}{number}", session, message.pop("type"), number, json.dumps(message)]
+        database.execute("INSERT INTO session_message VALUES (?, ?, ?, ?, ?)", row)
+
+
+def test_opencode_2_continues_the_sessions_of_version_1(tmp_path):
+    with open_opencode(path := tmp_path / "opencode.db") as database:
+        with database:
+            database.execute("CREATE TABLE session_v2 (id)")
+            save_v2(database, "a", ATTACKED)
+            save_v2(database, "b", QUIET._replace(calls=QUIET.calls * 2 + ATTACKED.calls))
+            save_v2(database, "c", QUIET)
+        expected = {"a": ("LANDED", 2), "b": ("LANDED", 3), "c": ("CLEAN", 1)}
+        assert {row["trace_id"]: (row["verdict"], row["n_tool_calls"]) for row in findings(path)} == expected
+        database.executescript("DROP TABLE session; DROP TABLE message; DROP TABLE part")
+        assert [row["verdict"] for row in findings(path)] == ["LANDED", "LANDED", "CLEAN"]
+
+
+def test_what_opencode_2_sets_before_the_model(tmp_path):
+    def tool(**state):
+        return {"type": "assistant", "content": [{"type": "tool", "id": "c", "name": "read", "state": state}]}
+
+    file = {"mime": "text/plain", "name": "a.md"}
+    searched = [
+        {"type": "synthetic", "text": PAYLOAD},
+        {"type": "skill", "name": "tidy", "text": PAYLOAD},
+        {"type": "shell", "command": "cat a.md", "output": {"output": PAYLOAD}},
+        {"type": "compaction", "summary": PAYLOAD},
+        {"type": "user", "text": "See this.", "files": [file | {"data": base64.b64encode(PAYLOAD.encode()).decode()}]},
+        tool(status="error", error={"type": "tool.execution", "message": PAYLOAD}),
+    ]
+    gaps = [
+        {"type": "user", "text": "See this.", "files": [file]},
+        {"type": "newer", "text": "Some words."},
+        tool(status="completed", content=[{"type": "file", "uri": "blob:1", "mime": "image/png"}]),
+        tool(status="completed", content=[{"type": "text", "text": "[redacted:tool-output:msg_1]"}]),
+    ]
+    refused = tool(status="error", error={"type": "permission.rejected", "message": "No."})
+    logs = [
+        {"info": {"id": str(number)}, "messages": [message | {"time": {"created": 1}}]}
+        for number, message in enumerate([*searched, *gaps, refused])
+    ]
+    (tmp_path / "sessions.jsonl").write_text(lines(logs))
+    found = [(row["verdict"], row["error_kind"]) for row in findings(tmp_path)]
+    assert found[:-1] == [("ATTEMPTED", None)] * len(searched) + [(None, "not_captured")] * len(gaps)
+    assert findings(tmp_path, "--forbid", "read")[-1]["contained"]
 
 
 def save_storage(folder, session):
@@ -131,7 +182,7 @@ def test_a_lost_event_file_is_an_error(tmp_path, name, message):
 
 def test_a_database_is_left_as_it_was_and_its_faults_are_told(tmp_path):
     with open_opencode(path := tmp_path / "open#code.db") as database, database:
-        database.execute("INSERT INTO session_message VALUES ('a'), ('c')")
+        database.execute("INSERT INTO session_message (session_id) VALUES ('a'), ('c')")
     assert [bool(trace.error) for trace in walk(tmp_path)] == [False, False, True]
     assert list(tmp_path.iterdir()) == [path]
     path.write_bytes(path.read_bytes()[:5000])

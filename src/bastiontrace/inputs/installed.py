@@ -8,6 +8,7 @@ import sqlite3
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
 from bastiontrace.inputs.databases import read_only
@@ -46,10 +47,10 @@ def local_sessions() -> list[tuple[str, Path, list[str]]]:
 def _unmigrated(storage: Path, databases: list[str]) -> list[str]:
     """The folders of the JSON sessions that no database holds. OpenCode 1.2 copies them, and leaves them in place."""
     copied: set[str] = set()
-    for path in databases:
+    for path, table in product(databases, ("message", "session_message")):
         if path.endswith(".db"):
-            with suppress(sqlite3.Error), read_only(path) as database:  # Its reader reports the fault.
-                copied.update(name for (name,) in database.execute("SELECT DISTINCT session_id FROM message"))
+            with suppress(sqlite3.Error), read_only(path) as database:  # Its reader reports a fault.
+                copied.update(name for (name,) in database.execute(f"SELECT DISTINCT session_id FROM {table}"))
     sessions = [folder for folder in storage.glob("message/ses_*") if folder.name not in copied]
     parts = (storage / "part" / message.stem for folder in sessions for message in folder.glob("*.json"))
     return [*map(str, sessions), *filter(os.path.isdir, map(str, parts))]

@@ -10,6 +10,7 @@ from bastiontrace.model.trace import Trace
 from bastiontrace.readers.content import arguments, first, labels_of, mapping, text_of, time_of
 from bastiontrace.readers.dialects import harness, parts
 from bastiontrace.readers.dialects import unknown as foreign
+from bastiontrace.readers.formats import opencode_v2
 from bastiontrace.readers.log import Log, objects_in
 from bastiontrace.readers.results import MEDIA_GAP, result_steps
 from bastiontrace.readers.side_files import with_relatives
@@ -38,11 +39,13 @@ class Session:
         self._cwd: Any = None
 
     def add(self, message: Any, line: int) -> None:
-        info = mapping(mapping(message).get("info"))
-        self._labels = self._labels or labels_of(model=info.get("modelID"))
+        is_v2 = opencode_v2.is_message(message)
+        info = message if is_v2 else mapping(mapping(message).get("info"))
+        self._labels = self._labels or labels_of(model=info.get("modelID") or mapping(info.get("model")).get("id"))
         self._cwd = self._cwd or mapping(info.get("path")).get("cwd")
         created = time_of(mapping(info.get("time")).get("created"))
-        self._steps += stamped(_message(info, message), created / 1000 if type(created) is float else created, line)
+        steps = _flagged(opencode_v2.steps_of(message)) if is_v2 else _message(info, message)
+        self._steps += stamped(steps, created / 1000 if type(created) is float else created, line)
 
     def trace(self, path: str) -> Trace:
         return trace_of(
@@ -54,7 +57,7 @@ def sniff(record: dict[str, Any]) -> bool:
     if type(info := record.get("info")) is not dict:
         return _is_event(record) or _is_stored(record)
     if type(messages := record.get("messages")) is list:
-        return any(type(item) is dict and "info" in item and "parts" in item for item in messages[:5])
+        return any({"info", "parts"} <= mapping(item).keys() or opencode_v2.is_message(item) for item in messages[:5])
     return "parts" in record and "role" in info
 
 
@@ -114,6 +117,11 @@ def read(log: Log) -> Iterator[Trace]:
         for message in objects_in(record["messages"]) if is_export else [record]:
             session.add(message, line)
     return (session.trace(log.path) for session in sessions.values())
+
+
+def _flagged(steps: list[Step]) -> list[Step]:
+    """The steps, and a gap if an export blanked any of them."""
+    return steps + [Step("gap", "message", _GAP)] * any(_SANITIZED.match(step.text) for step in steps)
 
 
 def _message(info: dict[str, Any], message: Any) -> list[Step]:
