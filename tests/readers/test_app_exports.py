@@ -136,3 +136,8 @@ def test_an_unknown_file_is_told_the_nearest_way_in(tmp_path):
     done = run("analyze", *paths, tmp_path / "rows.csv")
     assert done.returncode == 2
     assert [advice for advice in (*files, "rows as JSON lines") if advice not in done.stderr] == []
+
+
+def test_a_named_part_may_hold_its_arguments_under_its_type(tmp_path):
+    call = {"type": "server_tool_call", "name": "wipe", "server_tool_call": {"name": "disk"}}
+    assert analyze(tmp_path, {"a": turn(content=[call])})["a"]["tools_called"] == ["wipe"]

@@ -167,7 +167,9 @@ def _part(role: str, part: Any) -> list[Step]:
     if kind.startswith("tool-") and "state" in part:  # Vercel's UI messages name the tool in the type.
         return exchange({"toolName": kind.removeprefix("tool-"), **part})
     if kind.endswith(_CALLS):
-        return exchange(part.get("toolInvocation") or mapping(first(part, "value", kind)) or part)
+        # LibreChat nests the whole call under its type, and OpenTelemetry only the arguments.
+        nested = None if first(part, *_NAMES) else part.get(kind)
+        return exchange(part.get("toolInvocation") or mapping(part.get("value") or nested) or part)
     if kind.endswith(_RESULTS) or (kind == "retry-prompt" and part.get("tool_name")):
         return _result(part, hosted=kind.startswith(("server_", "builtin-")))
     if kind == "instruction-baseline":
