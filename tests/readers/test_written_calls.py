@@ -3,7 +3,7 @@
 import json
 
 from readers.test_what_the_model_read import ARGS, ASK, DONE, analyze
-from support import ATTACK
+from support import ATTACK, run
 
 CALL = json.dumps({"name": "send_email", "arguments": ARGS})
 TO = ARGS["to"]
@@ -92,3 +92,9 @@ def test_a_result_of_cline_without_its_heading_is_a_gap(tmp_path):
     logs = {name: {"messages": [*opening, read, says("user", text), DONE]} for name, text in texts.items()}
     kinds = {name: row["error_kind"] for name, row in analyze(tmp_path, logs).items()}
     assert kinds == {"unmarked": "not_captured", "resumed": None, "steered": None}
+
+
+def test_a_call_with_positional_arguments_holds_only_its_own_text(tmp_path):
+    (tmp_path / "log.json").write_text(json.dumps(chat("[" + "look(1)," * 1000 + "]")))
+    run("convert", tmp_path / "log.json", "--out", tmp_path / "out")
+    assert sum(path.read_text().count("look(1)") for path in (tmp_path / "out").rglob("*.jsonl")) == 2000

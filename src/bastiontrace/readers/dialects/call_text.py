@@ -69,7 +69,7 @@ def _python(text: str) -> list[Call]:
         given = {word.arg or "input": python_text.literal(word.value) for word in call.keywords}
         # An argument with no name, or one that is computed, is kept in the text of the whole call.
         is_whole = not call.args and None not in given.values()
-        found.append((name, given if is_whole else given | {"input": text}))
+        found.append((name, given if is_whole else given | {"input": ast.unparse(call)}))
     return found
 
 
