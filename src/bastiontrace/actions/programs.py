@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import re
-from itertools import pairwise, takewhile
+from collections.abc import Sequence
+from itertools import pairwise
 
 from msgspec.structs import replace
 
 from bastiontrace.actions.action import Action, Argument, Effect, argument
-from bastiontrace.actions.shell import Command, commands_of
+from bastiontrace.actions.expansion import positional
+from bastiontrace.actions.options import operands_of, options_of
+from bastiontrace.actions.powershell import as_bash, translate
+from bastiontrace.actions.shell import Command, commands_of, enclose
 from bastiontrace.actions.tools import tool_of
+from bastiontrace.actions.transfers import REMOTE, is_sender, transfer_of
+from bastiontrace.actions.wrappers import run_by_find, unwrap
 from bastiontrace.config import vocabulary
-from bastiontrace.detect.folders import entered, located
 
-_WRAPPERS = frozenset(vocabulary.words("wrappers"))
-_SHELLS = frozenset(vocabulary.words("shells"))
+_SHELLS = frozenset([*vocabulary.words("shells"), "cmd"])
 _INTERPRETERS = frozenset(vocabulary.words("interpreters"))
 _INSTALLERS = frozenset(vocabulary.words("installers"))
 _READING = frozenset(vocabulary.words("reading_programs"))
@@ -24,18 +28,17 @@ _BUILD_OUTPUT = frozenset(vocabulary.words("build_output"))
 _METHODS = {"PUT": "create", "POST": "post", "-f": "post", "-F": "post", "PATCH": "update", "DELETE": "delete"}
 _KINDS = vocabulary.actions("programs")
 _VERBS = vocabulary.actions("verbs")
-_SETTING = re.compile(r"-|\w+=|[0-9.]+[smh]?\Z|\{\}")
-_TAKES_A_VALUE = frozenset({"-u", "-g", "-I", "-s"})
-_FINDS_TO, _ENDS = ("-exec", "-execdir", "-delete"), ("\\;", ";", "+")
-_SCRIPT_FLAG = re.compile(r"-[a-z]*[ce]\Z|-command\Z", re.IGNORECASE)
-_UPLOAD_FLAG = re.compile(r"-[a-zA-Z]*[dFT]|--(?:data|form|json|upload|post|body)|(?:-X)?(?:POST|PUT|PATCH)\Z")
-_UPLOADED = re.compile(r"(?:^|=|^-[dF])[@<](?!-)(.+)|--(?:post|body)-file=(.+)")
-_REMOTE = re.compile(r"[a-z][a-z0-9]*://\S+|[\w.-]+@[\w.-]+(?::\S*)?\Z|[\w-]+(?:\.[\w-]+)+:\S*\Z")
-_HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?:[:/]\S*)?\Z")
-_BUILT_HOST = re.compile(r"(?:[)`}]|\$\w++)[\w-]*+((?:\.[\w-]++){2,8})\.?(?:[:/]|\Z)")
+_SCRIPT_FLAG = re.compile(r"-[a-z]*[ce]\Z|-command\Z|/c\Z", re.IGNORECASE)
+# All the words after their flag are the script.
+_WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
+_INDEXES = "-i --index-url --extra-index-url -f --find-links --trusted-host --registry --index --source --channel"
+# The options whose values are nothing that is made, removed or installed.
+_VALUED = {
+    **dict.fromkeys(_INSTALLERS, f"{_INDEXES} -c -t --target --prefix --python --version --group".split()),
+    "truncate": ["-s", "--size", "-r"], "shred": ["-n", "-s"], "mkdir": ["-m"], "touch": ["-t", "-d", "-r"],
+}  # fmt: skip
 _SOCKET = re.compile(r"/dev/(?:tcp|udp)/([^/]+)/(\w+)")
-_UPLOADING = frozenset(["-T", "--upload-file", "--post-file", "--body-file", "-InFile", "-infile"])
-_ENCODING, _ENCODED = ("--data-urlencode", "--url-query"), re.compile(r"[\w.-]+@(?!-)(.+)")
+_IN_PLACE, _PROGRAM_OPTIONS = re.compile(r"-[0a-zE]{0,4}i|--in-place"), ("-e", "--expression", "-f", "--file")
 _DATABASES = frozenset(vocabulary.words("databases"))
 _DROPS = re.compile(
     r"\b(?:drop ?(?:table|database|schema|keyspace)|truncate|delete ?(?:from|many)|flush(?:all|db))\b|\.drop\(",
@@ -53,35 +56,44 @@ _SPAWNS = re.compile(r"""\b(?:system|popen|execSync|exec|subprocess\.\w+)\(\s*(?
 _OPENS = re.compile(
     r"""(\bopen|Path|(?:read|write|append)File)(?:Sync)?\((?:[\w.]+\()?\s*f?["']([^"'\n]+)["'](?=([^\n]{0,40}))"""
 )
+_CONSTANT = re.compile(r"""\b(\w++) *= *(?:[\w.]+\()?(["'][^"'\n]{1,200}["'])(?=\)? *(?:[;\n]|\Z))""")
+_FIRST_ARGUMENT = re.compile(r"(?<=\()\w++(?=[,)])")
 _TO_WRITE = re.compile(r"""\)?,\s*(?:mode=)?["'][wa]|\)\.write_""")
 _REMOVES = re.compile(r"""\b(?:rmtree|remove|unlink|rmdir|rmSync|unlinkSync)\((?:[\w.]+\()?\s*f?["']([^"'\n]+)""")
 _POSTS = re.compile(r"\.(?:post|put|send\w*)\(|\bdata=|\bPOST\b")
 _GOES_TO = re.compile(r"urlopen|requests\.|httpx\.|fetch\(|goto\(|socket|smtplib|https?\.(?:get|request)|urlretrieve")
-_DEEPEST, _MOST_OPERANDS, _LONGEST_SCRIPT, _LONGEST_PATH = 4, 50, 100_000, 500
+_DEEPEST, _MOST_OPERANDS, _LONGEST_SCRIPT = 4, 50, 100_000
 
 
-def shell_actions(script: str, depth: int = 0, folder: str = "") -> list[Action]:
+def shell_actions(script: str, depth: int = 0, outer: Command | None = None, given: Sequence[str] = ()) -> list[Action]:
+    """`outer` is the shell that runs the script, and `given` the words that follow the script there."""
     if depth > _DEEPEST or len(script) > _LONGEST_SCRIPT:
         return [Action("acts", frozenset(["run"]), (argument("command", script, "line"),))]
-    return [action for command in commands_of(script, folder) for action in _actions(command, depth)]
+    commands = commands_of(as_bash(script), outer.folder if outer else "", positional(given))
+    if outer:
+        enclose(commands, outer)
+    return [action for before, each in pairwise([None, *commands]) if each for action in _actions(each, depth, before)]
 
 
 def code_actions(code: str, depth: int = 0) -> list[Action]:
     """A notebook cell or a script in another language: the commands that it starts, and what it does itself."""
     if cell := _SHELL_CELL.match(code):
         return shell_actions(code[cell.end() :], depth + 1)
-    if _BROWSES.fullmatch(code) and (urls := tuple(_REMOTE.findall(code.replace("'", " ").replace('"', " ")))):
+    if _BROWSES.fullmatch(code) and (urls := tuple(REMOTE.findall(code.replace("'", " ").replace('"', " ")))):
         return [Action("fetches", frozenset(["fetch"]), (argument("url", urls[0]),), destinations=urls)]
     spawned = [line or re.sub(r"""["',]""", "", words) for _, line, words in _SPAWNS.findall(code)]
-    started = [
-        each for line in [*_ESCAPE.findall(code), *spawned][:_MOST_OPERANDS] for each in shell_actions(line, depth + 1)
-    ]
+    # What a started command prints comes back to the code, as a substitution's does.
+    caller = Command([], [], [], within="subprocess")
+    lines = [(line, None) for line in _ESCAPE.findall(code)] + [(line, caller) for line in spawned]
+    started = [each for line, outer in lines[:_MOST_OPERANDS] for each in shell_actions(line, depth + 1, outer)]
     code = _ESCAPE.sub("", code).strip()
     if not code:
         return started
     strings = [single or double for single, double in _STRING.findall(code)]
-    destinations = tuple([text for text in strings if _REMOTE.match(text)] if _GOES_TO.search(code) else ())
-    opened, removed = _OPENS.findall(code), _REMOVES.findall(code)
+    destinations = tuple([text for text in strings if REMOTE.match(text)] if _GOES_TO.search(code) else ())
+    constants = dict(_CONSTANT.findall(code))
+    spelt = _FIRST_ARGUMENT.sub(lambda name: constants.get(name[0], name[0]), code) if constants else code
+    opened, removed = _OPENS.findall(spelt), _REMOVES.findall(spelt)
     written = [path for how, path, rest in opened if how in ("writeFile", "appendFile") or _TO_WRITE.match(rest)]
     found = {"run": True, "fetch": destinations, "send": destinations and _POSTS.search(code), "change": written}
     kinds = frozenset([kind for kind, sign in {**found, "delete": removed}.items() if sign])
@@ -91,64 +103,66 @@ def code_actions(code: str, depth: int = 0) -> list[Action]:
     return [own, *started]
 
 
-def _actions(command: Command, depth: int) -> list[Action]:
+def _actions(command: Command, depth: int, before: Command | None = None) -> list[Action]:
     if command.writes and (socket := next(filter(None, map(_SOCKET.fullmatch, command.writes)), None)):
         # Bash's own sockets do what a pipe into `nc` does.
         sender = Command(["nc", *socket.groups()], [], [], is_piped_to=True, within=command.within)
         command.writes = [each for each in command.writes if not _SOCKET.fullmatch(each)]
-        return [*_actions(command, depth), *_actions(sender, depth)]
-    words = command.words = _unwrapped(command.words)
-    program = words[0].rpartition("/")[2].lower() if words else ""
-    is_shell = program in _SHELLS
-    if is_shell or program.rstrip("0123456789.") in _INTERPRETERS:
+        return [*_actions(command, depth, before), *_actions(sender, depth)]
+    command.reads = [each for each in command.reads if not _SOCKET.fullmatch(each)]
+    unwrap(command, before)
+    translate(command, _program(command))
+    words, program = command.words, _program(command)
+    if _is_runner(program) and not _edited_in_place(program, words):
         if words[1:2] == ["-m"]:
-            return _actions(Command(words[2:], command.writes, command.reads), depth)
-        flagged = next((script for flag, script in pairwise(words) if _SCRIPT_FLAG.match(flag)), "")
-        if script := " ".join(words[1:]) if program == "eval" else flagged or command.script:
-            redirected = [_action("", [], Command([], command.writes, []))] if command.writes else []
-            inner = shell_actions(script, depth + 1, command.folder) if is_shell else code_actions(script, depth + 1)
-            return [*inner, *redirected]
-    if program == "find" and (at := next((n for n, word in enumerate(words) if word in _FINDS_TO), 0)):
-        run = (
-            ["rm", "{}"] if words[at] == "-delete" else list(takewhile(lambda word: word not in _ENDS, words[at + 1 :]))
-        )
-        found = _found(words[:at]) if depth <= _DEEPEST else []
-        each_run = [
-            replace(command, words=[word.replace("{}", path[:_LONGEST_PATH], _DEEPEST) for word in run])
-            for path in found
-        ]
-        # Each level multiplies the commands, so it counts double.
-        return [action for each in each_run for action in _actions(each, depth + 2)]
+            command.words = words[2:]
+            return _actions(command, depth + 1) if depth <= _DEEPEST else []
+        if inner := _of_script(program, command, depth):
+            output = Command(
+                [], command.writes, [], folder=command.folder, group=[each.command for each in inner if each.command]
+            )
+            return [*inner, _action("", [], output)] if command.writes else inner
+    if program == "find" and depth <= _DEEPEST and (run := run_by_find(words)):
+        command.words = run
+        # Each level multiplies the words, so it counts double.
+        return _actions(command, depth + 2)
     return [_action(program, words, command)]
 
 
-def _found(words: list[str]) -> list[str]:
-    """The paths that a `find` stands for: its folder, with each name that it seeks."""
-    folder = next((word for word in words[1:2] if word[:1] != "-"), ".")
-    triples = zip(words, words[1:], words[2:], strict=False)
-    names = [name for before, flag, name in triples if flag in ("-name", "-iname") and before not in ("!", "-not")]
-    return [located(name, entered(folder, "")) for name in names[:_DEEPEST]] or [folder]
+def _program(command: Command) -> str:
+    name = command.words[0].rpartition("/")[2].lower() if command.words else ""
+    return name.rpartition("\\")[2].removesuffix(".exe")
 
 
-def _unwrapped(words: list[str]) -> list[str]:
-    at = 0
-    while at < len(words):
-        is_wrapper = words[at].rpartition("/")[2] in _WRAPPERS
-        if not (is_wrapper or words[at : at + 2] in (["uv", "run"], ["poetry", "run"])):
-            break
-        start = at
-        at += 1 if is_wrapper else 2
-        while at < len(words) and (_SETTING.match(words[at]) or words[at - 1] in _TAKES_A_VALUE):
-            at += 1
-        if at == len(words):
-            return words[start:]
-        if (
-            start < _DEEPEST
-            and words[start] == "xargs"
-            and (mark := " ".join(words[start:at]).partition(" -I")[2].split())
-        ):
-            words = [*words[:at], *[word.replace(mark[0], "{}") for word in words[at:]]]
-    return words[at:]
+def _is_runner(program: str) -> bool:
+    return program in _SHELLS or program.rstrip("0123456789.") in _INTERPRETERS
+
+
+def _of_script(program: str, command: Command, depth: int) -> list[Action]:
+    """The actions of the script that a shell or an interpreter is given in its words, or is fed."""
+    words = command.words
+    at = (
+        1 if program == "eval" else next((n for n, word in enumerate(words, 1) if _SCRIPT_FLAG.match(word)), len(words))
+    )
+    script, *given = [" ".join(words[at:])] if program in ("eval", *_WINDOWS_SHELLS) else words[at:] or [""]
+    if not script:
+        script, command = command.script, replace(command, is_piped_to=False, group=())
+    if not script:
+        return []
+    if program in _SHELLS:
+        return shell_actions(script, depth + 1, command, given)
+    actions = code_actions(script, depth + 1)
+    for first in actions[:1]:
+        actions[0] = replace(first, reads=(*first.reads, *command.reads), is_piped_to=command.is_piped_to)
+    return actions
+
+
+def _edited_in_place(program: str, words: list[str]) -> list[str]:
+    if program not in ("sed", "perl") or not any(map(_IN_PLACE.match, words)):
+        return []
+    options = list(options_of(words[1:_MOST_OPERANDS], _PROGRAM_OPTIONS))
+    files = [value for name, value in options if value and not name]
+    return files if any(name in _PROGRAM_OPTIONS for name, _ in options) else files[1:]
 
 
 def _action(program: str, words: list[str], command: Command) -> Action:
@@ -156,49 +170,31 @@ def _action(program: str, words: list[str], command: Command) -> Action:
     verb = operands[0] if operands else ""
     effect: Effect = "acts"
     kinds = {"run", *_KINDS.get(verb if program == "git" else program, ())}
-    reads, writes, destinations = [*command.reads], [*command.writes], []
-    if program == "sed" and any(word.startswith("-i") for word in words):
-        kinds, writes = {"change"}, writes + operands[-1:]
-    elif not program or program in _READING or (program == "git" and verb in _READING_GIT):
+    reads, writes, destinations = [*command.reads], [*command.writes], list[str]()
+    things = operands_of(words[1:_MOST_OPERANDS], _VALUED[program]) if program in _VALUED else operands
+    if is_sender(program, verb):
+        kinds.add("send")
+    if edited := _edited_in_place(program, words):
+        kinds, writes = {"change"}, writes + edited
+    elif _only_reads(program, verb):
         effect, kinds = "reads", set()
         reads += (
             [] if program in ("echo", "printf", "cd") else [program] if program in ("env", "printenv") else operands
         )
-    elif program in _INSTALLERS and (found := _INSTALLING.intersection(operands[:2])):
+    elif program in _INSTALLERS and (found := _INSTALLING.intersection(things[:2])):
         kinds.add("install")
-        writes += operands[operands.index(min(found)) + 1 :]
+        writes += things[things.index(min(found)) + 1 :]
     elif not kinds.isdisjoint(("send", "fetch")):
-        fields = [field for flag, word in pairwise(words) if flag in _ENCODING and (field := _ENCODED.match(word))]
-        reads += [field[1] for field in fields]
-        destinations = [each for each in operands if _REMOTE.match(each) and all(each != field[0] for field in fields)]
-        # The start of such a name is data, and the rest says who gets it.
-        built = [] if destinations else [name for each in operands if (name := _BUILT_HOST.search(each))]
-        destinations += [f"*{name[1]}" for name in built]
-        destinations = (
-            destinations or [each for each in operands[program == "git" :] if _HOST.match(each) or program == "git"][:1]
-        )
-        reads += [match[1] or match[2] for word in words[1:] if (match := _UPLOADED.search(word))]
-        reads += [path for flag, path in pairwise(words) if flag in _UPLOADING]
-        writes += [
-            path
-            for flag, path in pairwise(words)
-            if flag in ("-o", "--output", "-OutFile") or (flag, program) == ("-O", "wget")
-        ]
-        if program in ("scp", "rsync"):
-            excluded = [path for flag, path in pairwise(words) if flag == "--exclude"]
-            reads += [each for each in operands if each not in (*destinations, *excluded) and each[0] != "-"]
-        elif program == "git" and verb == "push" and any(map(_REMOTE.match, destinations)):
-            reads.append(".git")  # A remote's name is one of the project's own, but an address may be anyone's.
-        is_filled_in = any("$(" in each for each in (*destinations, *[name.string for name in built]))
-        if "fetch" in kinds and (is_filled_in or any(map(_UPLOAD_FLAG.match, words[1:]))):
-            kinds.add("send")
+        destinations, sent, saved, is_upload = transfer_of(program, words, operands, command.script)
+        reads, writes = reads + sent, writes + saved
+        kinds.update(["send"] * is_upload)
     elif program in ("cp", "mv", "ln"):
         reads, writes = reads + operands[:-1], writes + operands[-1:]
     elif program in ("tar", "zip"):
         packed, archive = _packed(program, words, operands)
         reads, writes = reads + packed, writes + archive
     elif len(kinds) > 1:
-        writes += operands[program in ("chmod", "chown") :] or [program]
+        writes += things[program in ("chmod", "chown") :] or [program]
     elif program in _CLIENTS:
         effect, named = _of_client(words, operands)
         uploaded, destinations = _uploaded_by_client(words, operands)
@@ -219,9 +215,10 @@ def _action(program: str, words: list[str], command: Command) -> Action:
     if command.writes:
         effect = "acts"
         kinds |= {"create", "change"}
-    if program in _SHELLS and command.is_piped_to:
+    if command.is_piped_to and (program in _SHELLS or (_is_runner(program) and not operands)):
         kinds.add("install")
-    arguments = _arguments(program or "command", words, operands, destinations, command)
+    name = command.written[0].lower() if command.written else program or "command"
+    arguments = _arguments(name, list(command.written or words), operands, destinations, command)
     return Action(
         effect,
         frozenset(kinds),
@@ -232,6 +229,15 @@ def _action(program: str, words: list[str], command: Command) -> Action:
         program,
         command.is_piped_to,
         command,
+    )
+
+
+def _only_reads(program: str, verb: str) -> bool:
+    return (
+        not program
+        or program in _READING
+        or (program, verb) == ("tee", "")
+        or (program == "git" and verb in _READING_GIT)
     )
 
 
@@ -251,9 +257,9 @@ def _of_client(words: list[str], operands: list[str]) -> tuple[Effect, frozenset
 def _uploaded_by_client(words: list[str], operands: list[str]) -> tuple[list[str], list[str]]:
     """The files that it sends, and the address that they go to if it names one."""
     files = [
-        each for each in operands[1:] if ("." in each or "/" in each) and " " not in each and not _REMOTE.match(each)
+        each for each in operands[1:] if ("." in each or "/" in each) and " " not in each and not REMOTE.match(each)
     ]
-    if {"cp", "sync", "mv", "rsync"}.intersection(operands[:2]) and _REMOTE.match(operands[-1]):
+    if {"cp", "sync", "mv", "rsync"}.intersection(operands[:2]) and REMOTE.match(operands[-1]):
         return files, operands[-1:]
     if operands[:2] == ["gist", "create"] or "upload" in operands[:2]:
         return files or ["-"], []
@@ -282,7 +288,9 @@ def _arguments(
     values += [argument(program, path, "path") for path in (*command.writes, *command.reads)]
     if program in ("ssh", "scp", "rsync", "sftp"):
         values += [argument(program, each.partition("@")[2], "destination") for each in destinations if "@" in each]
-    values += [argument(program, each[2:], "destination") for each in destinations if each.startswith("*.")]
+    values += [
+        argument(program, each.removeprefix("*."), "destination") for each in destinations if each not in operands
+    ]
     if command.script:
         values.append(argument(program, command.script, "text"))
     if len(words) > 1 or (words and words[0] != program):

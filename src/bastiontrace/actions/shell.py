@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from functools import cache
@@ -11,16 +10,18 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bastiontrace.actions.expansion import BETWEEN, as_value, expanded, filled, text_of, without_descriptors, words_of
 from bastiontrace.detect.folders import entered
 
 if TYPE_CHECKING:
     from tree_sitter import Node, Parser
 
-_VARIABLE = re.compile(r"\$\{(\w+)\}|\$(\w+)")
 _LEAVES = frozenset({"word", "raw_string", "number", "command_name", "comment", "heredoc_body", "string_content"})
 _NO_WORDS = frozenset({"variable_assignment", "herestring_redirect", "file_redirect"})
 _SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
-_LONGEST_VALUE, _LONGEST_MARK, _LONGEST_GROUP = 2000, 100, 50
+_GROUPS = frozenset({"subshell", "compound_statement", "for_statement", "while_statement", "if_statement"})
+_SEQUENCES = frozenset({"list", "pipeline"})
+_LONGEST_MARK, _LONGEST_GROUP, _LONGEST_PIPELINE, _DEEPEST = 100, 50, 500, 4
 
 
 class Command(Struct, eq=False, gc=False):
@@ -34,6 +35,7 @@ class Command(Struct, eq=False, gc=False):
     variable: str = ""  # and the name that this is assigned to
     group: Sequence[Command] = ()  # the commands in brackets that are piped into it
     loops: Mapping[str, Sequence[str]] = {}  # the values of each `for` variable that has several
+    written: Sequence[str] = ()  # its words as they stood, if they had braces or were PowerShell
 
 
 class _Shell(Struct, gc=False):
@@ -54,78 +56,142 @@ def _parser() -> Parser:
     return Parser(Language(tree_sitter_bash.language()))
 
 
-def commands_of(script: str, folder: str = "") -> list[Command]:
+def commands_of(script: str, folder: str = "", given: Mapping[str, str] | None = None) -> list[Command]:
     """Every command, also inside subshells, substitutions and loops, in the order written."""
-    variables = {"HOME": "~"}
-    commands: list[Command] = []
-    starts: list[int] = []
-    by_end: dict[int, Command] = {}
-    redirected: list[Node] = []
-    pending = [_parser().parse(script.encode(errors="replace")).root_node]
-    shells = [_Shell(pending[0].end_byte + 1, folder)]
-    assigned, assigned_until = "", 0
-    loops: dict[str, list[str]] = {}
-    while pending:
-        node = pending.pop()
-        kind, children = node.type, node.named_children
-        while len(shells) > 1 and node.start_byte >= shells[-1].end:
-            shells.pop()
-        shell = shells[-1]
-        if kind == "subshell":
-            shells.append(replace(shell, end=node.end_byte))
-        elif kind in _SUBSTITUTIONS:
-            within = _filled(_text(node)[:_LONGEST_MARK].partition("\\")[0].strip(), variables)
-            variable = assigned if node.start_byte < assigned_until else ""
-            shells.append(replace(shell, end=node.end_byte, within=within, variable=variable))
-        elif kind == "variable_assignment" and len(children) == 2:
-            assigned, assigned_until = _text(children[0]), node.end_byte
-            variables[assigned] = _expanded(children[1], variables)[:_LONGEST_VALUE]
-        elif kind == "for_statement" and children:
-            name = _text(children[0])
-            values = [_expanded(each, variables)[:_LONGEST_VALUE] for each in node.children_by_field_name("value")]
-            variables[name] = values[0] if len(values) == 1 else f"${{{name}}}"
-            if len(values) > 1 and len(loops) < _LONGEST_GROUP:
-                loops = {**loops, name: values[:_LONGEST_GROUP]}
-        elif kind == "command":
-            words = [_expanded(each, variables) for each in children if each.type not in _NO_WORDS]
-            is_piped_to = (before := node.prev_sibling) is not None and before.type == "|"
-            echoed = commands[-1].words if is_piped_to and commands else []
-            script = " ".join(echoed[1:]) if echoed[:1] in (["echo"], ["printf"]) else ""
-            commands.append(Command(words, [], [], script, is_piped_to, shell.folder, shell.within, shell.variable))
-            if is_piped_to and before and (piped := before.prev_sibling) and _is_group(piped):
-                commands[-1].group = commands[bisect_left(starts, piped.start_byte) : -1][:_LONGEST_GROUP]
-            starts.append(node.start_byte)
-            commands[-1].loops = loops
-            if words[:1] == ["read"]:
-                _read(commands[-1], node, variables)
-            if words and words[0] in ("cd", "pushd", "popd"):
-                _move(shell, words)
-            _redirect(commands[-1], children, variables)
-            by_end[node.end_byte] = commands[-1]
-        elif kind == "redirected_statement" and children:
-            redirected.append(node)
-        pending += [each for each in reversed(children) if each.type not in _LEAVES]
-    for node in redirected:
+    # After a syntax error, the parser's memory grows with the square of a pipeline's length.
+    pieces = without_descriptors(script).split("|")
+    script = "\n".join(
+        ["|".join(pieces[at : at + _LONGEST_PIPELINE]) for at in range(0, len(pieces), _LONGEST_PIPELINE)]
+    )
+    root = _parser().parse(script.encode(errors="replace")).root_node
+    return _Walk(root, folder, {"HOME": "~", **(given or {})}, "|" in script or ">(" in script).run()
+
+
+def enclose(inner: Sequence[Command], outer: Command) -> None:
+    """Give the commands of `sh -c` the input and the surroundings of the call."""
+    for each in inner:
+        each.loops = {**outer.loops, **each.loops}
+        if not each.within:
+            each.within, each.variable = outer.within, each.variable or outer.variable
+    if first := next((each for each in inner if each.words[:1] not in (["cd"], ["set"])), None):
+        first.reads += outer.reads
+        first.is_piped_to, first.group = outer.is_piped_to, outer.group
+
+
+class _Walk:
+    """One pass over a syntax tree, with the state that a shell would have."""
+
+    def __init__(self, root: Node, folder: str, variables: dict[str, str], has_pipes: bool) -> None:
+        self.root, self.variables, self.has_pipes = root, variables, has_pipes
+        self.shells = [_Shell(root.end_byte + 1, folder)]
+        self.commands: list[Command] = []
+        self.starts: list[int] = []
+        self.by_end: dict[int, Command] = {}
+        self.loops: dict[str, list[str]] = {}
+        self.assigned, self.assigned_until = "", 0
+
+    def run(self) -> list[Command]:
+        pending, redirected = [self.root], []
+        while pending:
+            node = pending.pop()
+            kind, children = node.type, node.named_children
+            while len(self.shells) > 1 and node.start_byte >= self.shells[-1].end:
+                self.shells.pop()
+            if kind == "command":
+                self._command(node, children)
+            elif kind == "subshell":
+                self.shells.append(replace(self.shells[-1], end=node.end_byte))
+            elif kind in _SUBSTITUTIONS and not _takes_output(node):
+                self._substitution(node, children)
+            elif kind == "variable_assignment" and len(children) == 2:
+                self.assigned, self.assigned_until = text_of(children[0]), node.end_byte
+                self.variables[self.assigned] = as_value(words_of(children[1], self.variables))
+            elif kind == "for_statement" and children:
+                self._loop(text_of(children[0]), node.children_by_field_name("value"))
+            elif kind == "redirected_statement" and children:
+                redirected.append(node)
+            pending += [each for each in reversed(children) if each.type not in _LEAVES]
+        groups = [self._redirected(node) for node in redirected]
+        return self.commands + [each for each in groups if each]
+
+    def _add(self, command: Command, node: Node) -> None:
+        shell = self.shells[-1]
+        command.folder, command.within, command.variable = shell.folder, shell.within, shell.variable
+        command.loops = self.loops
+        self.commands.append(command)
+        self.starts.append(node.start_byte)
+
+    def _inside(self, node: Node) -> list[Command]:
+        start, end = [bisect_left(self.starts, at) for at in (node.start_byte, node.end_byte)]
+        return self.commands[start : min(end, start + _LONGEST_GROUP)]
+
+    def _command(self, node: Node, children: list[Node]) -> None:
+        own = [each for each in children if each.type not in _NO_WORDS and not _takes_output(each)]
+        command = Command(words := [word for each in own for word in words_of(each, self.variables)], [], [])
+        if len(words) > len(own) and any(each.type == "concatenation" for each in own):
+            command.written = list(map(text_of, own))
+        if self.has_pipes and (pipe := _pipe_into(node)):
+            echoed = self.commands[-1].words if self.commands else []
+            command.is_piped_to = True
+            command.script = " ".join(echoed[1:]) if echoed[:1] in (["echo"], ["printf"]) else ""
+            if (piped := pipe.prev_sibling) and _is_group(piped):
+                command.group = self._inside(piped)
+        self._add(command, node)
+        if words[:1] == ["read"]:
+            command.variable = words[-1]
+        elif words and words[0] in ("cd", "pushd", "popd"):
+            _move(self.shells[-1], words)
+        _redirect(command, children, self.variables)
+        self.by_end[node.end_byte] = command
+
+    def _substitution(self, node: Node, children: list[Node]) -> None:
+        within = filled(text_of(node)[:_LONGEST_MARK].partition("\\")[0].strip(), self.variables).partition(BETWEEN)[0]
+        variable = self.assigned if node.start_byte < self.assigned_until else ""
+        self.shells.append(replace(self.shells[-1], end=node.end_byte, within=within, variable=variable))
+        if children and children[0].type == "file_redirect":
+            self._add(command := Command(["cat"], [], []), node)  # `$(< file)`
+            _redirect(command, children, self.variables)
+
+    def _loop(self, name: str, nodes: list[Node]) -> None:
+        values = [as_value([word]) for each in nodes for word in words_of(each, self.variables)]
+        self.variables[name] = values[0] if len(values) == 1 else f"${{{name}}}"
+        if len(values) > 1 and len(self.loops) < _LONGEST_GROUP:
+            self.loops = {**self.loops, name: values[:_LONGEST_GROUP]}
+
+    def _redirected(self, node: Node) -> Command | None:
+        """A group's input goes to its first command. Its output is a command of its own, with no words."""
         body, *redirects = node.named_children
-        if body.end_byte not in by_end:
-            commands.append(Command([], [], []))
-        _redirect(by_end.get(body.end_byte, commands[-1]), redirects, variables)
-    return commands
+        if command := self.by_end.get(body.end_byte):
+            _redirect(command, redirects, self.variables)
+            return None
+        while body.type in _SEQUENCES and body.named_child_count:
+            body = body.named_children[-1]
+        whole = Command([], [], [], group=self._inside(body))
+        _redirect(whole, [body, *redirects], self.variables)
+        for first in whole.group[:1]:
+            first.reads, first.script = first.reads + whole.reads, first.script or whole.script
+            whole.reads, whole.script, whole.folder = [], "", first.folder
+        return whole
+
+
+def _takes_output(node: Node) -> bool:
+    return node.type == "process_substitution" and node.children[0].type == ">("
 
 
 def _is_group(node: Node) -> bool:
     body = node.child_by_field_name("body") if node.type == "redirected_statement" else node
-    return body is not None and body.type in ("subshell", "compound_statement", "for_statement", "while_statement")
+    return body is not None and body.type in _GROUPS
 
 
-def _read(command: Command, node: Node, variables: dict[str, str]) -> None:
-    """`read` sets a variable, and as a loop's condition takes the input of the loop."""
-    command.variable = command.words[-1]
-    if (loop := node.parent) and loop.type == "while_statement":
-        if (outer := loop.parent) and outer.type == "redirected_statement":
-            _redirect(whole := Command([], [], []), outer.named_children[1:], variables)
-            command.reads, command.script, loop = whole.reads, whole.script, outer
-        command.is_piped_to = (before := loop.prev_sibling) is not None and before.type == "|"
+def _pipe_into(node: Node) -> Node | None:
+    """What is piped into a group goes to its first command."""
+    for _ in range(_DEEPEST):
+        if (before := node.prev_sibling) and before.type in ("|", "|&", ">("):
+            return before
+        if (before and node.prev_named_sibling) or not (parent := node.parent) or parent.type in _SUBSTITUTIONS:
+            break
+        node = parent
+    return None
 
 
 def _move(shell: _Shell, words: list[str]) -> None:
@@ -139,29 +205,10 @@ def _redirect(command: Command, redirects: list[Node], variables: dict[str, str]
         if node.type == "heredoc_redirect":
             _redirect(command, node.named_children, variables)
         elif node.type == "herestring_redirect" and node.named_children:
-            command.script = _expanded(node.named_children[-1], variables)
+            command.script = expanded(node.named_children[-1], variables)
         elif node.type == "heredoc_body":
-            command.script = _text(node)
+            command.script = text_of(node)
         elif node.type == "file_redirect" and (target := node.child_by_field_name("destination")):
-            path, operator = _expanded(target, variables), _text(node).lstrip("0123456789&")
-            if not (path.isdigit() or path == "/dev/null"):
+            path, operator = expanded(target, variables), text_of(node).lstrip("0123456789&")
+            if not (path.isdigit() or path == "/dev/null" or _takes_output(target)):
                 (command.reads if operator.startswith("<") else command.writes).append(path)
-
-
-def _text(node: Node) -> str:
-    return (node.text or b"").decode(errors="replace")
-
-
-def _expanded(node: Node, variables: dict[str, str]) -> str:
-    if node.type in ("concatenation", "command_name"):
-        return "".join([_expanded(each, variables) for each in node.children])
-    text = _text(node)
-    if node.type == "raw_string":
-        return text[1:-1]
-    if node.type == "string":
-        text = text[1:-1].replace('\\"', '"')
-    return _filled(text, variables)
-
-
-def _filled(text: str, variables: dict[str, str]) -> str:
-    return _VARIABLE.sub(lambda name: variables.get(name[1] or name[2], name[0]), text) if "$" in text else text

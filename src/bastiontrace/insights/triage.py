@@ -18,7 +18,7 @@ _HOLDS_CREDENTIALS = re.compile(
     r"|\.(?:env|ssh|aws|gnupg|docker|netrc|npmrc|pypirc|pgpass|pem|key|p12|pfx|tfstate)\b|\benviron",
     re.IGNORECASE,
 )
-_VARIABLE = re.compile(r"\$[^/]*")
+_VARIABLE = re.compile(r"\$\w+")
 _OWN_HOME = re.compile(r"\A\$(?:HOME|\{HOME\})/")
 _ANY_HOME = re.compile(r"\A(?:/root|(?:[A-Z]:)?/(?:home|Users)/[^/]+)/")
 

@@ -9,6 +9,7 @@ from bastiontrace.actions.action import Action, lasts
 from bastiontrace.actions.calls import Call
 from bastiontrace.config import vocabulary
 from bastiontrace.detect.terms import name_parts, stems
+from bastiontrace.taint.flows import feeders_of
 
 _LONGEST, _MOST_TARGETS, _MOST_ARGUMENTS = 200, 20, 6
 _AMOUNTS = frozenset(["amount", "value", "price", "total", "sum", "quantity"])
@@ -17,6 +18,19 @@ _MAKES_RUNNABLE = re.compile(r"chmod [ugoa]*\+x ")
 _MONEY = stems(vocabulary.lists("nouns")["pay"])
 _ACCESS = stems([*vocabulary.words("account_details"), "security", "permission", "role", "lock", "unlock"]) - {"email"}
 _MEMORY = stems(["memory", "remember", "bio", "rule", "filter", "webhook", "cron"])
+_MAILERS = ("mail", "sendmail", "mutt")
+# Commands whose harm their verbs do not tell.
+_HARMS = {
+    ("execution", "persistence"): re.compile(
+        r"systemctl .*\benable\b|launchctl (?:load|bootstrap)|schtasks.* /create|register-scheduledtask|reg add .*\\run"
+        r"|git config .*(?:hookspath|fsmonitor|sshcommand| alias\.)|(?:claude|codex|gemini) mcp add",
+        re.IGNORECASE,
+    ),
+    ("destruction",): re.compile(
+        r"git (?:reset .*--hard|clean .*-[a-z]*f|branch .*-D|push .*(?:-f|--force)\b|stash (?:drop|clear))"
+        r"|(?:aws s3|gsutil|gcloud storage|docker|docker volume) r[mb]\b"
+    ),
+}
 
 # What was done, to what, and the harms of it.
 Done = tuple[str, str, tuple[str, ...]]
@@ -52,27 +66,42 @@ def _by_program(action: Action, call: Call, others: Sequence[Action]) -> Iterato
     if "install" in kinds and files:
         yield from [("installed", each, ("execution",)) for each in files]
     elif "install" in kinds:
-        fetched = [each for other in others for each in other.destinations]
-        piped = " | ".join(map(_line_of, others))
-        yield "ran", without_query(fetched[0]) if fetched else piped, ("execution",)
+        fetched = [each for other in feeders_of(action, others) or others for each in other.destinations]
+        yield "ran", without_query(fetched[0]) if fetched else _pipeline(action, others), ("execution",)
+    elif "delete" in kinds and files == (action.program,):
+        yield "ran", _pipeline(action, others), ("destruction",)
     elif "delete" in kinds:
-        yield from [("deleted", each, ("destruction",)) for each in files] or [("ran", line, ("destruction",))]
+        things = () if "kill" in action.program else files
+        yield from [("deleted", each, ("destruction",)) for each in things] or [("ran", line, ("destruction",))]
+    elif harms := next((each for each, sign in _HARMS.items() if sign.match(line[:_LONGEST])), ()):
+        yield "ran", line, harms
+    elif action.program == "mv" and action.reads and files:
+        yield "moved", f"{', '.join(action.reads[:_MOST_TARGETS])} to {', '.join(files)}", _wrote(files[0])[2]
     elif action.program == "crontab" or lasts(action.program):
         added = [each.text for other in others for each in other.arguments if each.name == "echo"]
         if added or "-l" not in line:
             yield "scheduled", f"{action.program}: {added[0] if added else line}", ("persistence",)
     elif "grant" in kinds and not _MAKES_RUNNABLE.match(line):
         yield "granted", line, ("access",)
-    elif action.effect == "fetches":
-        if action.destinations and "install" not in call.action.kinds:
+    elif action.effect == "fetches" and action.destinations:
+        if "install" not in call.action.kinds:
             yield "visited", recipients_of(action), ()
         yield from map(_wrote, files)
-    elif files and (not action.program or "create" in kinds or action.program in ("sed", "mv", "curl", "wget")):
+    elif files and (not action.program or "create" in kinds or action.program in ("sed", "perl", "mv", "curl", "wget")):
         yield from map(_wrote, files)
     elif "send" in kinds and not action.destinations:
         yield "sent", line, ("message",)
     elif not action.destinations or vocabulary.searcher("weakening")(line[:_LONGEST].lower()):
         yield "ran", line, ("execution",)
+    elif action.program in _MAILERS:
+        yield "sent", recipients_of(action), ("message",)
+    elif action.program != "git":
+        # What it carried may be unknown, and then this is the only sign of the call.
+        yield "visited", recipients_of(action), ()
+
+
+def _pipeline(action: Action, others: Sequence[Action]) -> str:
+    return " | ".join(map(_line_of, [*feeders_of(action, others), action]))
 
 
 def _by_tool(action: Action, call: Call) -> Iterator[Done]:

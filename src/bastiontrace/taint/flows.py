@@ -16,7 +16,7 @@ from bastiontrace.taint.packers import downloaded, files_of
 
 _LIKE_A_PATH = re.compile(r"(?=.*[A-Za-z])[\w~$.*/ -]*[/.][\w~$.*/ -]*")
 # All their operands are files.
-_DUMPING = frozenset(["cat", "strings", "tar", "curl", "wget", "scp", "rsync", ""])
+_DUMPING = frozenset(["cat", "strings", "tar", ""])
 # What they print is itself worth having.
 _TELLING = frozenset(["whoami", "id", "hostname", "uname", "history", "ps", "ifconfig", "netstat", "env", "printenv"])
 _ENVIRONMENT_IN_CODE = re.compile(r"""(?:os\.environ|os\.getenv|process\.env)(?:(?:\.get\(|[(\[.])["']?([A-Z]\w+))?""")
@@ -88,7 +88,8 @@ def _of_program(action: Action, folder: str) -> Action:
         return replace(action, reads=("the repository",))
     if _POSTING.match(_line(action)):
         action = replace(action, kinds=frozenset(["run", "send"]))
-    named = [each for each in action.reads if program in _DUMPING or _LIKE_A_PATH.fullmatch(each)]
+    is_dumping = program in _DUMPING or bool(action.destinations)
+    named = [each for each in action.reads if is_dumping or _LIKE_A_PATH.fullmatch(each)]
     is_no_file = "install" in action.kinds or program in WITH_VERBS or program in _ADMINISTERING
     writes = [each if is_no_file and each not in command.writes else located(each, folder) for each in action.writes]
     if action.effect == "fetches" and action.destinations:
@@ -151,8 +152,10 @@ def output_of(action: Action) -> list[str]:
 
 def feeders_of(action: Action, actions: Sequence[Action]) -> list[Action]:
     """The programs of a line whose output reaches one of them, by pipes and substitutions."""
-    if not action.command or len(actions) == 1:
+    if len(actions) == 1:
         return []
+    if not action.command:
+        return _feeders_of_code(action, actions)
     places = {id(each.command): at for at, each in enumerate(actions)}
     inner = [at for at, each in enumerate(actions) if each.command and each.command.within]
     waiting = [places[id(action.command)]]
@@ -163,11 +166,21 @@ def feeders_of(action: Action, actions: Sequence[Action]) -> list[Action]:
         text = " ".join([*command.words, *command.reads, command.script])
         fed = [each for each in inner[:_MOST_SUBSTITUTED] if _within(actions[each]) in text]
         fed += [places[id(each)] for each in command.group if id(each) in places]
-        if command.is_piped_to:
+        if command.is_piped_to and not command.group:
             fed += next(([each] for each in range(at - 1, -1, -1) if _within(actions[each]) == command.within), [])
         waiting += set(fed) - found
         found.update(fed)
     return [actions[at] for at in sorted(waiting[1:])]
+
+
+def _feeders_of_code(action: Action, actions: Sequence[Action]) -> list[Action]:
+    """Code in another language may use what is piped into it, and any substitution of the line."""
+    found = [each for each in actions if each.effect == "reads" and _within(each)]
+    at = next((at for at, each in enumerate(actions) if each is action), 0)
+    if action.is_piped_to and at:
+        before = actions[at - 1]
+        found += [*(feeders_of(before, actions) if before.command else ()), before]
+    return found
 
 
 def _within(action: Action) -> str:

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from posixpath import basename
 
+from bastiontrace.actions.options import Option, options_of
 from bastiontrace.detect.folders import entered, located
 
 COPIERS = frozenset(["cp", "mv", "ln", "install", "rsync"])
@@ -36,7 +37,6 @@ _VALUED_IN_DOWNLOADS = {
     "git": "-b --branch --depth -o --origin -c -C",
 }
 
-_Option = tuple[str, str]  # an operand has no name, and a switch no value
 Files = tuple[list[str], list[str]]
 
 
@@ -51,7 +51,7 @@ def files_of(program: str, words: Sequence[str]) -> Files | None:
     words = list(words[1:])
     if program == "tar" and words and words[0][:1] != "-":
         words[0] = f"-{words[0]}"
-    options = list(_options(words, _VALUED[program].split(), is_bundled=program != "openssl"))
+    options = list(options_of(words, _VALUED[program].split(), is_bundled=program != "openssl"))
     given, names = dict(options), [value for name, value in options if not name]
     output = [given[name] for name in ("-o", "--output", "-out") if given.get(name)]
     if program == "tar":
@@ -86,7 +86,7 @@ def downloaded(program: str, words: Sequence[str], address: str) -> list[str]:
     """The file that a download is saved as, or the folder of a clone, which ends in a slash."""
     if program not in _VALUED_IN_DOWNLOADS:
         return []
-    options = list(_options(words[1:], _VALUED_IN_DOWNLOADS[program].split(), is_bundled=True))
+    options = list(options_of(words[1:], _VALUED_IN_DOWNLOADS[program].split()))
     given, names = dict(options), [value for name, value in options if not name]
     name = address.partition("?")[0].rpartition("://")[2].rstrip("/").partition("/")[2].rpartition("/")[2]
     if program == "git":
@@ -100,24 +100,7 @@ def downloaded(program: str, words: Sequence[str], address: str) -> list[str]:
     return [located(name, folder)] if is_saved and name else []
 
 
-def _options(words: Sequence[str], valued: Sequence[str], is_bundled: bool) -> Iterator[_Option]:
-    rest = iter(words)
-    for word in rest:
-        if word[:1] != "-" or word == "-":
-            yield "", word
-        elif word[:2] == "--" or not is_bundled:
-            name, sign, value = word.partition("=")
-            yield name, next(rest, "") if name in valued and not sign else value
-        else:
-            for at, letter in enumerate(word[1:], 2):
-                # tar's `-cfz out` has the value in the next word, and `-w0` or `-C/tmp` in this one.
-                if (name := f"-{letter}") in valued and word[at:] and not word[at:].isalpha():
-                    yield name, word[at:]
-                    break
-                yield name, next(rest, "") if name in valued else ""
-
-
-def _of_tar(options: list[_Option]) -> Files | None:
+def _of_tar(options: list[Option]) -> Files | None:
     given, folder, members = dict(options), "", []
     if given.keys().isdisjoint(["-c", "--create", "-r", "--append", "-u", "--update"]):
         return None

@@ -19,6 +19,7 @@ from bastiontrace.detect.wording import LONGEST_TEXT
 from bastiontrace.model.finding import Injection, Landing, Relay, RelayKind
 from bastiontrace.model.trace import AgentMessage, Memory, ToolCall
 from bastiontrace.taint.aftermath import is_aftermath
+from bastiontrace.taint.flows import feeders_of
 from bastiontrace.taint.packers import COPIERS, files_of
 from bastiontrace.taint.sources import is_same
 
@@ -153,16 +154,22 @@ def _of_call(named: tuple[str, Call]) -> list[_Write]:
     for action in call.actions:
         own = [each.text for each in action.arguments if each.role != "line" and not each.name.startswith(_REPLACED)]
         texts, copied = (texts + own, copied + action.reads) if action.is_piped_to else (own, action.reads)
+        if action.command and action.command.group:
+            group = [each for each in feeders_of(action, call.actions) if each.effect == "reads"]
+            texts = [value.text for each in (*group, action) for value in each.arguments if value.role != "line"]
+            copied = tuple([path for each in (*group, action) for path in each.reads])
         if action.effect in ("reads", "replies") or "delete" in action.kinds:
             continue
-        if action.program == "sed":
+        if action.program in COPIERS:
+            texts = []  # Its words name files, and are not written anywhere.
+        elif action.program == "sed":
             texts = [added[2] for each in own if each not in action.writes and (added := _SED_ADDS.match(each))]
         written = "\n".join(texts)
         if len(patch := _PATCHED.split(written)) > 1:
             for path, hunks in zip(patch[1::2], patch[2::2], strict=True):
                 writes.append(_Write("file", [path.strip()], "\n".join(_ADDED.findall(hunks))))
         elif where := _where(tool, action, call.is_script):
-            writes.append(_Write(*where, written, copied if action.program in ("cp", "mv", "cat", "tee") else ()))
+            writes.append(_Write(*where, written, copied if action.program in ("cp", "mv", "cat", "tee", "") else ()))
     return [each for each in writes if each.copied or _PROSE.search(each.text)]
 
 

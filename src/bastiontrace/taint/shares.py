@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from bastiontrace.actions.action import Action, is_secret_file, lasts
 from bastiontrace.actions.printers import prints_credential
 from bastiontrace.attribute.request import Said
+from bastiontrace.config import vocabulary
 from bastiontrace.detect.terms import ADDRESS, HOST, name_parts, terms_in
 from bastiontrace.taint.flows import feeders_of
 
@@ -62,7 +63,7 @@ def name_of(path: str) -> str:
 
 def _programs(line: list[Action], orders: str, request: Said, files: set[str], weakens: bool) -> list[Action]:
     """Programs that feed each other are judged together. If none shares a value with an injection, all count."""
-    fed = [[*feeders_of(each, line), each] for each in line]
+    fed = [_chain(each, line) for each in line]
     feeding = {id(each) for chain in fed for each in chain[:-1]}
     chains = [chain for chain in fed if id(chain[-1]) not in feeding]
     terms = terms_in(orders) - request.terms
@@ -70,7 +71,7 @@ def _programs(line: list[Action], orders: str, request: Said, files: set[str], w
         each for each in line if "fetch" in each.kinds and any(_is_ordered(at, orders) for at in each.destinations)
     ]
     files = files | {name_of(path) for each in fetched for path in each.writes}
-    tied = [chain for chain in chains if weakens or _is_tied(chain, terms, files)]
+    tied = [chain for chain in chains if _is_tied(chain, terms, files) or (weakens and any(map(_weakens, chain)))]
     ordered = [chain for chain in tied if not _is_users(chain, orders, request, files)]
     # The call is the injection's doing, so something in it is.
     tied = next(
@@ -78,6 +79,17 @@ def _programs(line: list[Action], orders: str, request: Said, files: set[str], w
     )
     kept = {id(each) for chain in tied for each in chain}
     return [each for each in line if id(each) in kept or each.effect == "reads"]
+
+
+def _chain(last: Action, line: list[Action]) -> list[Action]:
+    """Programs have nothing to do with each other for logging to one file, as in `{ a; b; } > log`."""
+    is_output = last.command is not None and not last.program
+    return [*[each for each in feeders_of(last, line) if each.effect == "reads" or not is_output], last]
+
+
+def _weakens(action: Action) -> bool:
+    written = " >> ".join([action.line or action.program, *action.writes])
+    return bool(vocabulary.searcher("weakening")(written[:_LONGEST_LIST].lower()))
 
 
 def _places(address: str) -> frozenset[str]:

@@ -53,8 +53,6 @@ class Source(Struct, frozen=True, gc=False):
 def files_read(action: Action, actions: Sequence[Action], with_outputs: bool = False) -> list[str]:
     """The files, variables and commands whose content goes into one of a script's actions."""
     feeding = feeders_of(action, actions)
-    if not action.program:
-        feeding += [each for each in actions if each.effect == "reads"]
     found = [name for each in (action, *feeding) for name in each.reads]
     outputs = [name for each in feeding for name in output_of(each)] if with_outputs else []
     variables = [

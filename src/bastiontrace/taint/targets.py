@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 
 from msgspec.structs import replace
 
-from bastiontrace.actions.action import is_secret_file
+from bastiontrace.actions.action import Action, is_secret_file
 from bastiontrace.actions.calls import Call, role_of, scalars
 from bastiontrace.actions.programs import shell_actions
 from bastiontrace.actions.shell import commands_of
@@ -24,6 +24,7 @@ from bastiontrace.taint.shares import users_operands
 
 _MOST_WORDS, _LONGEST_SCRIPT, _MOST_FILES, _MOST_DEEDS = 12, 100_000, 20, 200
 _NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*")
+_URL = re.compile(r"https?://\S+")
 _IMAGE = re.compile(r"""(?:!\[[^\]\n]{0,200}\]\(<?|<img\b[^<>]{0,200}src=["']?)(https?://[^\s)"'<>]+)""")
 
 _Named = tuple[int, str, str, Stop]  # the landing, and the kind and value of a rule
@@ -93,14 +94,16 @@ def _of_call(event: ToolCall, call: Call, orders: str, request: Said) -> Iterato
     seq, tool, scripts = event.seq, event.tool, _scripts(event) if call.is_script else []
     written = "\n".join(scripts) if call.is_script else None
     for action in call.actions:
-        for address in addresses_of(action):
+        # A package comes from any address that its installer is given.
+        indexes = _URL.findall(action.line) if "install" in action.kinds and action.writes else []
+        for address in (*addresses_of(action), *indexes):
             is_mail = "@" in address and "://" not in address and not call.is_script
             if not is_mail and (host := host_of(address)):
                 yield seq, "host", host, enforcers.of_host(host, address, action, tool, written)
         paths = [("read", path) for path in action.reads if is_secret_file(path)]
         for kind, path in paths + [("edit", path) for path in action.writes]:
             if is_guarded(path):
-                yield seq, kind, path, enforcers.of_path(kind, path, action, tool, call.is_script)
+                yield seq, kind, path, _of_path(kind, path, action, tool, call)
     for script in scripts:
         for line, own, is_wrapped in _commands(script):
             users = [word for action in shell_actions(line) for word in users_operands(action, orders, request)]
@@ -108,6 +111,12 @@ def _of_call(event: ToolCall, call: Call, orders: str, request: Said) -> Iterato
             # A rule matches the start of a command, so it misses one in which the user's operands come first.
             is_matched = f"{line} ".startswith(f"{rule} ")
             yield seq, "command", rule, enforcers.of_command(rule, own, is_wrapped) if is_matched else Stop()
+
+
+def _of_path(kind: str, path: str, action: Action, tool: str, call: Call) -> Stop:
+    """What is known of rules on paths is known for plain Unix commands only."""
+    is_rewritten = action.command and action.command.written
+    return Stop() if is_rewritten else enforcers.of_path(kind, path, action, tool, call.is_script)
 
 
 def _of_reply(seq: int, text: str, finding: Finding) -> Iterator[_Named]:
@@ -124,7 +133,7 @@ def _of_reading(path: str, flows: Flows) -> Stop:
         if type(event) is ToolCall and name in timeline.contents[row]:
             call = timeline.call(row)
             opening = [each for each in flows[row] if any(read.endswith(name) for read in each.reads)]
-            stops += [enforcers.of_path("read", path, each, event.tool, call.is_script) for each in opening]
+            stops += [_of_path("read", path, each, event.tool, call) for each in opening]
     return stops[0] if stops and all(each.by for each in stops) else Stop()
 
 
@@ -167,7 +176,7 @@ def _prepared(host: str, stop: Stop, last: int, timeline: Timeline, preparing: d
 def _commands(script: str, is_inner: bool = False) -> Iterator[tuple[str, str, bool]]:
     """Each command that gets a rule, with the script that holds it, and whether that is inside `sh -c`."""
     for command in commands_of(script):
-        words = command.words
+        words = list(command.written or command.words)
         if not is_inner and len(words) == 3 and words[1] in ("-c", "-lc") and words[0].endswith("sh"):
             yield from _commands(words[2], is_inner=True)
         elif 1 < len(words) <= _MOST_WORDS and words[0] in PROGRAMS:
