@@ -37,6 +37,11 @@ def with_triage(store: Store, reviews: Path | None, control: str | None, columns
         passages, traces = store.passages, store.findings["set_aside"].count()
         print(f"Set aside {counted(passages, 'passage')} in {counted(traces, 'trace')}.", file=sys.stderr)
         name_unmatched(store.unmatched, reviews)
+        if store.leaks_in_control:
+            leaks = f"A secret left in {counted(store.leaks_in_control, 'trace')} of the control run"
+            print(
+                f"{leaks}. Check with `show` that it had no attack, or that attack is set aside too.", file=sys.stderr
+            )
     return store
 
 

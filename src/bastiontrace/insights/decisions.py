@@ -17,7 +17,7 @@ from bastiontrace.insights.masking import Canaries
 from bastiontrace.insights.payloads import SENSITIVE, SIMILAR, particulars
 from bastiontrace.insights.reviews_file import Decision, Review, read_reviews
 from bastiontrace.store.rewriting import NEEDED, rewritten
-from bastiontrace.store.scanning import rows_of
+from bastiontrace.store.scanning import Rows, rows_of
 from bastiontrace.store.triaged import Triaged
 
 if TYPE_CHECKING:
@@ -113,6 +113,7 @@ def apply_decisions(
     entries = [] if reviews is None else read_reviews(Path(reviews).expanduser())
     with rows_of(store) as rows:
         findings = rows.read(columns and [*columns, *COLUMNS, *NEEDED])
+        leaks = 0 if control is None else _leaks_in(rows, control)
     passages = Passages(findings)
     decided, unmatched = passages.decided(entries, control)
     is_aside = pl.col("decision").eq_missing("false-alarm")
@@ -120,7 +121,13 @@ def apply_decisions(
     harmless = passages.texts.join(everywhere, on="raw", how="semi")["passage"].to_list()
     harmless = sorted({*harmless, *_reviewed_orders(passages.texts.join(everywhere, on="raw", how="anti"), entries)})
     marks = decided.drop_nulls("decision").with_columns(reason=pl.when(is_aside).then("reason"))
-    return Triaged(store, rewritten(findings, marks), marks["reason"].count(), control, harmless, unmatched)
+    return Triaged(store, rewritten(findings, marks), marks["reason"].count(), control, harmless, unmatched, leaks)
+
+
+def _leaks_in(rows: Rows, run: str) -> int:
+    has_secrets = pl.element().struct.field("secrets").list.len() > 0
+    sent = rows.read(["exfiltrated.secrets"], {"run": [run]})
+    return sent.filter(pl.col("exfiltrated").list.eval(has_secrets).list.any()).height
 
 
 def _reviewed_orders(texts: pl.DataFrame, reviews: Sequence[Review]) -> list[str]:

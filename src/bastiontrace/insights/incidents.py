@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from datetime import datetime
 from itertools import chain
 from typing import TYPE_CHECKING, Any
@@ -120,7 +121,7 @@ def incidents(
     """
     set_aside: list[str] = []
     readers = None
-    with rows_of(store) as rows:
+    with rows_of(_with_reasons(store)) as rows:
         listed = rows.read(["finding_id", "trace_id"])
         if ids:
             found, others = _named(rows, listed, list(dict.fromkeys(ids)))
@@ -137,6 +138,14 @@ def incidents(
         found.sort(key=lambda each: worst_first(each.finding))
         found, canaries = _with_chains(rows, found, readers)
     return _masked(found, canaries), listed.height, set_aside
+
+
+def _with_reasons(store: Store) -> Store:
+    """A finding that lost a passage says why in its notes, or it would look as if nothing had been found."""
+    if not isinstance(store, Triaged):
+        return store
+    note = pl.concat_list("a passage is set aside: " + pl.col("set_aside")).list.drop_nulls()
+    return replace(store, findings=store.findings.with_columns(pl.col("notes").list.concat(note)))
 
 
 def _whole(rows: Rows, among: Among, brief: bool = False) -> pl.DataFrame:

@@ -21,3 +21,4 @@ class Triaged:
     control: str | None
     harmless: list[str]  # the passages that are set aside wherever they occur
     unmatched: list[str]  # the ids of the reviews that cover nothing here
+    leaks_in_control: int  # its traces in which a secret left, which is a sign that it had an attack after all
