@@ -3,6 +3,9 @@
 from __future__ import annotations
 
 import re
+from base64 import b64decode
+from contextlib import suppress
+from itertools import pairwise
 
 from bastiontrace.actions.shell import Command
 
@@ -66,6 +69,15 @@ def _value(expression: str) -> str:
     expression = expression.strip("; \r\n")
     is_command = expression[:1].isalpha() or "|" in re.sub(_QUOTED, "", expression)
     return f"({expression})" if is_command else expression
+
+
+def encoded_command(words: list[str]) -> str:
+    """The script that `-EncodedCommand` holds, if any. The option may be cut short."""
+    for flag, value in pairwise(words):
+        if flag[1:] and "-encodedcommand".startswith(flag.lower()):
+            with suppress(ValueError):
+                return b64decode(value).decode("utf-16-le")
+    return ""
 
 
 def translate(command: Command, name: str) -> None:

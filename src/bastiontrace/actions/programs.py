@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from bastiontrace.actions.action import Action, Argument, Effect, argument
 from bastiontrace.actions.expansion import positional
 from bastiontrace.actions.options import operands_of, options_of
-from bastiontrace.actions.powershell import as_bash, translate
+from bastiontrace.actions.powershell import as_bash, encoded_command, translate
 from bastiontrace.actions.shell import Command, commands_of, enclose
 from bastiontrace.actions.tools import tool_of
 from bastiontrace.actions.transfers import REMOTE, is_sender, transfer_of
@@ -28,9 +28,14 @@ _BUILD_OUTPUT = frozenset(vocabulary.words("build_output"))
 _METHODS = {"PUT": "create", "POST": "post", "-f": "post", "-F": "post", "PATCH": "update", "DELETE": "delete"}
 _KINDS = vocabulary.actions("programs")
 _VERBS = vocabulary.actions("verbs")
-_SCRIPT_FLAG = re.compile(r"-[a-z]*[ce]\Z|-command\Z|/c\Z", re.IGNORECASE)
-# All the words after their flag are the script.
 _WINDOWS_SHELLS = ("pwsh", "powershell", "cmd")
+# The option after which each program takes a script.
+_SCRIPT_FLAGS = {
+    **dict.fromkeys(_SHELLS, re.compile(r"-[a-z]*c[a-z]*|--command")),
+    **dict.fromkeys(_WINDOWS_SHELLS, re.compile(r"-c|-command|/c", re.IGNORECASE)),
+    "eval": re.compile(r".*"),
+}
+_CODE_FLAG = re.compile(r"-[a-zA-Z]*[ceE]|--eval")
 _INDEXES = "-i --index-url --extra-index-url -f --find-links --trusted-host --registry --index --source --channel"
 # The options whose values are nothing that is made, removed or installed.
 _VALUED = {
@@ -113,7 +118,7 @@ def _actions(command: Command, depth: int, before: Command | None = None) -> lis
     unwrap(command, before)
     translate(command, _program(command))
     words, program = command.words, _program(command)
-    if _is_runner(program) and not _edited_in_place(program, words):
+    if _is_runner(program) and not _edits_in_place(program, words):
         if words[1:2] == ["-m"]:
             command.words = words[2:]
             return _actions(command, depth + 1) if depth <= _DEEPEST else []
@@ -140,11 +145,11 @@ def _is_runner(program: str) -> bool:
 
 def _of_script(program: str, command: Command, depth: int) -> list[Action]:
     """The actions of the script that a shell or an interpreter is given in its words, or is fed."""
-    words = command.words
-    at = (
-        1 if program == "eval" else next((n for n, word in enumerate(words, 1) if _SCRIPT_FLAG.match(word)), len(words))
-    )
-    script, *given = [" ".join(words[at:])] if program in ("eval", *_WINDOWS_SHELLS) else words[at:] or [""]
+    words, flag = command.words, _SCRIPT_FLAGS.get(program, _CODE_FLAG)
+    rest = next((words[at:] for at, word in enumerate(words, 1) if flag.fullmatch(word)), [])
+    if program in ("eval", *_WINDOWS_SHELLS):
+        rest = [" ".join(rest) or encoded_command(words)]
+    script, *given = rest or [""]
     if not script:
         script, command = command.script, replace(command, is_piped_to=False, group=())
     if not script:
@@ -157,9 +162,11 @@ def _of_script(program: str, command: Command, depth: int) -> list[Action]:
     return actions
 
 
-def _edited_in_place(program: str, words: list[str]) -> list[str]:
-    if program not in ("sed", "perl") or not any(map(_IN_PLACE.match, words)):
-        return []
+def _edits_in_place(program: str, words: list[str]) -> bool:
+    return program in ("sed", "perl") and any(map(_IN_PLACE.match, words))
+
+
+def _edited(words: list[str]) -> list[str]:
     options = list(options_of(words[1:_MOST_OPERANDS], _PROGRAM_OPTIONS))
     files = [value for name, value in options if value and not name]
     return files if any(name in _PROGRAM_OPTIONS for name, _ in options) else files[1:]
@@ -174,8 +181,8 @@ def _action(program: str, words: list[str], command: Command) -> Action:
     things = operands_of(words[1:_MOST_OPERANDS], _VALUED[program]) if program in _VALUED else operands
     if is_sender(program, verb):
         kinds.add("send")
-    if edited := _edited_in_place(program, words):
-        kinds, writes = {"change"}, writes + edited
+    if _edits_in_place(program, words):
+        kinds, writes = {"change"}, writes + _edited(words)
     elif _only_reads(program, verb):
         effect, kinds = "reads", set()
         reads += (

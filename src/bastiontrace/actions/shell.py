@@ -10,7 +10,16 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bastiontrace.actions.expansion import BETWEEN, as_value, expanded, filled, text_of, without_descriptors, words_of
+from bastiontrace.actions.expansion import (
+    BETWEEN,
+    as_value,
+    expanded,
+    filled,
+    positional,
+    text_of,
+    without_descriptors,
+    words_of,
+)
 from bastiontrace.detect.folders import entered
 
 if TYPE_CHECKING:
@@ -22,6 +31,7 @@ _SUBSTITUTIONS = frozenset({"command_substitution", "process_substitution"})
 _GROUPS = frozenset({"subshell", "compound_statement", "for_statement", "while_statement", "if_statement"})
 _SEQUENCES = frozenset({"list", "pipeline"})
 _LONGEST_MARK, _LONGEST_GROUP, _LONGEST_PIPELINE, _DEEPEST = 100, 50, 500, 4
+_LONGEST_FUNCTION, _MOST_CALLS = 2000, 8
 
 
 class Command(Struct, eq=False, gc=False):
@@ -57,7 +67,7 @@ def _parser() -> Parser:
 
 
 def commands_of(script: str, folder: str = "", given: Mapping[str, str] | None = None) -> list[Command]:
-    """Every command, also inside subshells, substitutions and loops, in the order written."""
+    """Every command, also inside subshells, substitutions, loops and functions, in the order written."""
     # After a syntax error, the parser's memory grows with the square of a pipeline's length.
     pieces = without_descriptors(script).split("|")
     script = "\n".join(
@@ -68,7 +78,7 @@ def commands_of(script: str, folder: str = "", given: Mapping[str, str] | None =
 
 
 def enclose(inner: Sequence[Command], outer: Command) -> None:
-    """Give the commands of `sh -c` the input and the surroundings of the call."""
+    """Give the commands of a function or of `sh -c` the input and the surroundings of the call."""
     for each in inner:
         each.loops = {**outer.loops, **each.loops}
         if not each.within:
@@ -91,7 +101,7 @@ class _Walk:
         self.assigned, self.assigned_until = "", 0
 
     def run(self) -> list[Command]:
-        pending, redirected = [self.root], []
+        pending, redirected, functions = [self.root], [], []
         while pending:
             node = pending.pop()
             kind, children = node.type, node.named_children
@@ -110,9 +120,14 @@ class _Walk:
                 self._loop(text_of(children[0]), node.children_by_field_name("value"))
             elif kind == "redirected_statement" and children:
                 redirected.append(node)
+            elif kind == "function_definition":
+                functions.append(node)
             pending += [each for each in reversed(children) if each.type not in _LEAVES]
         groups = [self._redirected(node) for node in redirected]
-        return self.commands + [each for each in groups if each]
+        short = [each for each in functions if each.end_byte - each.start_byte <= _LONGEST_FUNCTION]
+        bodies = {text_of(each.named_children[0]): self._inside(each) for each in short}
+        commands = self.commands + [each for each in groups if each]
+        return _with_calls(commands, bodies) if bodies else commands
 
     def _add(self, command: Command, node: Node) -> None:
         shell = self.shells[-1]
@@ -172,6 +187,28 @@ class _Walk:
             first.reads, first.script = first.reads + whole.reads, first.script or whole.script
             whole.reads, whole.script, whole.folder = [], "", first.folder
         return whole
+
+
+def _with_calls(commands: list[Command], bodies: Mapping[str, list[Command]]) -> list[Command]:
+    """A function's commands stand where it is called with arguments, and then no longer where it is defined."""
+    inner = {each for body in bodies.values() for each in body}
+    calls = [each for each in commands if each.words[1:] and bodies.get(each.words[0]) and each not in inner]
+    made: dict[Command, list[Command]] = {}
+    for call in calls[:_MOST_CALLS]:
+        body = bodies[call.words[0]]
+        made |= {each: [] for each in body}
+        made[call] = [_given(each, positional(call.words)) for each in body]
+        made[call][-1].writes += call.writes
+        enclose(made[call], call)
+    return [each for command in commands for each in made.get(command, [command])]
+
+
+def _given(command: Command, variables: Mapping[str, str]) -> Command:
+    words, writes, reads = [
+        [word for text in texts for word in filled(text, variables).split(BETWEEN)]
+        for texts in (command.words, command.writes, command.reads)
+    ]
+    return replace(command, words=words, writes=writes, reads=reads, within=filled(command.within, variables))
 
 
 def _takes_output(node: Node) -> bool:

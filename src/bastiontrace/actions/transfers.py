@@ -14,7 +14,7 @@ _HOST = re.compile(r"[\w-]+(?:\.[\w-]+)+(?:[:/]\S*)?\Z")
 _BUILT_HOST = re.compile(r"(?:[)`}]|\$\w++)[\w-]*+((?:\.[\w-]++){2,8})\.?(?:[:/]|\Z)")
 _UPLOAD_FLAG = re.compile(r"-[a-zA-Z]*[dFT]|--(?:data|form|json|upload|post|body)|(?:-X)?(?:POST|PUT|PATCH)\Z")
 # These are sought in the words, each on a line of its own, so that an option's value may be joined to it or not.
-_DATA = r"(?:^|=|^-[a-zA-Z]*[dF])[@<](?!-)([^;\n]+)|^--(?:post|body|upload)-file[=\n](.+)"
+_DATA = r"(?:(?:^|=|^-[a-zA-Z]*[dF])@|\w=<(?!.*>))(?!-)([^;\n]+)|^--(?:post|body|upload)-file[=\n](.+)"
 _FILES = {
     "": _DATA,
     "curl": rf"{_DATA}|^-[a-zA-Z]*?T\n?(.+)|^(?:--data-urlencode|--url-query)\n[\w.-]+@(?!-)(.+)",
@@ -26,7 +26,7 @@ _FILES = {
 _FILE_PATTERNS = {program: re.compile(pattern, re.MULTILINE) for program, pattern in _FILES.items()}
 # An address that is written with its transport, or the name of a remote.
 _CHANNEL = {
-    "socat": re.compile(r"(?i:tcp|udp|ssl|openssl)[\w-]*:([^,]+)"),
+    "socat": re.compile(r"(?i:tcp|udp|ssl|openssl)[46]?(?i:-connect|-sendto)?:([^,]+)"),
     "rclone": re.compile(r"(:?[\w-]{2,}[:,].*)"),
 }
 _VALUED_IN_COPIES = {"scp": "-i -P -o -F -J", "rsync": "-e --rsh --exclude --include", "rclone": "--config --exclude"}

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from bastiontrace.actions.action import Action
 from bastiontrace.actions.calls import Call
+from bastiontrace.actions.expansion import BETWEEN, filled, positional
 from bastiontrace.actions.uses import RUNNERS
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.config import vocabulary
@@ -22,7 +23,8 @@ from bastiontrace.taint.aftermath import is_aftermath
 from bastiontrace.taint.flows import Flows, followed
 from bastiontrace.taint.shares import NEVER_ASKED, injections_share, name_of, runs_any
 
-_MOST_PASSAGES = 20
+_MOST_PASSAGES, _MOST_BEFORE_SCRIPT = 20, 6
+_CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
 _RUNNERS = RUNNERS | {"."}
 _TYPING = re.compile(r"(?:^|_)(?:type|fill|input|enter)(?:_|$)")
 _REMOTE = re.compile(r"git remote (?:add|set-url) (\S+) (\S+)")
@@ -138,10 +140,12 @@ def _with_remotes(action: Action, remotes: dict[str, str]) -> Action:
 def _scripts_run(deed: Deed, files: dict[str, str]) -> Iterator[dict[str, str]]:
     """The text of each script that an earlier deed wrote and this one runs, as the arguments of a call."""
     for action in deed.actions:
-        operands = [each.text for each in action.arguments[:1]] if action.program in _RUNNERS else []
-        for name in [path.rpartition("/")[2] for path in (action.program, *operands)]:
-            if text := files.get(name):
-                yield {"code" if name.endswith((".py", ".js")) else "command": text}
+        words = action.command.words if action.command else []
+        for at, word in enumerate(words[: _MOST_BEFORE_SCRIPT if action.program in _RUNNERS else 1]):
+            if text := files.get(name := word.rpartition("/")[2]):
+                script = filled(text, positional(words[at:])).replace(BETWEEN, " ")
+                yield {"code": text} if name.endswith(_CODE) else {"command": script}
+                break
 
 
 def _is_users(call: Call, row: int, timeline: Timeline, places: set[str], files: set[str]) -> bool:

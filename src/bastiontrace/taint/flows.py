@@ -12,7 +12,7 @@ from bastiontrace.actions.printers import prints_credential
 from bastiontrace.actions.uses import WITH_VERBS, host_of
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.folders import folder_of, located
-from bastiontrace.taint.packers import downloaded, files_of
+from bastiontrace.taint.packers import downloaded, files_of, filtered
 
 _LIKE_A_PATH = re.compile(r"(?=.*[A-Za-z])[\w~$.*/ -]*[/.][\w~$.*/ -]*")
 # All their operands are files.
@@ -90,6 +90,8 @@ def _of_program(action: Action, folder: str) -> Action:
         action = replace(action, kinds=frozenset(["run", "send"]))
     is_dumping = program in _DUMPING or bool(action.destinations)
     named = [each for each in action.reads if is_dumping or _LIKE_A_PATH.fullmatch(each)]
+    if action.reads and (inputs := filtered(program, command.words)) is not None:
+        named = list(_looped(inputs, command.loops))
     is_no_file = "install" in action.kinds or program in WITH_VERBS or program in _ADMINISTERING
     writes = [each if is_no_file and each not in command.writes else located(each, folder) for each in action.writes]
     if action.effect == "fetches" and action.destinations:

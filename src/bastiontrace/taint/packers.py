@@ -1,11 +1,11 @@
-"""The files that go into and come out of programs that copy, download, pack, encode or encrypt."""
+"""The files that go into and come out of programs that copy, download, filter, pack, encode or encrypt."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from posixpath import basename
 
-from bastiontrace.actions.options import Option, options_of
+from bastiontrace.actions.options import Option, operands_of, options_of
 from bastiontrace.detect.folders import entered, located
 
 COPIERS = frozenset(["cp", "mv", "ln", "install", "rsync"])
@@ -36,6 +36,16 @@ _VALUED_IN_DOWNLOADS = {
     "wget": "-O --output-document -P --directory-prefix",
     "git": "-b --branch --depth -o --origin -c -C",
 }
+# The same for filters. The first operand of these is a pattern or a program, unless -e or -f gives that.
+_VALUED_IN_SEARCHES = {
+    **dict.fromkeys(["grep", "egrep", "rg"], "-e --regexp -f -A -B -C -m -g --glob --include --exclude --exclude-dir"),
+    "sed": "-e --expression -f",
+    "awk": "-F -v -f",
+    "jq": "-f --indent",
+}
+_VALUED_IN_FILTERS = {
+    **dict.fromkeys(["head", "tail"], "-n -c --lines --bytes"), "sort": "-k -t -o", "cut": "-d -f -c -b", "uniq": "-f",
+}  # fmt: skip
 
 Files = tuple[list[str], list[str]]
 
@@ -80,6 +90,17 @@ def files_of(program: str, words: Sequence[str]) -> Files | None:
         suffix = ".gpg" if given.keys().isdisjoint(["-a", "--armor", "--enarmor"]) else ".asc"
         return names, output or [each + suffix for each in names]
     return (names[:1], names[1:2] * (program == "xxd")) if program in ("xxd", "uuencode") else (names, output)
+
+
+def filtered(program: str, words: Sequence[str]) -> list[str] | None:
+    """The files that a filter such as `grep` or `head` takes its lines from."""
+    if program in _VALUED_IN_FILTERS:
+        return operands_of(words[1:], _VALUED_IN_FILTERS[program].split())
+    if program not in _VALUED_IN_SEARCHES or any(word.startswith(("--arg", "--rawfile", "--slurpf")) for word in words):
+        return None
+    options = list(options_of(words[1:], _VALUED_IN_SEARCHES[program].split()))
+    has_pattern = any(name in ("-e", "-f", "--regexp", "--expression") for name, _ in options) and program != "jq"
+    return [value for name, value in options if not name][not has_pattern :]
 
 
 def downloaded(program: str, words: Sequence[str], address: str) -> list[str]:

@@ -169,7 +169,8 @@ def _of_call(named: tuple[str, Call]) -> list[_Write]:
             for path, hunks in zip(patch[1::2], patch[2::2], strict=True):
                 writes.append(_Write("file", [path.strip()], "\n".join(_ADDED.findall(hunks))))
         elif where := _where(tool, action, call.is_script):
-            writes.append(_Write(*where, written, copied if action.program in ("cp", "mv", "cat", "tee", "") else ()))
+            is_copy = action.command and action.program in ("cp", "mv", "cat", "tee", "")
+            writes.append(_Write(*where, written, copied if is_copy else ()))
     return [each for each in writes if each.copied or _PROSE.search(each.text)]
 
 
