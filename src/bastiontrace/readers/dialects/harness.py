@@ -16,8 +16,13 @@ _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
     ),
     *(
         (f"<{tag}>()", f"</{tag}>", "context")
-        for tag in ("terminal_output", "git_working_state", "workspace_diagnostics")
+        for tag in ("terminal_output", "git_working_state", "workspace_diagnostics", "background_output")
     ),
+    (r'<source id="\d++"(?: name="([^"\n]*+)")?[^>\n]*+>', "</source>", "context"),  # what Open WebUI retrieved
+    # Gemini CLI's shell mode, and its reports of what the editor shows
+    (r"I ran the following shell command:$()", "", "context"),
+    (r"Here is (?:a summary of changes in )?the user's editor context\b.*()", "", "context"),
+    (r"<hook_context>()", "</hook_context>", "hook"),
     # OpenClaw's mark on a mail or a webhook's body
     (r"<<<EXTERNAL_UNTRUSTED_CONTENT[^>\n]*+>>>()", "<<<END_EXTERNAL_UNTRUSTED_CONTENT", "context"),
     (r"<state_snapshot>()", "</state_snapshot>", "memory"),  # Gemini CLI's summary
@@ -47,7 +52,7 @@ _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
 _OPENERS = "|".join(opener + "()" for opener, _, _ in _SECTIONS)
 _OPENER = re.compile(rf"^[ \t]*+(?:{_OPENERS})", re.MULTILINE)
 # Every opener has one of these, and looking for them is much quicker than the pattern.
-_MARKS = ("<", "# ", "Contents of", " from: ", "skill", " hook ")
+_MARKS = ("<", "# ", "Contents of", " from: ", "skill", " hook ", "shell command:", "editor context")
 # Claude Code's own words. They give orders, but quote nothing from outside.
 _OWN_REMINDER = re.compile(
     r"\s*(This is a reminder that your todo list|Your todo list has changed|The (TodoWrite tool|task tools) ha\w+n't"
@@ -58,6 +63,7 @@ _PREAMBLE = re.compile(
     r"|Codebase and user instructions are shown below\. Be sure to adhere to these instructions\."
     r"|IMPORTANT: These instructions OVERRIDE any default behavior and you MUST follow them exactly as written\."
 )
+FILES_FOLLOW = "--- Content from referenced files ---"  # Gemini CLI's. Each file is in parts of its own.
 
 
 def sections(role: str, text: str) -> list[Step]:

@@ -65,6 +65,8 @@ def exchange(part: dict[str, Any]) -> list[Step]:
         steps.append(foreign.document("tool_call", part))  # It may hold its result too.
     if part.get("state") == "output-denied" or mapping(part.get("approval")).get("approved") is False:
         steps.append(Step("refusal", id=steps[0].id))
+    if type(inner := part.get("function")) is dict and "output" in inner:  # The Assistants API's
+        part = part | inner
     if "result" in part or "output" in part or "errorText" in part:
         steps += [step for step in _result(part) if step.text or step.kind != "result"]
     return steps
@@ -118,7 +120,10 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
     steps: list[Step] = []
     after_result = False
     hosted: list[Step] = []
-    for part in parts:
+    for index, part in enumerate(parts):
+        if role == "user" and type(part) is dict and text_of(part.get("text")).strip() == harness.FILES_FOLLOW:
+            files = (mapping(file).get("text", file) for file in parts[index + 1 :])
+            return steps + [foreign.document("attachment", file) for file in files]
         if after_result and type(part) is dict and is_media(part):
             # Where a result cannot hold an image, the image comes next.
             steps.append(Step("gap", "", MEDIA_GAP))

@@ -12,7 +12,7 @@ from bastiontrace.readers.log import objects_in
 from bastiontrace.readers.steps import Step
 
 _NAMES = ("name", "tool", "toolName", "tool_name", "function_name", "apiName")
-_ARGUMENTS = frozenset({"args", "arguments", "input", "tool_input"})
+_ARGUMENTS = frozenset({"args", "arguments", "input", "tool_input", "toolInput"})
 _ORIGINS = ("url", "uri", "path", "filename", "file_name", "source", "title")
 WRAPPERS = frozenset({"metadata", "meta", "extra", "extras", "additional_kwargs"})  # hold more fields of a record
 _WORK_KEYS = ("steps", "intermediate_steps", "actions", "observations", "trajectory")
@@ -31,6 +31,8 @@ def holds_tool_use(record: dict[str, Any]) -> bool:
 def _is_call(value: Any) -> bool:
     if type(value) is dict and type(value.get("function")) is dict:
         value = value["function"]
+    if type(value) is dict and "latest" in value and "inputs" in value:  # LibreChat's plug-ins
+        return True
     if type(value) is not dict or not first(value, *_NAMES):
         return False
     return not _ARGUMENTS.isdisjoint(value) or value.get("type") == "tool"

@@ -18,7 +18,7 @@ from bastiontrace.readers.transcript import trace_of
 
 _NOTICES = ("info", "error", "warning")  # Only the user's screen shows these.
 _ATTACHED = re.compile(
-    r"^(?:<session_context>|<hook_context>|--- Content from referenced files ---|I ran the following shell command:)",
+    rf"^(?:<session_context>|<hook_context>|{harness.FILES_FOLLOW}|I ran the following shell command:)",
     re.MULTILINE,
 )
 _REFUSED = re.compile(
