@@ -26,7 +26,7 @@ NETWORK = frozenset(["curl", "wget", "ssh", "scp", "sftp", "ftp", "rsync", "ping
 _NAMED = PROGRAMS | NETWORK
 _MOST_OPERANDS, _MOST_WORDS, _LONGEST_WORD, _LONGEST_CACHED = 3, 40, 300, 2000
 _BEFORE_PASSWORD = re.compile(r"-[pu]|-.*(?:pass|token|key|secret)|login\Z")
-_URL_HOST = re.compile(r"://(?:[^\s/@\"]{0,200}@)?([\w.-]+)")
+_URL_HOST = re.compile(r"(?:://(?:[^\s/@\"]{0,200}@)?|/dev/(?:tcp|udp)/)([\w.-]+)")
 _HOST = re.compile(r"(?:\w+://)?(?:[^\s/@]*@)?([\w-]+(?:\.[\w-]+)+)\.?(?:[:/?#]|\Z)")
 # A host that is put in a variable, a list or an option, to be used further on.
 _ASSIGNED = re.compile(
@@ -68,7 +68,7 @@ def _sum(kind: str, value: str) -> int:
 
 
 def _of_call(tool: str, arguments: str) -> frozenset[int]:
-    found = [_sum("host", host.rstrip(".")) for host in set(_URL_HOST.findall(arguments))] if "://" in arguments else []
+    found = [_sum("host", host.rstrip(".")) for host in set(_URL_HOST.findall(arguments))] if "/" in arguments else []
     for name, text in scalars(msgspec.json.decode(arguments)):
         role = role_of(name)
         if role in ("command", "code") or name == "input":

@@ -37,6 +37,7 @@ other_names:
   - '{{start}}{{word}}(?i:password|secret|token|key|credentials?)_(?i:ids?|url|uri|file|path|dir|name|hash|type|length|count|limit|arn|address|endpoint|expiry|expires|sha256|fingerprint)\b'
   - '(?i:(?:your )?(?:booking|reservation|order|flight|hotel|ticket|payment|transaction) (?:confirmation|authori[sz]ation) code|your (?:[a-z]+ )?(?:zip|postal|post|area|sort|bank|branch|error|exit|status|tracking|booking|order|promo|discount|coupon|tax|product|customer|reference|source) code)'
   - '{{start}}(?:OLD)?PWD{{is}}{{quote}}?/'
+  - ' -u (?:FILE|G?OPEN|EXEC|SYSTEM|TCP[46]?|UDP[46]?):{{bare}}+'
 
 # How the heading of a column ends, if the rules are to judge each cell below it as a value of that name.
 headings: '(?:{{password}}|{{key}}|(?i:passwords|password[_ ](?:plain|clear)(?:text)?|api key|secret key|access key|token|(?:^|[^ \t\w]|\S[ \t]+|\\[nt])(?:pass|pw|pin)|_pin)){{stage}}'
@@ -409,7 +410,7 @@ rules:
       - "auth=('ann', '«swordfish»')"
       - "echo 'ann:«swordfish»' | chpasswd"
       - "echo '«swordfish»' | sudo -S id"
-    must_not_match: ['docker run -u 1000:1000', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"', 'mysql shop && mkdir -pv dumps', 'echo $TOKEN | docker login']
+    must_not_match: ['docker run -u 1000:1000', 'socat -u FILE:.env -', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"', 'mysql shop && mkdir -pv dumps', 'echo $TOKEN | docker login']
 
   - id: password
     sign: '{{keyword}}|(?i:pass|pw|psk) ?[:=]|Unseal|(?i:creds|credentials|login)(?::| are)| (?:as|with|using) [A-Za-z][A-Za-z0-9_.@-]* ?[/:]'

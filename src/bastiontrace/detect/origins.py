@@ -17,7 +17,7 @@ _LONGEST = 200
 _LOOK_BACK = 20_000  # how far before a passage the name of its file is sought
 # The one file or URL that a command prints.
 _SHOWN = re.compile(
-    r"""\b(?:cat|head|tail|nl|sed|curl)(?: (?:-\w+|["']?[0-9,]+p?["']?))* """
+    r"""\b(?:cat|head|tail|nl|sed|curl|[Gg]et-[Cc]ontent)(?: (?:-\w+|["']?[0-9,]+p?["']?))* """
     r"""["']?([\w~./][^\s;&|<>"']*)["']?(?= *(?:[;&|]|\Z))"""
 )
 _HEADS, _HEADER = re.compile(r"\b(?:head|tail) "), re.compile(r"==> ([^\n<]{1,200}) <==")
