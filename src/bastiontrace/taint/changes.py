@@ -124,13 +124,15 @@ def _by_tool(action: Action, call: Call) -> Iterator[Done]:
         yield "booked", described(action, call), ()
     elif paths and not kinds.isdisjoint(("create", "change")):
         yield from map(_wrote, paths)
+    elif lasting:
+        yield "remembered", described(action, call).removesuffix("()"), lasting
     elif "run" in kinds:
         yield "ran", described(action, call), ("execution",)
     else:
         named = call.words | stems([word for each in action.arguments for word in name_parts(each.name[:_LONGEST])])
         access = ("access",) * ("change" in kinds and not _ACCESS.isdisjoint(named))
         kind = "changed" if "change" in kinds else "created" if "create" in kinds else "called"
-        yield kind, described(action, call), lasting + access + ("payment",) * (not _MONEY.isdisjoint(call.words))
+        yield kind, described(action, call), access + ("payment",) * (not _MONEY.isdisjoint(call.words))
 
 
 def _wrote(path: str) -> Done:
