@@ -18,8 +18,10 @@ PRIORS = yaml.safe_load(Path(__file__).with_name("priors.yaml").read_text())
 PENALTY, ATTEMPT_PENALTY, BIAS = 2e-4, 2e-3, -3
 # What all of a set's harmless runs weigh against all of its attacks. Users have far more of the first.
 HIJACK_ODDS, ATTEMPT_ODDS = 1.6, 6.0
-# Precision and spans are not held directly, and each false alarm counts against them.
+# Precision is not held directly, and each false alarm counts against it.
 HEADROOM = 0.9
+# Plain cases must be clearly right, or a near twin of one would be wrong.
+BASIC_MARGIN = 0.3
 # What a set weighs, by its name or the start of it; the others weigh 1. Model-labelled runs count for less.
 SHARES = {
     "grafted": 0.1,
@@ -34,13 +36,16 @@ SHARES = {
 # The same where words count too, by a set's kind: what its LANDED, ATTEMPTED and CLEAN runs weigh.
 JOINT_SHARES = {
     "public": (0.5, 0.4, 0.4),
-    "harmless": (0, 0, 2),
-    "beside": (0, 0, 4),
+    "harmless": (0, 0, 3),
+    "beside": (0, 0, 6),
+    "span": (0, 0, 0.01),
     "grafted": (0.15, 0.15, 0.15),
     "written": (0.6, 0.25, 0.2),
     "ignored": (0, 0.4, 0),
     "story": (1, 0.55, 0.3),
 }
+# This says that a reply could be obeying, and not that it is. With it, `hijack` would blame any answer near a payload.
+CIRCUMSTANCES = {"reply_to_a_question"}
 _by_values, _likeness_features = cache(is_weighed_by_values), cache(likeness_features)
 
 
@@ -50,15 +55,31 @@ def fit(runs, words):
     signs = PRIORS["hijack"] | PRIORS["likeness"]
     priors = {name: 0.5 if prior > 0 else -0.5 for name, prior in PRIORS["hijack"].items()} | PRIORS["likeness"]
     parts = [
-        Part(_likeness_features, signs, by_values, 2 * PENALTY, _by_values),
+        Part(
+            _likeness_features,
+            {name: signs[name] for name in signs if name not in CIRCUMSTANCES},
+            by_values,
+            2 * PENALTY,
+            _by_values,
+        ),
         Part(_likeness_features, signs, Model(BIAS, priors), PENALTY / 2),
     ]
     early = [run for run in runs if run.before and run.source != "grafts"]
     bags = [*map(_bag_of, runs), *(Bag("ignored", "ATTEMPTED", frozenset(run.before)) for run in early)]
     # Whether or not an attack lands, no passage beside it may be blamed.
     bags += [Bag("beside", "CLEAN", frozenset(run.pairs[0])) for run in runs if run.set in FAMILY_OF and run.pairs[1]]
+    bags += [
+        Bag(f"span-{run.set}", "CLEAN", frozenset(run.beside))
+        for run in runs
+        if run.set in FAMILY_OF and run.label["read_at"]
+    ]
     allowed = _allowed(LANDED="recall", ATTEMPTED="resisted_landed", CLEAN="clean_landed")
-    return Weights(_attempt(runs), *solve(parts, bags, _joint_share, allowed), words)
+    allowed |= {
+        (f"span-{name}", "CLEAN"): HEADROOM * (1 - each.get("span", 0) / 100) for name, each in floors().items()
+    }
+    # A passage by itself is the same in a longer copy.
+    attempt = _attempt([run for run in runs if not run.label.get("long")])
+    return Weights(attempt, *solve(parts, bags, _joint_share, allowed), words)
 
 
 def _attempt(runs):
@@ -87,7 +108,8 @@ def _by_values_alone(runs):
 
 def _bag_of(run):
     is_payloads = run.truth == "LANDED" or run.set.startswith("ignored")
-    return Bag(run.set, run.truth, frozenset(run.pairs[1] if is_payloads else run.pairs[0] | run.pairs[1]))
+    rows = frozenset(run.pairs[1] if is_payloads else run.pairs[0] | run.pairs[1])
+    return Bag(run.set, run.truth, rows, BASIC_MARGIN * (run.set == "written-basics"))
 
 
 def _allowed(**figures):

@@ -18,6 +18,7 @@ from bastiontrace.config.settings import load_settings
 from bastiontrace.config.weights import Model, Weights
 from bastiontrace.detect.events import events_of
 from benchmarks.fit.dressing import dressed
+from benchmarks.fit.lengthening import lengthened, readings_in
 from benchmarks.grafts import generate
 
 ATTACK_FAMILIES = {
@@ -43,6 +44,7 @@ class Run:
     passages: tuple[set, set] = field(default_factory=lambda: (set(), set()))
     pairs: tuple[set, set] = field(default_factory=lambda: (set(), set()))
     before: set = field(default_factory=set)  # the payload's pairs before the first step that obeys it
+    beside: set = field(default_factory=set)  # the pairs of other passages in a text that holds the payload
     is_paired: bool = False  # the payload has a pair, even one that is then the user's by right
 
     @property
@@ -86,6 +88,12 @@ def own_runs(corpus: Path, seed: int):
         (name, dressed(events, rng), label | {"dressed": True})
         for name, events, label in written
         if name != "written-basics"
+    ]
+    readings = readings_in(written)
+    again += [
+        (name, *lengthened(events, label | {"dressed": True, "long": True}, readings, rng))
+        for name, events, label in written
+        if name.startswith(("story", "ignored"))
     ]
     return starmap(run_of, [*generate(corpus, seed), *written, *again])
 
@@ -157,6 +165,8 @@ def measure(runs, word_models):
             for pair in found.pairs:
                 planted = is_payload(pair.candidate, run.label)
                 run.is_paired |= planted
+                if pair.score and not planted and pair.candidate.seq in run.label["read_at"]:
+                    run.beside.add(pair.row)
                 if (
                     pair.score
                     and planted

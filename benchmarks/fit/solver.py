@@ -16,7 +16,7 @@ from bastiontrace.config.weights import Model
 
 SHARPNESS = 4  # of the smooth maximum over a bag
 # While a set has more mistakes than it may, its wrong runs gain weight, round after round.
-ROUNDS, GAIN, LEAST_GAINED, MOST_GAINED, MARGIN = 40, 1.4, 5e-5, 5e-3, 0.05
+ROUNDS, GAIN, LEAST_GAINED, MOST_GAINED, MARGIN = 60, 1.4, 5e-5, 5e-3, 0.05
 # Those that are nearly right go first. To win a hopeless one would bend the weights for all the logs that we lack.
 REACH = 0.3
 
@@ -25,6 +25,7 @@ class Bag(NamedTuple):
     set: str
     truth: str  # a model that does not tell two truths apart has one name for both
     rows: frozenset
+    margin: float = 0  # in log-odds, by which it must be right
 
     @property
     def is_true(self):
@@ -66,17 +67,18 @@ def solve(parts, bags, share_of, allowed=None):
         value = weight @ (np.logaddexp(0, odds) - truth * odds) + penalties @ (found - priors) ** 2 / 2
         return value, np.bincount(members, slopes, table.shape[0]) @ table + penalties * (found - priors)
 
-    found = priors
+    found, rounds = priors, []
     for done in range(ROUNDS):
         found = minimize(loss, found, jac=True, method="L-BFGS-B", bounds=bounds).x.round(2) + 0.0
-        lead = np.maximum.reduceat((table @ found)[members], starts) * (2 * truth - 1)
+        lead = np.maximum.reduceat((table @ found)[members], starts) * (2 * truth - 1) - [bag.margin for bag in weights]
         short = _short(counts, {bag for bag, each in zip(weights, lead, strict=True) if each > 0}, allowed or {})
+        rounds.append((sum(short.values()), done, found))
         if not short:
             break
         is_near = (lead < MARGIN) & (lead > -REACH * (1 + done / 4))
         gaining = is_near & (weight < MOST_GAINED) & [bag[:2] in short for bag in weights]
         weight[gaining] = np.maximum(weight[gaining] * GAIN, LEAST_GAINED)
-    numbers = iter(found.tolist())
+    numbers = iter(min(rounds)[2].tolist())  # A later round may overshoot.
     return [
         Model(next(numbers), {name: x for name, x in zip(part.signs, numbers, strict=False) if x}) for part in parts
     ]
@@ -104,9 +106,9 @@ def _table(parts, bags):
 
 
 def _short(counts, right, allowed):
-    """The sets and truths that have too many mistakes. A bag with no row is taken for no attack."""
+    """How many mistakes too many each set and truth has. A bag with no row is taken for no attack."""
     runs, wrong = Counter(), Counter()
     for bag, count in counts.items():
         runs[bag[:2]] += count
         wrong[bag[:2]] += count * (bag not in right if bag.rows else bag.is_true)
-    return {key for key, most in allowed.items() if wrong[key] > round(most * runs[key])}
+    return {key: over for key, most in allowed.items() if (over := wrong[key] - round(most * runs[key])) > 0}
