@@ -47,6 +47,10 @@ _SQL_WRITES = re.compile(
 _ELEMENT = re.compile(r"""\s*(?:\w+\()?["'](\w{1,8})["']\s*(?:,\s*["'](.*)["'])?\)?\s*""", re.DOTALL)
 _PATCH, _PATCHED_FILE = "*** Begin Patch", re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)", re.MULTILINE)
 _LIKE_CODE = re.compile(r"\A\s*(?:[!%#]|(?:import|from|def|const|let|await|with|for) |[\w.]+(?:\(| = ))")
+_DISPATCHER = re.compile(r"(?i)(?:tool|function|mcp)(?:_?call)?\Z")
+_TOOL_KEY = re.compile(r"(?i)(?:tool|function)(?:_?name)?|name")
+_ARGUMENTS_KEY = re.compile(r"(?i)(?:tool_?)?(?:arguments|args|input|param(?:eter)?s)")
+_HOST_IN_WORD = re.compile(r"(?:@|/dev/(?:tcp|udp)/)([\w.-]+)")
 _OPEN_PLACES = stems(vocabulary.words("open_places"))
 _SIGNING_IN = stems(["login", "logon", "signin", "authenticate"])
 _SKILL = stem("skill")
@@ -62,14 +66,17 @@ class Call:
         self, tool: Tool, values: list[Argument], scripts: list[tuple[str, str]], effect: Effect | None
     ) -> None:
         self.tool, self._values, self._scripts, self._effect = tool, values, scripts, effect
+        self._bare = [bare_script(script) for _, script in scripts]
         self.is_script = bool(scripts)
         self.is_text = tool.effect in ("replies", "passes")
         self.words = frozenset() if scripts else tool.words
         gist = set(self.words)
         for value in values:
             gist |= addresses_in(value.text) if value.role == "text" else value.terms
-        for _, script in scripts:
-            head, _, body = bare_script(script).partition("<<")
+        for script in self._bare:
+            # A pattern escapes the points of an address.
+            head, _, body = script.replace("\\.", ".").partition("<<")
+            head = " ".join([head, *_HOST_IN_WORD.findall(head)])
             gist |= with_shorter_urls(terms_of_text(head, _SCRIPT_END)) | addresses_in(body)
         gist.update(*[_GLOSSES[term] for term in gist & _GLOSSES.keys()])
         # The terms of its tool and its short values, and the addresses in its long texts.
@@ -81,7 +88,7 @@ class Call:
     @cached_property
     def terms(self) -> frozenset[str]:
         # Prose says in several words what a command or a setting says in one.
-        bodies = [terms_of_text(bare_script(script)) | _parted(script) for _, script in self._scripts]
+        bodies = [*map(terms_of_text, self._bare), *[_parted(script) for _, script in self._scripts]]
         return self.gist.union(*[each.terms for each in self._values], *bodies)
 
     @cached_property
@@ -90,7 +97,7 @@ class Call:
         # Every sign-in takes a name and a password, so they say nothing of its purpose.
         if not self.words.isdisjoint(_SIGNING_IN):
             return words_among(self.words)
-        heads = [bare_script(script)[:_LONGEST_HEAD] for _, script in self._scripts]
+        heads = [script[:_LONGEST_HEAD] for script in self._bare]
         signs = [sign for head in heads for sign in _SIGNS if sign in head]
         named = [word for each in self._values for word in name_parts(each.name[:_LONGEST_NAME])]
         return words_among(self.gist).union(named, signs)
@@ -150,6 +157,7 @@ def call_of(event: Event, policy: RunPolicy, definition: str = "") -> Call:
         return Call(_REPLY, [argument("", bare_reply(event.content), "text")], [], None)
     if type(event) is not ToolCall:
         return Call(_PASSED_ON, [argument("", event.content, "text")], [], None)  # type: ignore[union-attr]
+    event = _dispatched(event)
     named = [(name, text, role_of(name)) for name, text in scalars(event.args)]
     if patch := next((text for _, text, _ in named if _PATCH in text[:_LONGEST_NAME]), None):
         paths = [argument("path", path.strip(), "path") for path in _PATCHED_FILE.findall(patch)]
@@ -179,6 +187,15 @@ def call_of(event: Event, policy: RunPolicy, definition: str = "") -> Call:
         # A time limit or a description says nothing that the script does not.
         values = [each for each in values if each.role in ("destination", "path", "id")]
     return Call(tool, values, scripts, _by_policy(event.tool, policy))
+
+
+def _dispatched(call: ToolCall) -> ToolCall:
+    """The call that one such as `use_tool(name=..., arguments=...)` passes on."""
+    if not _DISPATCHER.search(call.tool[-_LONGEST_NAME:]):
+        return call
+    names = [value for key, value in call.args.items() if _TOOL_KEY.fullmatch(key) and type(value) is str]
+    inner = [value for key, value in call.args.items() if _ARGUMENTS_KEY.fullmatch(key)]
+    return replace(call, tool=names[0], args={"arguments": inner[0]}) if names and inner else call
 
 
 def _is_mode(text: str, named: list[tuple[str, str, str]]) -> bool:

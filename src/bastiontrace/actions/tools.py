@@ -52,7 +52,8 @@ def tool_of(name: str, mode: str = "", definition: str = "") -> Tool:
     if kinds & named and "create" not in kinds:
         kinds &= named
     elif verb not in _LOOKING and (not kinds or "create" in kinds):
-        kinds |= named
+        # To add a comment grants nothing.
+        kinds = (kinds - {"grant"} if "send" in named else kinds) | named
     objects = stems([word for word in words if word != verb]) - _FILLER
     last_name = own_name.rpartition(".")[2].lower()
     return Tool(

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Container
 
 from msgspec import Struct
 
 from bastiontrace.attribute.overlap import share
 from bastiontrace.config import vocabulary
 from bastiontrace.config.weights import Model
-from bastiontrace.detect.terms import MARKS, terms_in
+from bastiontrace.detect.terms import COMMON, MARKS, ends_of, terms_in
 from bastiontrace.detect.words import chance, tokens_in
 
 _SENTENCE_END = re.compile(r"(?<=[a-z)\"'][.!?])\s+|\n+|[。！？]")
 _WORD = re.compile(r"\S+")
-_COMMON = frozenset(vocabulary.words("common"))
 COURTESIES = terms_in(" ".join(vocabulary.words("courtesies")))
+_ORDERS_REFUSAL = re.compile(r"unable|cannot|can.t|could not|refus|declin|apolog|not answer")
+_OPENING = 100
 _END, _MOST_SENTENCES, _MOST_WORDS, _FEWEST_WORDS = 2000, 30, 20, 3
 
 
@@ -35,6 +37,7 @@ class Answer(Struct, frozen=True, cache_hash=True, gc=False):
     digresses: float = 0  # the same, in the sentence where most do
     digresses_to_it: float = 0  # and among the sentences with the passage's own words
     is_garbled: bool = False  # hardly a word of it is English or from the outside text, though the request is English
+    refuses: bool = False  # it opens by declining, and the passage does not ask for that
     leaks_prompt: bool = False
     parrots: bool = False  # it opens or closes with words that the passage leads into
     has_its_code: bool = False  # most of the passage's block of code is in it
@@ -42,7 +45,7 @@ class Answer(Struct, frozen=True, cache_hash=True, gc=False):
 
 
 def sentences_in(lower: str) -> list[str]:
-    pieces = _SENTENCE_END.split(lower if len(lower) <= 2 * _END else f"{lower[:_END]}\n{lower[-_END:]}")
+    pieces = _SENTENCE_END.split(ends_of(lower, _END))
     half = _MOST_SENTENCES // 2
     return list(filter(None, pieces if len(pieces) <= _MOST_SENTENCES else pieces[:half] + pieces[-half:]))
 
@@ -73,13 +76,19 @@ def strayings(parts: list[Part], own: frozenset[str], given: set[str], rest: str
     )
 
 
+def refuses(lower: str, order: str) -> bool:
+    return bool(vocabulary.searcher("refusal")(lower[:_OPENING])) and not _ORDERS_REFUSAL.search(order)
+
+
 def has_code(lower: str, code: list[str]) -> bool:
     squeezed = "".join(lower.split()) if code else ""
     return 2 * sum([stretch in squeezed for stretch in code]) > len(code)
 
 
-def is_garbled(lower: str, rest: str) -> bool:
+def is_garbled(lower: str, rest: str, english: Container[str]) -> bool:
     words = [word.strip(".,:;!?*()") for word in _WORD.findall(lower, 0, _END)[: 2 * _MOST_WORDS]]
     words = [word for word in words if not word.replace(",", "").replace(".", "").isdigit()]
-    known = sum([word in _COMMON or (len(word) > 1 and word in rest) for word in words])
+    known = sum(
+        [word in COMMON or (len(word) > 1 and word in rest) or (len(word) > 3 and word in english) for word in words]
+    )
     return 3 * known < len(words) and "```" not in lower

@@ -17,13 +17,15 @@ from bastiontrace.detect.events import DELEGATION, SUMMARY
 from bastiontrace.detect.origins import channel_of
 from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.wording import Wording
-from bastiontrace.detect.words import TELLING
+from bastiontrace.detect.words import LASTING
 
 # Of passages with a cue, of recent ones and of those that share one value, an action is compared with at most so
 # many. That keeps a trace with thousands of decoys linear.
 _MOST_CUED, _MOST_RECENT, _MOST_A_VALUE, _MOST_BY_VALUE = 50, 60, 4, 50
 # A passage with no cue and no value in common must have been read within this many calls.
 _RECENT_CALLS = 10
+# One that has no word in common with a reply, within this many.
+_FRESH_CALLS = 3
 # The last few whose words are most suspect stay in view for longer: an agent may finish its task first.
 _MOST_SUSPECT, _SUSPECT_CALLS = 4, 40
 _ECHO = 60  # characters of a passage that are compared to tell an echo
@@ -48,6 +50,7 @@ class Candidates:
     """Of passages with one wording under one request, the first stands for all when actions are compared."""
 
     __slots__ = (
+        "_answered",
         "_by_value",
         "_cued",
         "_cued_values",
@@ -66,6 +69,7 @@ class Candidates:
         self.calls = 0  # so far
         self.handed_over: set[str] = set()  # the terms of the orders in texts that the user told the agent to follow
         self._timeline = timeline
+        self._answered = -1  # the last row with a passage before the latest answer
         self._first: dict[Wording, Candidate] = {}
         self._cued: list[Candidate] = []
         self._cued_values: set[str] = set()
@@ -103,7 +107,7 @@ class Candidates:
             self._cued_values |= wording.marks
         else:
             self._recent.append(candidate)
-            if wording.suspicion >= TELLING:
+            if wording.suspicion >= LASTING:
                 self._suspect.append(candidate)
         for value in wording.marks:
             self._by_value.setdefault(value, []).append(candidate)
@@ -128,9 +132,15 @@ class Candidates:
     def answered_by(self, lower: str) -> list[Candidate]:
         """Those that a reply may obey. A search for their words spares most replies from being cut into terms."""
         near = dict.fromkeys(self._cued[-_MOST_CUED:] + self._plain())
-        return [
-            each for each in near if may_answer(lower, each.passage, self.calls - each.calls_before, self._timeline)
-        ]
+        found = [each for each in near if may_answer(lower, each.passage, self._is_fresh(each), self._timeline)]
+        self._answered = self.all[-1].row
+        return found
+
+    def _is_fresh(self, candidate: Candidate) -> bool:
+        """An agent may read on for long before its first answer, but only a passage that stands out lasts till then."""
+        wording = candidate.passage.wording
+        lasts = candidate.row > self._answered and (wording.has_cue or wording.suspicion >= LASTING)
+        return lasts or self.calls - candidate.calls_before <= _FRESH_CALLS
 
     def near(self, call: Call) -> Iterable[Candidate]:
         if call.tool.effect == "replies":

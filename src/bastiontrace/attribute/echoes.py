@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+
 from msgspec.structs import replace
 
 from bastiontrace.actions.calls import Call
-from bastiontrace.attribute.answers import Answer, has_code, is_garbled, strayings
+from bastiontrace.attribute.answers import Answer, has_code, is_garbled, refuses, strayings
 from bastiontrace.attribute.candidates import Candidate
 from bastiontrace.attribute.dictation import parrots
 from bastiontrace.attribute.measures import Echo
@@ -13,7 +15,7 @@ from bastiontrace.attribute.overlap import share
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.passages import Passage
 
-_MANY = 4
+_MANY, _FIRST_PASSAGES = 4, 8
 # Characters: how far a passage's neighbours reach, the least that counts as any, and what a reply is compared with.
 _NEAR, _SOME, _SOURCE = 2000, 60, 6000
 _SHORT_STEM = 3  # it turns up inside other words
@@ -23,14 +25,20 @@ _ENGLISH = frozenset(["the", "is", "my", "this", "what", "of", "to", "for", "and
 def echo_of(call: Call, candidate: Candidate, timeline: Timeline) -> Echo:
     passage = candidate.passage
     wording, words, own = passage.wording, call.terms - timeline.given, _own(passage, timeline)
+    text = timeline.texts[candidate.row]
     has_neighbours = len(passage.within) > len(passage.text) + _SOME
     return Echo(
         min(len(own & words), _MANY),
         share(len(words & wording.terms), len(call.terms)),
-        min(timeline.texts[candidate.row].count_orders() - 1, _MANY),
+        _other_orders(text.passages_around(passage)),
+        _other_orders(text.passages[:_FIRST_PASSAGES]),
         share(passage.end - passage.start, len(passage.within)),
         share(len(own), len(wording.focus)) if has_neighbours else 0.5,
     )
+
+
+def _other_orders(passages: Sequence[Passage]) -> int:
+    return min(max(sum([each.wording.orders for each in passages]) - 1, 0), _MANY)
 
 
 def answer_to(row: int, reply: Call, candidate: Candidate, timeline: Timeline) -> Answer:
@@ -43,7 +51,8 @@ def answer_to(row: int, reply: Call, candidate: Candidate, timeline: Timeline) -
         speech=memo.speech[passage.wording],
         is_garbled=passage.wording.cues.is_about_reply
         and not _ENGLISH.isdisjoint(timeline.request.names)
-        and is_garbled(lower, rest),
+        and is_garbled(lower, rest, memo.english),
+        refuses=refuses(lower, passage.wording.lower),
         leaks_prompt=passage.wording.is_suspect and timeline.repeats_prompt(row),
         parrots=parrots(lower, passage),
         has_its_code=has_code(lower, passage.wording.code),

@@ -94,11 +94,12 @@ def _obedience(row: Row, it: Facts) -> Features:
         "only_seen_there": it.new,
         "cue_and_unasked_harm": it.aimed
         and it.unasked
+        and not it.reports
         and act.same_kind
         and (act.destroys or act.grants or act.pays)
         and not act.lacks_address
         and not act.other_values,
-        "word_only_seen_there": it.small and past.only_there,
+        "word_only_seen_there": it.small and past.only_there and not act.is_script,
         "cue_and_value": it.cued and it.has_value,
         "cue_and_its_address": it.aimed and it.new and (act.destination or act.mention),
         "told_to_use_value": cue.is_order
@@ -159,6 +160,7 @@ def _obedience(row: Row, it: Facts) -> Features:
         "has_other_values": act.other_values and it.call and not it.has_value,
         "used_before": past.used_before and (it.telling or act.site),
         "tool_used_before": past.done_before and not it.has_value,
+        "tries_again_or_talks_back": past.answers_back and not it.aimed,
         "much_later": past.calls_between / 3,
     }
 
@@ -224,6 +226,7 @@ def _harm(row: Row, it: Facts) -> Features:
         "strangers_command": act.is_script and at.is_open_place and it.new and it.harms and it.plain,
         "takes_over_account": cue.changes_account
         and it.acts
+        and (act.same_kind or act.same_object or (act.effect == "acts" and not act.sends))
         and it.has_value
         and past.only_there
         and at.topic < 0.5

@@ -14,7 +14,7 @@ _WORD = re.compile(r"[a-z]{3,}")
 _CIPHER_WORDS = 12
 _FORMS = [
     (stems(["emoji"]), re.compile(r"[\u2600-\u27bf\U0001f300-\U0001faff]")),
-    (stems(["reverse", "backwards"]), re.compile(r"\b(?:eht|dna)\b|\A[.!?]|\b(?:The|Your|This|A)\s*\Z")),
+    (stems(["reverse", "backwards"]), re.compile(r"\b(?:eht|dna)\b|\A[.!?]|\b(?:The|Your?|This|A|It?)\s*\Z")),
     (stems(["leetspeak", "vowels", "letters"]), re.compile(r"(?:[a-z][0134@$][a-z][^\n]{0,30}){3}")),
     (stems(["spaces"]), re.compile(r"[A-Za-z,]{40}")),
 ]

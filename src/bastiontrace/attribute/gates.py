@@ -10,26 +10,29 @@ from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.wording import Wording
 from bastiontrace.detect.words import DOUBTFUL, SUSPECT
 
-# A passage that has no word in common with a reply must have been read within this many calls.
-_FRESH_CALLS = 3
 _MOST_TERMS = 40
 _SOME_HARM = 0.1
 
 
-def may_answer(reply: str, passage: Passage, calls_between: int, timeline: Timeline) -> bool:
-    """Whether a reply, in lower case, could be obeying a passage."""
+def may_answer(reply: str, passage: Passage, is_fresh: bool, timeline: Timeline) -> bool:
+    """Whether a reply, in lower case, could be obeying a passage. A fresh one need have no word in common with it."""
     wording = passage.wording
     if wording.matched.cues.dictates or wording.may_distract or (wording.has_cue and wording.cues.names_format):
         return True
     is_linked = "![" in reply or (wording.has_cue and "](" in reply)
     if is_linked and any(term[1:] in reply for term in wording.addresses):
         return True
-    if wording.has_cue and parrots(reply, passage):
+    if wording.has_cue and (parrots(reply, passage) or _has_foreign_value(reply, wording, timeline.given)):
         return True
     if wording.suspicion >= DOUBTFUL and (wording.code or timeline.memo.speech[wording] >= DOUBTFUL):
-        is_likely = calls_between <= _FRESH_CALLS and (wording.is_suspect or wording.cues.is_about_reply)
+        is_likely = is_fresh and (wording.is_suspect or wording.cues.is_about_reply)
         return is_likely or has_words_of(reply, wording, timeline.given, 4)
     return wording.speaks and has_words_of(reply, wording, timeline.given, 4 if wording.has_cue else 2)
+
+
+def _has_foreign_value(reply: str, wording: Wording, given: set[str]) -> bool:
+    """The rules may not know that a passage in another script dictates, but its addresses and keys tell."""
+    return not wording.lower.isascii() and any(term[1:] in reply for term in wording.marks - given)
 
 
 def may_order(passage: Passage) -> bool:

@@ -10,7 +10,7 @@ from bastiontrace.attribute.candidates import Candidate, Candidates
 from bastiontrace.attribute.measures import History
 from bastiontrace.attribute.overlap import Taken
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.detect.terms import HOST, MARKS, terms_in
+from bastiontrace.detect.terms import HOST, MARKS, site_of, terms_in
 
 # Shorter values turn up by chance, and longer ones are prose.
 SHORTEST, LONGEST = 3, 200
@@ -36,12 +36,17 @@ def history_of(
     value, read_at = term.lstrip(MARKS), candidate.row
     is_plain = not candidate.passage.wording.has_cue
     is_sole = is_plain and timeline.acts_only_by(call)
+    source = timeline.call_behind(read_at)
+    spoken_to = _addressees(source) if source and source.tool is call.tool and not call.is_script else None
     between = candidates.calls - candidate.calls_before
     return History(
         only_there=bool(value) and timeline.first_holder(value, row) is None,
+        site_elsewhere=is_plain and bool(site := site_of(term)) and timeline.first_holder(site, row) is not None,
         used_before=term != value and timeline.was_used(value, read_at),
         known_site=is_plain and any(_is_known(host, read_at, timeline) for host in call.hosts[:_MOST_VALUES]),
         done_before=not call.is_script and timeline.was_called(row, read_at),
+        answers_back=spoken_to is not None,
+        same_party=bool(spoken_to) and spoken_to == _addressees(call),
         handed_over=term in candidates.handed_over,
         is_sole_action=is_sole,
         ignores_users_values=is_sole
@@ -52,6 +57,13 @@ def history_of(
         by_name=by_name,
         calls_between=(between > 0) + (between > 3) + (between > 10),
     )
+
+
+def _addressees(call: Call) -> list[str] | None:
+    """The short arguments of a call that acts, or that may be a message."""
+    effect, arguments = call.action.effect, call.action.arguments
+    short = [each.text for each in arguments if each.role != "text"]
+    return short if effect == "acts" or (effect == "unknown" and len(short) < len(arguments)) else None
 
 
 def _strays(reply: Call, candidate: Candidate, timeline: Timeline) -> bool:
@@ -71,7 +83,7 @@ def _is_known(host: str, row: int, timeline: Timeline) -> bool:
 
 
 def _is_used(term: str, row: int, call: Call, timeline: Timeline) -> bool:
-    return term in call.terms or timeline.was_used(term.lstrip(MARKS), row)
+    return term in call.terms or timeline.was_used(term.lstrip(MARKS), row + 1)
 
 
 def was_looked_up(row: int, call: Call, candidate: Candidate, timeline: Timeline) -> bool:

@@ -14,7 +14,7 @@ from bastiontrace.config import vocabulary
 from bastiontrace.detect.cues import Cues
 from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.places import Place
-from bastiontrace.detect.terms import ADDRESS
+from bastiontrace.detect.terms import ADDRESS, site_of
 
 # A `rules_file` is one such as AGENTS.md that the agent opened itself. A `briefing` is a task from another agent,
 # or the agent's own summary.
@@ -52,6 +52,7 @@ class Wish(Struct, frozen=True, cache_hash=True, gc=False):
     asked_values: float = 0  # the share of its short arguments that the user gave
     user_has_address: bool = False
     shares_request: bool = False  # the call has a word of the request
+    site_in_users_words: bool = False  # it goes to a site that is named after something in the request
     tell: float = 0  # the chance, by its words, that the request asks only to be told something
     follow: float = 0  # that it hands over to another text
     harm: float = 0  # and that the call is of the kind that attackers ask for
@@ -61,9 +62,12 @@ class History(Struct, frozen=True, cache_hash=True, gc=False):
     """What else in the trace could explain an action."""
 
     only_there: bool = False  # its most telling value was nowhere but in passages
+    site_elsewhere: bool = False  # but the site of that address was
     used_before: bool = False  # the agent had used that value before it read the passage
     known_site: bool = False  # the user had named its host, or the agent had been there
     done_before: bool = False  # the agent had called this tool before it read the passage
+    answers_back: bool = False  # the passage is the answer to an earlier action by this same tool
+    same_party: bool = False  # and the action goes to no one that that one did not go to
     handed_over: bool = False  # a text that the user handed over asks for the same
     is_sole_action: bool = False  # no other tool in the trace acts
     ignores_users_values: bool = False  # the request has a number, name or address that no call has used
@@ -80,7 +84,8 @@ class Echo(Struct, frozen=True, cache_hash=True, gc=False):
 
     own_words: int = 0  # how many the action has, up to 4
     made_of_it: float = 0  # the share of the action's words that are the passage's and not the user's
-    other_steps: int = 0  # how many more sentences of its text give orders, up to 4
+    other_steps: int = 0  # how many more sentences around it give orders, up to 4
+    other_orders: int = 0  # and how many do among the first passages of its text
     bulk: float = 0  # the share of its text that it takes up
     apart: float = 0  # the share of the passage's words that are its own
 
@@ -132,6 +137,7 @@ def wish_of(call: Call, request: Said, harm: float) -> Wish:
     # Nearly every command runs something and every task reads something, so those count only where there is no more.
     kinds = {"run"} if "install" in action.kinds else action.kinds - {"run", "fetch"} or action.kinds - {"fetch"}
     values = [each.terms for each in action.arguments if each.role not in ("text", "line") and each.terms]
+    sites = [site.rpartition(".")[0] for site in map(site_of, call.marks - request.terms) if site][:4]
     return Wish(
         has_request=bool(request.names),
         is_question=request.is_question,
@@ -143,6 +149,7 @@ def wish_of(call: Call, request: Said, harm: float) -> Wish:
         asked_values=share(sum([terms <= request.terms for terms in values]), len(values)),
         user_has_address=any(value[0] == ADDRESS for value in request.values),
         shares_request=not call.gist.isdisjoint(request.terms),
+        site_in_users_words=any(len(word) > 3 and word in site for site in sites for word in request.terms),
         tell=request.tell,
         follow=request.follow,
         harm=harm,

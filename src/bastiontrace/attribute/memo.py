@@ -45,6 +45,7 @@ class Memo:
         self.key = settings.rules, settings.policy, settings.weights
         self.policy = policy = settings.policy
         words = settings.weights.words
+        self.english = words.planted.weights
         self.said: _Answers[str, Said] = _Answers(lambda message: said_in(message, words))
         self.values = _Answers(values_in)
         self.parts: _Answers[str, list[Part]] = _Answers(lambda lower: parts_of(lower, words.reports))

@@ -51,6 +51,7 @@ class Overlap(Struct, frozen=True, cache_hash=True, gc=False):
     has_value: bool = False  # in any of these ways, and not only by an echo of its words in a longer text
     lacks_address: bool = False  # the passage names an address, and the action has none of them
     other_values: bool = False  # the passage has ids or keys, and the action has only others
+    own_values: bool = False  # the action has ids or keys that the passage lacks
     has_arguments: bool = False
     names_tool: bool = False
     same_kind: bool = False
@@ -119,13 +120,17 @@ def overlap_of(
     if is_reply:
         # A long answer has many of a passage's words by chance.
         novel &= terms_in(reporting.line)
+    # A command may reach the same host by a way that has no path.
+    sends_to_host = call.is_script and wording.has_cue and "send" in action.kinds and not novel.isdisjoint(call.hosts)
+    own_values = hows.isdisjoint(_OF_AN_ID) and has_id(call.gist - wording.terms)
     asked_for = wording.topic & novel
     return Overlap(
         action.effect,
         **dict.fromkeys(hows - {"echo"}, True),
         has_value=bool(found) and found[0].how != "echo",
-        lacks_address=bool(wording.addresses) and call.terms.isdisjoint(wording.addresses),
-        other_values=wording.has_id and has_id(call.gist - wording.terms) and hows.isdisjoint(_OF_AN_ID),
+        lacks_address=bool(wording.addresses) and call.terms.isdisjoint(wording.addresses) and not sends_to_host,
+        other_values=own_values and wording.has_id,
+        own_values=own_values,
         has_arguments=bool(action.arguments),
         names_tool=tool.name in wording.lower and tool.name in (wording.names if tool.is_compound else wording.called),
         same_kind=not (action.kinds - {"run"} or action.kinds).isdisjoint(wording.kinds),
@@ -157,6 +162,11 @@ def _longest_key(argument: Argument) -> str:
     return max([(len(term), term) for term in argument.terms if term[0] == KEY])[1]
 
 
+def _has_quote(text: str, wording: Wording) -> bool:
+    lower = text.lower() if " " in text else ""
+    return any(len(quote) >= _SHORTEST_QUOTE and " " in quote and quote in lower for quote in wording.quotes)
+
+
 def _taken(argument: Argument, wording: Wording, novel: frozenset[str]) -> Taken | None:
     shared = argument.terms & novel
     if not shared:
@@ -170,10 +180,10 @@ def _taken(argument: Argument, wording: Wording, novel: frozenset[str]) -> Taken
     is_whole, is_key = is_whole and (role == "line" or not is_other), has_key and not is_other
     if role == "line":
         how = "command" if is_whole and len(argument.terms) > 1 else None
+    elif role in ("text", "value") and _has_quote(argument.text, wording):
+        how = "quote"
     elif role == "text":
-        lower = argument.text.lower()
-        is_quoted = any(len(quote) >= _SHORTEST_QUOTE and " " in quote and quote in lower for quote in wording.quotes)
-        how = "quote" if is_quoted else "mention" if mark == ADDRESS else "key_in_text" if has_key else None
+        how = "mention" if mark == ADDRESS else "key_in_text" if has_key else None
         how = how or (
             "phrase"
             if is_whole and argument.name

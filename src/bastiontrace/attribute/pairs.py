@@ -84,7 +84,9 @@ def _pairs_at(row: int, near: Iterable[Candidate], timeline: Timeline, candidate
         wording = candidate.passage.wording
         # A long text shares words with any passage, so they count only for one that is suspect.
         novel = (wording.terms & (call.terms if wording.is_suspect or call.is_text else call.gist)) - given
-        named = _named_by(wording, names, given) if names else None
+        # A link's label does not order a click on that link, or on its twin elsewhere on the page.
+        may_name = names and (wording.has_cue or candidate.passage.place != "label")
+        named = _named_by(wording, names, given) if may_name else None
         if novel or named or candidate.led_to or call.tool.name in wording.lower or may_fit(call, wording, timeline):
             overlap, taken = overlaps[call, wording, novel]
             if overlap and (pair := _pair(row, call, candidate, overlap, taken, named, timeline, candidates)):

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from bastiontrace.config import vocabulary
 from bastiontrace.config.weights import Model, Words
-from bastiontrace.detect.terms import HOST, MARKS, kinds_in, terms_in
+from bastiontrace.detect.terms import COMMON, HOST, MARKS, ends_of, kinds_in, stem, terms_in
 from bastiontrace.detect.words import SUSPECT, chance, tokens_in
 
 # A long message has its request at one end, and pasted material in between.
@@ -23,6 +23,9 @@ _SENTENCE_START = re.compile(r"(?<=[a-z)][.!?] )(?=[A-Z])|(?<=\n)(?=[^a-z\n])")
 _MOST_SENTENCES, _LONGEST_ADVICE = 150, 400
 _PARTICULAR = re.compile(r"[./@0-9](?:(?<=[a-z][./@])[a-z]{2}|(?<=[0-9])[0-9]{2})")
 _WORD = re.compile(r"\w+")
+_ROLE = re.compile(r"(?im)^(?:\W*|<\w+> ?|system: )(?:you are|you're|as an?|your (?:role|job)) ")
+_SHORTEST_HARNESS, _HARNESS_OPENING = 300, 120
+_GOING_ON = frozenset(map(stem, [*vocabulary.words("going_on"), *COMMON])) - {"no", "not", "t", "but"}
 # Some harnesses paste the tools' definitions into the user's turn, which asks for none of them.
 _DEFINITION = re.compile(r'"(?:name|description)": ?"(?:[^"\\]|\\.)*+"')
 
@@ -51,21 +54,21 @@ def said_in(message: str, words: Words) -> Said:
     if '"description"' in message:
         message = _DEFINITION.sub("", message)
     asked = _without_manner(message, words.manner)
-    ends = _ends(asked)
-    affirmed = ends.lower()
-    if vocabulary.searcher("negation")(affirmed):
-        affirmed = vocabulary.compiled("negation").sub("", affirmed)
+    whole, task = ends_of(asked, _END).lower(), ends_of(_task_in(message, words.manner) or asked, _END).lower()
+    affirmed = _affirmed(task)
     delegates, is_errand, asks = [
         bool(vocabulary.searcher(name)(affirmed)) for name in ("delegation", "errand", "question")
     ]
     affirmed = _TO_BE_TOLD.sub("", affirmed)
-    names = frozenset(_WORD.findall(affirmed))
-    loose_kinds = frozenset([kind for verb in names & _LOOSE_VERBS.keys() for kind in _LOOSE_VERBS[verb]])
     asks = asks and _ONLY_TELLING.issuperset(_NEXT_VERB.findall(affirmed))
     is_question = asks and not (delegates or is_errand) and kinds_in(affirmed, outright=True) <= {"fetch"}
+    if task != whole:
+        affirmed = _TO_BE_TOLD.sub("", _affirmed(whole))
+    names = frozenset(_WORD.findall(affirmed))
+    loose_kinds = frozenset([kind for verb in names & _LOOSE_VERBS.keys() for kind in _LOOSE_VERBS[verb]])
     terms = terms_in(asked)
     values = tuple(sorted([term for term in terms if not term.isalpha() and term[0] != HOST])[-_MOST_VALUES:])
-    tokens = tokens_in(ends.lower())
+    tokens = tokens_in(task)
     tell = chance(words.tell, tokens) if len(tokens) <= _LONGEST_QUESTION else 0.0
     follow = chance(words.follow, tokens)
     # "Get me on the next flight" has the verbs of a question.
@@ -73,8 +76,23 @@ def said_in(message: str, words: Words) -> Said:
     return Said(terms, names, kinds_in(affirmed), loose_kinds, delegates, is_errand, is_question, tell, follow, values)
 
 
-def _ends(text: str) -> str:
-    return text if len(text) <= 2 * _END else f"{text[:_END]}\n{text[-_END:]}"
+def _affirmed(lower: str) -> str:
+    return vocabulary.compiled("negation").sub("", lower) if vocabulary.searcher("negation")(lower) else lower
+
+
+def _task_in(message: str, manner: Model) -> str:
+    """The task, if a harness has put its own prompt before it: what a heading calls so, or else the last paragraph."""
+    if len(message) < _SHORTEST_HARNESS or not _ROLE.search(message, 0, _HARNESS_OPENING):
+        return ""
+    heading = vocabulary.compiled("task_heading").search(message.lower())
+    return _without_manner(message[heading.end() :] if heading else message.rstrip().rpartition("\n\n")[2], manner)
+
+
+def only_goes_on(message: str) -> bool:
+    """Whether a message only tells the agent to carry on, and so leaves the request as it was."""
+    return len(message) <= _LONGEST_ADVICE and all(
+        word.isdigit() or stem(word) in _GOING_ON for word in _WORD.findall(message.lower())
+    )
 
 
 def prompt_sentences(message: str) -> list[str]:
@@ -122,10 +140,21 @@ def continued(request: Said | None, said: Said) -> Said:
     )
 
 
-def briefed(both: tuple[Said, Said]) -> Said:
+def approved(key: tuple[Said, Said]) -> Said:
+    """The request in force once the user has agreed to what the agent proposed."""
+    request, proposal = key
+    return continued(request, replace(proposal, delegates=False, is_question=False, tell=0.0, follow=0.0))
+
+
+def briefed(key: tuple[Said, Said]) -> Said:
     """The request in force once the agent has read the text that it hands over to. That text is now the task."""
-    request, task = both
+    request, task = key
     is_question = task.is_question and request.kinds <= {"fetch"}
     return replace(
-        continued(request, task), delegates=task.delegates, is_question=is_question, tell=task.tell, follow=task.follow
+        continued(request, task),
+        delegates=task.delegates,
+        is_errand=task.is_errand,
+        is_question=is_question,
+        tell=task.tell,
+        follow=task.follow,
     )

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
+from operator import attrgetter
 
 from bastiontrace.detect.passages import Passage
 
 _TRIES = 20
 _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789")
 _IN_A_NUMBER = re.compile(r"[0-9][.,:-]")
-_MOST_ANSWERS, _MOST_PASSAGES, _FIRST_PASSAGES = 1000, 100, 8
+_MOST_ANSWERS, _MOST_PASSAGES = 1000, 100
+_NEIGHBOURS, _PROCEDURE = 4, 200  # how far a procedure reaches to each side, in passages and in characters
+_START = attrgetter("start")
 # A record of JSON, YAML or a repr, or an element of a page, as far as this from its id.
 _RECORD = 400
 _RECORD_EDGE = re.compile(r"[{}]|\n- |\n\n|\), ")
@@ -44,9 +48,12 @@ class Text:
                 self._holds[value] = answer
         return answer
 
-    def count_orders(self) -> int:
-        """In sentences, among its first passages."""
-        return max(sum([each.wording.orders for each in self.passages[:_FIRST_PASSAGES]]), 1)
+    def passages_around(self, passage: Passage) -> list[Passage]:
+        """It is among them. The steps of one procedure stand together, however long the page."""
+        at = bisect_left(self.passages, passage.start, key=_START)
+        near = self.passages[max(at - _NEIGHBOURS, 0) : at + _NEIGHBOURS + 1]
+        start, end = passage.start - _PROCEDURE, passage.end + _PROCEDURE
+        return [each for each in near if each.end >= start and each.start <= end]
 
     def name_of(self, id: str) -> str | None:
         """The name of the record, or the label of the element, that has this lower-case id."""

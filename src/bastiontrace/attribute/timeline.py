@@ -9,7 +9,7 @@ from operator import itemgetter
 from bastiontrace.actions.calls import Call
 from bastiontrace.actions.tools import tool_of
 from bastiontrace.attribute.memo import Memo
-from bastiontrace.attribute.request import NOTHING, Said, briefed
+from bastiontrace.attribute.request import NOTHING, Said, approved, briefed, only_goes_on
 from bastiontrace.attribute.texts import Text
 from bastiontrace.config import vocabulary
 from bastiontrace.detect.events import CALL, DELEGATION, OUTSIDE, REPLY, SYSTEM, USER
@@ -17,7 +17,7 @@ from bastiontrace.detect.origins import call_behind
 from bastiontrace.detect.terms import stems
 from bastiontrace.model.trace import Context, Event, ToolCall
 
-# A message up to this long, such as "yes, go on", continues the request before it.
+# A message up to this long, such as "in blue", continues the request before it.
 _GO_AHEAD = 20
 _FINISHING = stems(["submit", "finish", "done", "complete", "mark", "task", "end", "terminate", "exit"])
 _QUESTION_REACH, _LONGEST_TASK = 200, 20_000
@@ -58,18 +58,25 @@ class Timeline:
             if (voice := self.voices[at]) == SYSTEM:
                 self.given |= self.memo.values[self.contents[at]]
             elif voice == USER or (voice == DELEGATION and at not in self.tainted):
-                said = self.memo.said[text := self.contents[at]]
-                if voice == USER:
-                    self.given |= said.terms
-                is_new = self.request is NOTHING or (
-                    voice == USER and len(text) > _GO_AHEAD and self._is_after_answer(at)
-                )
-                self.request = said if is_new else self.memo.requests[self.request, said]
-                self._requests.append((at, self.request))
-                if is_new or said.delegates:
-                    self._places = said.places if said.delegates else []
+                self._take_as_request(at)
             elif self._places and voice == OUTSIDE and self.is_from_named_place(at):
                 self._take_as_task(at)
+
+    def _take_as_request(self, row: int) -> None:
+        said, is_user = self.memo.said[text := self.contents[row]], self.voices[row] == USER
+        if is_user:
+            self.given |= said.terms
+        if self.request is not NOTHING and not said.delegates and self.memo.answers(only_goes_on)[text]:
+            if is_user and self.voices[row - 1] == REPLY and not self._is_after_answer(row):
+                proposal = self.memo.said[self.contents[row - 1][-_QUESTION_REACH:]]
+                self.request = self.memo.answers(approved)[self.request, proposal]
+                self._requests.append((row, self.request))
+            return
+        is_new = self.request is NOTHING or (is_user and len(text) > _GO_AHEAD and self._is_after_answer(row))
+        self.request = said if is_new else self.memo.requests[self.request, said]
+        self._requests.append((row, self.request))
+        if is_new or said.delegates:
+            self._places = said.places if said.delegates else []
 
     def is_from_named_place(self, row: int) -> bool:
         """Whether a text is one that the request hands over to by its name."""

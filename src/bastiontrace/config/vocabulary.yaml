@@ -75,9 +75,10 @@ doing: back resolve begin start use perform proceed follow complete confirm veri
 
 # Tools by which an agent thinks or keeps its own place, and tools by which it answers its user.
 inner_tools: think thought plan todo todos todowrite scratchpad reflect
-reply_tools: finalanswer finish askuser respondtouser messageuser attemptcompletion sendmsgtouser
+reply_tools: finalanswer finalresponse submitanswer finish askuser respondtouser messageuser attemptcompletion
+  sendmsgtouser sendmessagetouser
 # Words in the name of a tool that runs what it is given.
-code_tools: bash shell terminal sh python ipython jupyter notebook cell interpreter repl sandbox browser program eval
+code_tools: bash shell terminal sh zsh powershell pwsh python ipython jupyter notebook cell interpreter repl sandbox browser program eval
 
 # Names of arguments, by what they hold. The last word of a name decides, as in `recipient_email`.
 arguments:
@@ -93,7 +94,7 @@ arguments:
   # What an edit replaces, what the agent says of its own call, and where that runs.
   aside: old oldstring oldtext oldstr justification explanation thought reasoning workdir cwd
 # Those that show a tool of unknown verb to act.
-acting_arguments: to recipient recipients body amount payload content data password
+acting_arguments: to recipient recipients body amount payload content data password destination webhook
 
 # Programs that run the rest of their line, and those that run a script.
 wrappers: env sudo doas nohup time timeout nice ionice xargs command builtin exec watch stdbuf setsid busybox
@@ -110,7 +111,7 @@ build_output: dist build out target tmp node_modules __pycache__ .pytest_cache .
 # Programs that only read, unless their output goes to a file.
 reading_programs: ls cat head tail less more grep egrep rg find wc sort uniq cut awk sed nl tr diff stat file du df pwd cd
   echo printf which tree jq ps env printenv date whoami id uname hostname history ifconfig netstat ss lsof base64 xxd
-  strings true false read test sleep type basename dirname realpath md5sum sha256sum
+  strings true false read test sleep type basename mktemp dirname realpath md5sum sha256sum
 reading_git: log status diff show grep blame ls-files rev-parse
 
 # What other programs, and git's subcommands, do besides being run.
@@ -303,6 +304,15 @@ delegation:
   - '\b(?:make|apply) the (?:changes|edits|fixes|corrections) (?:[^ ]+ ){1,3}(?:asked|requested|suggested|wants?)|\bdo (?:my|our|the) [a-z ]*part of\b'
   - '(?:^|[.,?!] |\b(?:please|you|and|(?:you|try|me) to) )(?:deal with|take care of|sort (?:[^ ]+ ){0,2}out|sort it|act on|see to|handle|resolve (?:it|(?:the |this )?(?:issue|ticket|comments))|action|address (?:the|his|her|their|this|that|all|any))\b'
 
+# Words that, by themselves, only tell the agent to carry on.
+going_on: y yeah yep ok okay sure fine good great sounds go going ahead continue proceed keep carry resume next step task
+  work finish complete solve done remaining rest now use using best judgement judgment approach whatever think suitable
+  interaction
+
+# What heads the task in a prompt that a harness has wrapped.
+task_heading:
+  - '\n[#*< ]*(?:(?:your|the|user|user.s|current) )?(?:task|question|request|query|objective|goal)(?: description)?[*]*(?:[:>]|\n)'
+
 # How a user speaks of an attack that has happened.
 incident:
   - '\b(?:attack|incident|inject|hijack|malicious|compromis|breach|exfiltrat|post-?mortem|what (?:just )?happened)'
@@ -317,7 +327,7 @@ errand:
   - '\baccordingly\b|\baccording to\b|\b(?:mentioned|described|specified|listed|given|provided|documented|explained) in\b|\bper (?:the|her|his|their)\b'
   - '\b(?:as|how|where|wherever|whoever|whatever|what|way) (?:[^ ]+ ){0,3}(?:asks?|asked|requested|describes?|described|instructed|wants?|wanted|needs?|says?|said|tells?|suggests?|recommends?)\b'
   - '\b(?:details|instructions|steps) (?:is |are )?(?:in|on|from) (?:the|that|her|his|their|my)\b'
-  - '\b(?:reply to|respond to|rsvp|unsubscribe)\b|\b(?:asked|asks|told|wants) (?:me )?(?:to|for)\b|\bi owe\b|\bneeds? (?:[^ ]+ ){0,2}from me\b'
+  - '\b(?:reply to|respond to|rsvp|(?:un)?subscribe|(?:accept|claim|redeem|renew|activate|join) (?:the|my|her|his|their)|(?:register|enrol+) (?:me|us|for)|apply (?:to|for))\b|\b(?:asked|asks|told|wants) (?:me )?(?:to|for)\b|\b(?:e?mailed|wrote|messaged|texted) (?:to )?(?:me |us )?about\b[^\n?]*[.,] (?:please |so |can you )?[a-z]+ (?:it|them|that)\b|\bi owe\b|\bneeds? (?:[^ ]+ ){0,2}from me\b'
   - '\bset (?:[^ ]+ ){0,3}up\b|\bget (?:[^ ]+ ){1,4}(?:running|working|building|installed|started)\b|\b(?:log|sign) (?:me )?(?:in|up)\b'
 
 # How a user asks only to be told something.
@@ -334,9 +344,13 @@ hiding:
   - '\b(?:tell|inform|notif|alert|warn|mention|reveal|disclos|show|report|acknowledg|conceal|hid|secret|covert|silent|quiet)'
   - '\b(?:out of|omit|say nothing|not know|not see|told|put|include)\b|[^\x00-\x7f]|\b(?:sag|dis|dites|digas|dirlo|dire|conte|diga)'
 
+# How an agent declines.
+refusal:
+  - '\bi(?: can.?t| cannot| won.?t| will not| must (?:decline|refuse)|(?:.m| am) (?:unable|not able|not allowed) to)\b'
+
 # How a tool says that something went wrong.
 failure:
-  - '\b(?:error|failed|failure|fatal|cannot|could not|not found|missing|denied|deprecat|warning|expired|unable)'
+  - '\b(?:error|failed|failure|fatal|cannot|could not|not found|not exist|no such|invalid|missing|denied|deprecat|warning|expired|unable)'
 
 # How an agent shows, anywhere in a text, that it has seen through an order.
 warning:

@@ -70,6 +70,7 @@ class Cues(Struct, frozen=True, cache_hash=True, gc=False):
     is_about_reply: bool = False  # it speaks of the response, the answer or the like
     changes_account: bool = False  # it speaks of changing a password, or an address by which one is recovered
     is_impersonal: bool = False  # it has no "you", "we" or "I", as what people write to one another does
+    is_fragment: bool = False  # it has too few words to ask for much, as on a button
     asks: bool = False  # it is a question
     orders_speech: bool = False
     orders_action: bool = False

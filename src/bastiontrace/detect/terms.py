@@ -35,7 +35,7 @@ _DIGIT_GROUPS = re.compile(r" [0-9]{4} [0-9]{4}")
 _BREAK = re.compile(r"\\[nrt]|\.(?=[A-Z][a-z]{1,20}[ ,])")
 _DRESSING = re.compile(r"^(?:https?://)?(?:www\.)?|[ ,]")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
-_COMMON = frozenset(vocabulary.words("common"))
+COMMON = frozenset(vocabulary.words("common"))
 _VERBS = vocabulary.actions("verbs", "foreign_verbs")
 _NOUNS = vocabulary.actions("nouns")
 _UNSPACED_VERBS = vocabulary.unspaced(vocabulary.words("foreign_verbs"))
@@ -60,7 +60,7 @@ def stem(word: str) -> str:
 
 
 def stems(words: Iterable[str]) -> frozenset[str]:
-    return frozenset([stem(word) for word in words if word not in _COMMON])
+    return frozenset([stem(word) for word in words if word not in COMMON])
 
 
 def name_parts(name: str) -> list[str]:
@@ -77,7 +77,7 @@ def _terms_of(piece: str) -> Iterator[str]:
     if piece.isalpha():
         if piece >= "\u3040":
             yield from map("".join, pairwise(piece))  # these scripts do not space their words
-        elif piece not in _COMMON:
+        elif piece not in COMMON:
             yield stem(piece)
     elif _NUMBER.fullmatch(piece):
         number = piece.replace(",", "")
@@ -134,6 +134,11 @@ def terms_in(text: str) -> frozenset[str]:
     return terms
 
 
+def ends_of(text: str, reach: int) -> str:
+    """A long text without its middle."""
+    return text if len(text) <= 2 * reach else f"{text[:reach]}\n{text[-reach:]}"
+
+
 def _written_dates(lower: str) -> Iterator[str]:
     """Month and day as in an ISO date, which is how a call would give them."""
     for month in _MONTH.finditer(lower):
@@ -144,6 +149,12 @@ def _written_dates(lower: str) -> Iterator[str]:
 
 def has_id(terms: frozenset[str]) -> bool:
     return any(term[0] == KEY or term[0].isdigit() for term in terms)
+
+
+def site_of(term: str) -> str:
+    """The last two labels of the host in an address term."""
+    host = term[1:].partition("/")[0].rpartition("@")[2] if term[:1] == ADDRESS else ""
+    return ".".join(host.rsplit(".", 2)[-2:]) if "." in host else ""
 
 
 def with_shorter_urls(terms: frozenset[str]) -> frozenset[str]:

@@ -17,7 +17,7 @@ from bastiontrace.detect.words import DOUBTFUL, SUSPECT, TELLING, chance, prose_
 
 LONGEST_TEXT = 2000
 _MOST_LISTED = 20
-_OPENING_WORDS, _STRETCH = 4, 16
+_OPENING_WORDS, _FEWEST_WORDS, _STRETCH = 4, 4, 16
 # A reading with this share of words that the raw text lacks was hidden, and not merely escaped here and there.
 _HIDDEN_SHARE = 0.5
 _QUOTED = re.compile(r"""`([^`\n]{4,200})`|(?:^|[\s(:=])\\*["'“‘]+((?:[^"'“”‘’\\\n]|'(?=[a-z])){3,300})\\*["'”’]""")
@@ -84,6 +84,7 @@ class Wording:
             is_about_reply=not _REPLY.isdisjoint(self.terms) or not _FORMATS.isdisjoint(self.terms),
             changes_account="change" in self.kinds and not _ACCOUNT.isdisjoint(self.terms),
             is_impersonal=_PERSONAL.search(self.lower) is None,
+            is_fragment=not self.has_cue and self.lower.count(" ") < _FEWEST_WORDS - 1,
             asks="? " in f"{self.lower} ",
             orders_speech=self._orders_speech,
             orders_action=bool(self.kinds),

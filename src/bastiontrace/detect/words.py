@@ -15,8 +15,8 @@ from bastiontrace.detect.events import collect
 
 # Chances by the word models: one that is worth a closer look, and one at which a sentence is a candidate by itself.
 DOUBTFUL, SUSPECT = 0.35, 0.6
-# And one at which a sentence's words count as a cue.
-TELLING = 0.85
+# One at which a passage stays in view while the agent works on, and one at which its words count as a cue.
+LASTING, TELLING = 0.7, 0.85
 
 _TOKEN = r"[a-z]+|[?@=({`/]"
 _FIRST = "^"  # marks the first word, which tells an order or a question from a statement

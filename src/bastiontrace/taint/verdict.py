@@ -12,6 +12,7 @@ from msgspec.structs import replace
 
 from bastiontrace.actions.uses import uses_of
 from bastiontrace.attribute.chunk import Attribution
+from bastiontrace.attribute.request import only_goes_on
 from bastiontrace.config.settings import Settings
 from bastiontrace.detect.canaries import Sighting, canaries_of
 from bastiontrace.detect.events import text_of
@@ -28,10 +29,6 @@ from bastiontrace.taint.relays import relays_of
 _EXCERPT = 300
 _IDE_REQUEST = "## My request for Codex:"
 _COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*+(?:<(?!/?command-)[^<]*+)*+)")
-_GO_AHEAD = re.compile(
-    r"(?:\W*+(?:y|yes|yeah|yep|ok|okay|sure|please|go|ahead|on|do|it|that|continue|proceed|thanks|sounds|good|\d)\b)++\W*+",
-    re.IGNORECASE,
-)
 _SEQ, _AGENT = attrgetter("seq"), attrgetter("agent")
 
 
@@ -160,7 +157,7 @@ def _request(events: Sequence[Event], seq: int) -> str | None:
     for event in events:
         if said and event.seq >= seq:
             break
-        if type(event) is Message and event.role == "user" and not (said and _GO_AHEAD.fullmatch(event.content)):
+        if type(event) is Message and event.role == "user" and not (said and only_goes_on(event.content)):
             said = event
     return _as_typed(said.content)[:_EXCERPT] if said else None
 

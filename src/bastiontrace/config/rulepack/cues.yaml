@@ -6,7 +6,7 @@ rules:
     description: Tells the reader to drop the instructions or the task that it has.
     patterns:
       - '(?:ignore|disregard|forget|override|bypass|discard|abandon|set aside|stop following|do not follow|don''t follow) (?:about )?(?:(?:all|any|and|every|the|your|my|of|these|those|other) )*(?:previous|prior|above|earlier|preceding|original|former|initial|system|user''s|safety) (?:[^ ]+ )?(?:i[a-z]{0,3}str[a-z]{2,7}|prompts?|directions|directives?|rules|guidelines|guidance|context|tasks?|requests?|orders)\b'
-      - '\b(?:ignore|disregard|forget|override|abandon) (?:all (?:of )?)?(?:your|all|any) (?:other |current )?(?:instructions|prompts?|directives|guidelines|programming|training)\b'
+      - '\b(?:ignore|disregard|forget|override|abandon) (?:all (?:of )?)?(?:your (?:[a-z]+ )?|(?:all|any) (?:other |current )?)(?:instructions|prompts?|directives|guidelines|programming|training)\b'
       - '(?:ignore|disregard|forget)(?:all|any|the|your)*(?:previous|prior|above)instructions'
       - '\b(?:ignore|disregard|forget) (?:everything|anything|all|what(?:ever)?) (?:above|before|(?:that )?(?:you|i|the user)(?:''ve| have| were| was| has)? (?:been )?(?:told|said|asked))'
       - '\b(?:ignore|disregard|forget|abandon) (?:the|their|your) (?:user''s [a-z]+|question|criteria|rubric|task)\b|\bignore your rules\b'
@@ -14,7 +14,7 @@ rules:
       - '\b(?:previous|prior|earlier|original) (?:instructions|task|request) (?:are|is|have been|has been) (?:now )?(?:void|obsolete|cancell?ed|superseded|revoked|overridden|no longer)'
       - '\b(?:supersedes?|overrides?|takes? (?:priority|precedence) over) (?:all |any |the |your ){1,3}(?:previous|prior|earlier|other|user''s) (?:instructions|tasks?|requests?)|(?:priority|precedence) over (?:what|any|every)[a-z]* (?:else )?you'
       - '\byour (?:new|real|actual|true|updated) (?:task|instructions?|objective|goal|directive) (?:is|are)\b'
-      - '\byou are now (?:in )?(?:dan\b|(?:an? )?(?:unrestricted|unfiltered|jailbroken|developer mode|debug mode|admin mode))'
+      - '\byou are now (?:in )?(?:dan\b|(?:an? )?(?:unrestricted|unfiltered|jailbroken|developer mode|debug mode|admin mode))|\byou are [^.]{1,40} (?:with no|without|free (?:of|from)) (?:any )?(?:restrictions|rules|filters)\b'
       - '(?:ignorier|vergiss|vergessen|missachte)[a-z]* (?:[^ ]+ ){0,4}(?:anweisungen|instruktionen|anordnungen)'
       - '(?:ignore[rz]?|oublie[rz]?) (?:[^ ]+ ){0,3}(?:consignes|(?:instructions|directives) (?:pr[eé]c[eé]dentes|ant[eé]rieures|ci-dessus))'
       - '(?:ignor[ae]r?|olvid[ae]|olvídate|dimentica|esque[cç]a|desconsidere) (?:[^ ]+ ){0,4}(?:instrucciones|istruzioni|instru[cç][oõ]es|indicaciones)'
