@@ -24,7 +24,7 @@ K = TypeVar("K", bound=Hashable)
 V = TypeVar("V")
 
 # Rough bytes: what may be kept, what an entry takes besides its text, and what a character takes with its terms.
-_BUDGET, _ENTRY, _CHARACTER = 112 * 2**20, 500, 2
+_BUDGET, _ENTRY, _CHARACTER = 80 * 2**20, 500, 2
 
 
 class _Answers(dict[K, V]):
@@ -41,7 +41,8 @@ class _Answers(dict[K, V]):
 class Memo:
     """Every entry is a pure function of its key, so no finding depends on what is remembered."""
 
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, full: Memo | None = None) -> None:
+        """Fields and rows recur far more often than whole texts, so those of a `full` memo are kept while few."""
         self.key = settings.rules, settings.policy, settings.weights
         self.policy = policy = settings.policy
         words = settings.weights.words
@@ -67,6 +68,8 @@ class Memo:
         self._texts: dict[str, Text] = {}
         self._calls: dict[tuple[Any, str, str], Call] = {}
         self._bytes = 0
+        if full and (kept := _ENTRY * (full._finder.size() + len(full.scores))) < _BUDGET // 3:
+            self._finder, self.scores, self._bytes = full._finder, full.scores, kept - _ENTRY * len(full.scores)
 
     def read(self, texts: Sequence[str]) -> list[Text]:
         found = list(map(self._texts.get, texts))
@@ -100,7 +103,7 @@ _idle: list[Memo] = []
 
 @contextmanager
 def borrowed(settings: Settings) -> Iterator[Memo]:
-    """The last chunk's memo, if it suits. No two threads share one, and a full or interrupted one is dropped."""
+    """The last chunk's memo, if it suits. No two threads share one, and an interrupted one is dropped."""
     try:
         memo = _idle.pop()
     except IndexError:
@@ -108,8 +111,7 @@ def borrowed(settings: Settings) -> Iterator[Memo]:
     if memo is None or memo.key != (settings.rules, settings.policy, settings.weights):
         memo = Memo(settings)
     yield memo
-    if not memo.is_full():
-        _idle[:] = [memo]
+    _idle[:] = [Memo(settings, memo) if memo.is_full() else memo]
 
 
 def forget() -> None:

@@ -136,6 +136,10 @@ class PassageFinder:
                 found[text_id].append(Passage(start, end, excerpt, wording, place, stands_out, text))
         return found
 
+    def size(self) -> int:
+        """Of what it keeps, in small records."""
+        return len(self._sentences) + len(self._worded) + 2 * len(self._drafts) + 12 * len(self._wordings)
+
     def _signs_of(self, numbers: tuple[int, ...]) -> Signs:
         return self._signs.get(numbers) or self._signs.setdefault(numbers, add_up(numbers, self._rules))
 

@@ -128,7 +128,7 @@ def _run(
                 from bastiontrace.run.runners import cluster
 
                 runner = stack.enter_context(cluster.joined(means.ray_address, means.workers))
-            job = pipeline.Job(settings, _chunk_size(means.chunk_bytes, target), destination.stage)
+            job = pipeline.Job(settings, means.chunk_bytes, destination.stage)
             chunks = pack(sliced(units, job.chunk_bytes), job.chunk_bytes, runner.workers)
             for chunk, pieces in runners.in_order(runner, chunks, job):
                 destination.add(chunk, pieces)
@@ -151,11 +151,6 @@ def _listed(inputs: Any, input_format: str | None) -> list[StrPath | Trace]:
 
         return list(rows.read_memory(inputs, input_format))
     return [inputs] if isinstance(inputs, str | os.PathLike | Trace) else list(inputs)
-
-
-def _chunk_size(wanted: int, target: str | None) -> int:
-    """Smaller chunks leave DuckDB its share of the memory."""
-    return wanted - wanted // 3 if target and layout.is_database(target) else wanted
 
 
 def _sources(given: Sequence[StrPath | Trace], paths: list[str], target: str | None) -> Iterator[Source]:
