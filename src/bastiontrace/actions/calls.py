@@ -22,6 +22,7 @@ from bastiontrace.actions.action import (
     terms_of_text,
 )
 from bastiontrace.actions.bare import bare_reply, bare_script
+from bastiontrace.actions.powershell import encoded_command
 from bastiontrace.actions.programs import code_actions, shell_actions
 from bastiontrace.actions.tools import Tool, tool_of
 from bastiontrace.config import vocabulary
@@ -67,6 +68,7 @@ class Call:
     ) -> None:
         self.tool, self._values, self._scripts, self._effect = tool, values, scripts, effect
         self._bare = [bare_script(script) for _, script in scripts]
+        self._bare += [encoded_command(each.split()) for each in self._bare if each.startswith(("pwsh", "powershell"))]
         self.is_script = bool(scripts)
         self.is_text = tool.effect in ("replies", "passes")
         self.words = frozenset() if scripts else tool.words
