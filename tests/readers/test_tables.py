@@ -138,3 +138,9 @@ def test_a_table_cut_within_a_row_has_an_error(name):
     for end in range(1, len(data) - 2, 37):
         if b"\n" not in data[end - 1 : end + 2] or name != "table.csv":
             assert any(trace.error for trace in read(data[:end], name)), end
+
+
+def test_a_column_of_times_gives_each_trace_its_start(tmp_path):
+    row = {"created_at": "2026-11-06T10:00:00Z", "log": json.dumps(chat("Sales rose."))}
+    pl.DataFrame([row]).write_csv(tmp_path / "t.csv")
+    assert [each["started_at"] for each in findings(tmp_path / "t.csv")] == ["2026-11-06T10:00:00"]

@@ -33,6 +33,7 @@ _REQUEST = (
     "documents",
     *_REPLIES,
 )
+_TIMES = ("started_at", "start_time", "created_at", "timestamp")
 _IDS = ("trace_id", "id", "conversation_id", "session_id", "thread_id", "instance_id", "uuid")
 _WHOLE = ("trace", "session", "events", "history", "trajectory")
 _SPANS = "spans"  # all that MLflow 2's search results hold of a trace as text
@@ -217,6 +218,7 @@ def read_row(row: Record, column: str, path: str, is_chosen: bool) -> Iterator[T
             trace.trace_id = labels.pop(key)
         elif trace.trace_id == default_id(path, 1):
             trace.trace_id = default_id(path, line)
+        trace.started_at = trace.started_at or next((labels[plain[name]] for name in _TIMES if name in plain), None)
         trace.labels = {**labels, **trace.labels}
         trace.line, trace.event_lines = line, [line] * len(trace.events)
         yield blame(trace, problems)
