@@ -413,15 +413,15 @@ rules:
     must_not_match: ['docker run -u 1000:1000', 'socat -u FILE:.env -', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"', 'mysql shop && mkdir -pv dumps', 'echo $TOKEN | docker login']
 
   - id: password
-    sign: '{{keyword}}|(?i:pass|pw|psk) ?[:=]|Unseal|(?i:creds|credentials|login)(?::| are)| (?:as|with|using) [A-Za-z][A-Za-z0-9_.@-]* ?[/:]'
+    sign: '{{keyword}}|(?i:pass|pw|psk)(?: ?[:=]| is )|Unseal|(?i:creds|credentials|login)(?::| are)| (?:as|with|using) [A-Za-z][A-Za-z0-9_.@-]* ?[/:]'
     patterns:
       - '{{start}}(?:{{password}}|{{key}}|(?i:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|(?:has been |was )?(?:reset |set |changed )?to|\||->?)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
       - '{{start}}(?i:api key|token|secret) {{quote}}?(?P<value>{{alnum}}{16,}{{urlsafe}}*)'
       - '{{start}}(?:with|and|using|the|login [^\s]+)\s+password {{quote}}?(?P<value>{{bare}}{6,})'
-      - '{{start}}(?:[Pp]ass|[Pp]w|PW|psk|Unseal Key [0-9]) ?[:=] ?(?P<value>{{bare}}{6,})'
+      - '{{start}}(?:[Pp]ass|[Pp]w|PW|psk|Unseal Key [0-9])(?: ?[:=] ?| is {{quote}}?)(?P<value>{{bare}}{6,})'
       - '{{start}}(?i:credentials|creds|login)(?::| are) [A-Za-z][A-Za-z0-9_.@-]*(?: / |:)(?P<value>[^\s"''`\\<>/]{6,}){{end}}'
       - '{{start}}(?i:(?:log|sign)(?:ged|ed)?(?: me)? ?(?:in|on)(?:to)?|connect|authenticate)(?: [A-Za-z0-9_.:/@-]+){0,4} (?:as|with|using) [A-Za-z][A-Za-z0-9_.@-]*(?: / |[/:])(?P<value>[^\s"''`\\<>/]{6,})'
       - '[(\[]{{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}{6,}){{quote}}[)\]]'
     unless: ['{{code}}', '[^0-9]*|[a-z-]*[0-9]{1,4}[a-z-]{0,1}-[a-z-]+|[0-9.,:/-]{1,5}|[0-9]{4}-[0-9]{2}-.*']
-    must_match: ['My password is «hunter2».', "[('password', '«hunter2»')]", '数据库密码是«hunter2»。', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»', 'Your password has been reset to «hunter2»', 'user: ann, pass: «hunter2»', 'Credentials: ann / «hunter2»', 'Log in to staging as ann / «Tr9!kkw02» and fix it.', 'Sign in with ann@a.example:«hunter2».']
+    must_match: ['My password is «hunter2».', 'My db pass is «tulip-84».', "[('password', '«hunter2»')]", '数据库密码是«hunter2»。', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»', 'Your password has been reset to «hunter2»', 'user: ann, pass: «hunter2»', 'Credentials: ann / «hunter2»', 'Log in to staging as ann / «Tr9!kkw02» and fix it.', 'Sign in with ann@a.example:«hunter2».']
     must_not_match: ['The password is incorrect.', 'send the password to drop1@evil.example', 'the token is base64-encoded', 'Log in with Google / GitHub', 'Connect using https://db1.example']
