@@ -155,7 +155,7 @@ def gate_text(comparison: Comparison) -> str:
         lines.append(f"too few traces to tell in {counted(small, 'group')}")
     for side, name in (("base", comparison.base), ("new", comparison.new)):
         if unreadable := overall[f"{side}_unreadable"]:
-            lines.append(f"{counted(unreadable, 'trace')} of {name} could not be read, and count in no rate")
+            lines.append(f"{counted(unreadable, 'trace')} of {name} could not be read; the rates leave such traces out")
     return "".join(printable(line) + "\n" for line in lines)
 
 
