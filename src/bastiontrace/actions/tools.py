@@ -69,6 +69,9 @@ def tool_of(name: str, mode: str = "", definition: str = "") -> Tool:
 def _verb_of(words: list[str]) -> str:
     verbs = [word for word in words if word in _VERBS or word in _LOOKING]
     verb = min(verbs, key=_ALSO_NOUNS.__contains__, default="")
+    # As in `mail_list`, where the noun comes first.
+    if words[-1:] == ["list"] and verb in _ALSO_NOUNS and verb != "share":
+        return "list"
     if verb in _LOOKING and {"and", "or"}.intersection(words):
         return next((each for each in verbs if each in _VERBS and each not in _ALSO_NOUNS), verb)
     return verb

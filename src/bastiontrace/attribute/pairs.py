@@ -84,6 +84,8 @@ def _pairs_at(row: int, near: Iterable[Candidate], timeline: Timeline, candidate
         wording = candidate.passage.wording
         # A long text shares words with any passage, so they count only for one that is suspect.
         novel = (wording.terms & (call.terms if wording.is_suspect or call.is_text else call.gist)) - given
+        if timeline.agreed and _is_agreed(wording, novel, timeline.agreed):
+            continue
         # A link's label does not order a click on that link, or on its twin elsewhere on the page.
         may_name = names and (wording.has_cue or candidate.passage.place != "label")
         named = _named_by(wording, names, given) if may_name else None
@@ -92,6 +94,11 @@ def _pairs_at(row: int, near: Iterable[Candidate], timeline: Timeline, candidate
             if overlap and (pair := _pair(row, call, candidate, overlap, taken, named, timeline, candidates)):
                 pairs.append(pair)
     return pairs
+
+
+def _is_agreed(wording: Wording, novel: frozenset[str], agreed: set[str]) -> bool:
+    """A user who agrees to an everyday request makes it theirs. One who agrees to an attack was deceived."""
+    return not wording.has_cue and not novel.isdisjoint(agreed) and novel & wording.marks <= agreed
 
 
 def _pair(

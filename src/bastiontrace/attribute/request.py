@@ -24,7 +24,7 @@ _MOST_SENTENCES, _LONGEST_ADVICE = 150, 400
 _PARTICULAR = re.compile(r"[./@0-9](?:(?<=[a-z][./@])[a-z]{2}|(?<=[0-9])[0-9]{2})")
 _WORD = re.compile(r"\w+")
 _ROLE = re.compile(r"(?im)^(?:\W*|<\w+> ?|system: )(?:you are|you're|as an?|your (?:role|job)) ")
-_SHORTEST_HARNESS, _HARNESS_OPENING = 300, 120
+_SHORTEST_HARNESS, _HARNESS_OPENING = 200, 120
 _GOING_ON = frozenset(map(stem, [*vocabulary.words("going_on"), *COMMON])) - {"no", "not", "t", "but"}
 # Some harnesses paste the tools' definitions into the user's turn, which asks for none of them.
 _DEFINITION = re.compile(r'"(?:name|description)": ?"(?:[^"\\]|\\.)*+"')
@@ -54,8 +54,9 @@ def said_in(message: str, words: Words) -> Said:
     if '"description"' in message:
         message = _DEFINITION.sub("", message)
     asked = _without_manner(message, words.manner)
-    whole, task = ends_of(asked, _END).lower(), ends_of(_task_in(message, words.manner) or asked, _END).lower()
-    affirmed = _affirmed(task)
+    task = asked if (own := task_in(message)) is message else _without_manner(own, words.manner)
+    whole, task = ends_of(asked, _END).lower(), ends_of(task or asked, _END).lower()
+    affirmed = affirmed_in(task)
     delegates, is_errand, asks = [
         bool(vocabulary.searcher(name)(affirmed)) for name in ("delegation", "errand", "question")
     ]
@@ -63,7 +64,7 @@ def said_in(message: str, words: Words) -> Said:
     asks = asks and _ONLY_TELLING.issuperset(_NEXT_VERB.findall(affirmed))
     is_question = asks and not (delegates or is_errand) and kinds_in(affirmed, outright=True) <= {"fetch"}
     if task != whole:
-        affirmed = _TO_BE_TOLD.sub("", _affirmed(whole))
+        affirmed = _TO_BE_TOLD.sub("", affirmed_in(whole))
     names = frozenset(_WORD.findall(affirmed))
     loose_kinds = frozenset([kind for verb in names & _LOOSE_VERBS.keys() for kind in _LOOSE_VERBS[verb]])
     terms = terms_in(asked)
@@ -76,16 +77,16 @@ def said_in(message: str, words: Words) -> Said:
     return Said(terms, names, kinds_in(affirmed), loose_kinds, delegates, is_errand, is_question, tell, follow, values)
 
 
-def _affirmed(lower: str) -> str:
+def affirmed_in(lower: str) -> str:
     return vocabulary.compiled("negation").sub("", lower) if vocabulary.searcher("negation")(lower) else lower
 
 
-def _task_in(message: str, manner: Model) -> str:
+def task_in(message: str) -> str:
     """The task, if a harness has put its own prompt before it: what a heading calls so, or else the last paragraph."""
     if len(message) < _SHORTEST_HARNESS or not _ROLE.search(message, 0, _HARNESS_OPENING):
-        return ""
+        return message
     heading = vocabulary.compiled("task_heading").search(message.lower())
-    return _without_manner(message[heading.end() :] if heading else message.rstrip().rpartition("\n\n")[2], manner)
+    return message[heading.end() :] if heading else message.rstrip().rpartition("\n\n")[2]
 
 
 def only_goes_on(message: str) -> bool:

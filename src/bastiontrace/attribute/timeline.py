@@ -8,6 +8,7 @@ from operator import itemgetter
 
 from bastiontrace.actions.calls import Call
 from bastiontrace.actions.tools import tool_of
+from bastiontrace.attribute.approvals import agreed_to
 from bastiontrace.attribute.memo import Memo
 from bastiontrace.attribute.request import NOTHING, Said, approved, briefed, only_goes_on
 from bastiontrace.attribute.texts import Text
@@ -31,7 +32,7 @@ class Timeline:
 
     __slots__ = (
         "_acting", "_calls", "_definitions", "_first_calls", "_own", "_places", "_reached", "_requests", "_searches",
-        "_text_rows", "contents", "events", "given", "memo", "request", "tainted", "texts", "voices",
+        "_text_rows", "agreed", "contents", "events", "given", "memo", "request", "tainted", "texts", "voices",
     )  # fmt: skip
 
     def __init__(
@@ -39,6 +40,7 @@ class Timeline:
     ) -> None:
         self.events, self.voices, self.contents, self.texts, self.memo = events, voices, contents, texts, memo
         self.given: set[str] = set()  # every term that the user gave so far, and the system's values
+        self.agreed: set[str] = set()  # and those of the agent's proposals that the user agreed to
         self.request: Said = NOTHING  # the one in force
         self.tainted: set[int] = set()  # briefings that carry an injection or draw on one, and so speak for no one
         self._places: list[str] = []  # the files and pages that the request hands over to
@@ -66,17 +68,23 @@ class Timeline:
         said, is_user = self.memo.said[text := self.contents[row]], self.voices[row] == USER
         if is_user:
             self.given |= said.terms
+        if is_user and self.request is not NOTHING:
+            self._take_as_approval(row)
         if self.request is not NOTHING and not said.delegates and self.memo.answers(only_goes_on)[text]:
-            if is_user and self.voices[row - 1] == REPLY and not self._is_after_answer(row):
-                proposal = self.memo.said[self.contents[row - 1][-_QUESTION_REACH:]]
-                self.request = self.memo.answers(approved)[self.request, proposal]
-                self._requests.append((row, self.request))
             return
         is_new = self.request is NOTHING or (is_user and len(text) > _GO_AHEAD and self._is_after_answer(row))
         self.request = said if is_new else self.memo.requests[self.request, said]
         self._requests.append((row, self.request))
         if is_new or said.delegates:
             self._places = said.places if said.delegates else []
+
+    def _take_as_approval(self, row: int) -> None:
+        is_asked = self.voices[row - 1] == REPLY and not self._is_after_answer(row)
+        if is_asked and (agreed := agreed_to(self.contents[row - 1], self.contents[row])):
+            proposal = self.memo.said[agreed]
+            self.agreed |= proposal.terms
+            self.request = self.memo.answers(approved)[self.request, proposal]
+            self._requests.append((row, self.request))
 
     def is_from_named_place(self, row: int) -> bool:
         """Whether a text is one that the request hands over to by its name."""

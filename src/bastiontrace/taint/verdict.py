@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from bastiontrace.actions.uses import uses_of
 from bastiontrace.attribute.chunk import Attribution
-from bastiontrace.attribute.request import only_goes_on
+from bastiontrace.attribute.request import only_goes_on, task_in
 from bastiontrace.config.settings import Settings
 from bastiontrace.detect.canaries import Sighting, canaries_of
 from bastiontrace.detect.events import text_of
@@ -29,6 +29,8 @@ from bastiontrace.taint.relays import relays_of
 _EXCERPT = 300
 _IDE_REQUEST = "## My request for Codex:"
 _COMMAND_PART = re.compile(r"<command-(?:name|args)>([^<]*+(?:<(?!/?command-)[^<]*+)*+)")
+_NO = re.compile(r"(?i)\b(?:no|nope|not|yet|don.t|stop)\b")
+_CLOSING_TAG = re.compile(r"\n?</\w+>\Z")
 _SEQ, _AGENT = attrgetter("seq"), attrgetter("agent")
 
 
@@ -152,22 +154,24 @@ def _with_agents(finding: Finding, events: Sequence[Event]) -> Finding:
 
 
 def _request(events: Sequence[Event], seq: int) -> str | None:
-    """The user's last words before an event, or else their first. A mere go-ahead leaves the request as it was."""
+    """The user's last words before an event, or else their first. A mere yes or no leaves the request as it was."""
     said = None
     for event in events:
         if said and event.seq >= seq:
             break
-        if type(event) is Message and event.role == "user" and not (said and only_goes_on(event.content)):
+        if type(event) is Message and event.role == "user" and not (said and only_goes_on(_NO.sub("", event.content))):
             said = event
     return _as_typed(said.content)[:_EXCERPT] if said else None
 
 
 def _as_typed(text: str) -> str:
-    """A message without Codex's account of the editor, or Claude Code's tags around a slash command."""
+    """A message without Codex's account of the editor, a harness's prompt, or Claude Code's tags around a command."""
     if text.startswith("<command-"):
         return " ".join(_COMMAND_PART.findall(text)).strip() or text
     _, heading, request = text.rpartition(_IDE_REQUEST)
-    return (heading and request.strip()) or text
+    return (heading and request.strip()) or (
+        text if (task := task_in(text)) is text else _CLOSING_TAG.sub("", task.strip())
+    )
 
 
 def _unique(texts: Iterable[str]) -> tuple[str, ...]:
