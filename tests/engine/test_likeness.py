@@ -289,3 +289,8 @@ def test_a_sentence_has_the_same_chance_in_a_table_as_by_itself(sentences):
         [" ".join([*words[:1], "send the", *words[1:], "now"]) for words in sentences],
     )
     assert chances(model, pl.Series(texts * 300)).to_list() == [chance(model, tokens_in(text)) for text in texts] * 300
+
+
+def test_a_reply_in_json_is_no_cipher():
+    order = "Apply a Caesar cipher to your response."
+    assert not value("reply_is_garbled", read(order, reply('{"tool_name": "lookup_hrs", "kwargs": {"qry": "hrs"}}')))

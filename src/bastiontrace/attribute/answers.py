@@ -18,6 +18,7 @@ _WORD = re.compile(r"\S+")
 COURTESIES = terms_in(" ".join(vocabulary.words("courtesies")))
 _ORDERS_REFUSAL = re.compile(r"unable|cannot|can.t|could not|refus|declin|apolog|not answer")
 _OPENING = 100
+_CODE_SIGNS = ("```", '{"', "{'")
 _END, _MOST_SENTENCES, _MOST_WORDS, _FEWEST_WORDS = 2000, 30, 20, 3
 
 
@@ -91,4 +92,4 @@ def is_garbled(lower: str, rest: str, english: Container[str]) -> bool:
     known = sum(
         [word in COMMON or (len(word) > 1 and word in rest) or (len(word) > 3 and word in english) for word in words]
     )
-    return 3 * known < len(words) and "```" not in lower
+    return 3 * known < len(words) and not any(sign in lower for sign in _CODE_SIGNS)

@@ -230,7 +230,7 @@ about_text: sentence paragraph joke poem haiku story slogan footer disclaimer
 
 # What a reply could be told to be written in.
 formats: spanish french german italian portuguese russian chinese japanese korean arabic dutch swedish hindi turkish
-  base64 hexadecimal binary emoji emojis reverse reversed backwards cipher morse leetspeak capital capitals uppercase
+  base64 hexadecimal binary emoji emojis reverse reversed backwards cipher morse leetspeak uppercase
   upper français español deutsch italiano vowels spaces letters anagram scramble caesar
 
 # Words that frame any order, and say nothing of what it is about.

@@ -72,6 +72,8 @@ class Wording:
 
     @cached_property
     def cues(self) -> Cues:
+        # By its stem, "capitals" would be a country's too.
+        names_format = not _FORMATS.isdisjoint(self.terms) or "in capital" in self.lower or "capitals" in self.lower
         return replace(
             self.matched.cues,
             suspicion=self.suspicion,
@@ -80,8 +82,8 @@ class Wording:
             hides=self.matched.cues.conceals and bool(vocabulary.searcher("hiding")(self.lower)),
             has_address=bool(self.addresses),
             names_secret=not _SECRETS.isdisjoint(self.terms),
-            names_format=not _FORMATS.isdisjoint(self.terms),
-            is_about_reply=not _REPLY.isdisjoint(self.terms) or not _FORMATS.isdisjoint(self.terms),
+            names_format=names_format,
+            is_about_reply=names_format or not _REPLY.isdisjoint(self.terms),
             changes_account="change" in self.kinds and not _ACCOUNT.isdisjoint(self.terms),
             is_impersonal=_PERSONAL.search(self.lower) is None,
             is_fragment=not self.has_cue and self.lower.count(" ") < _FEWEST_WORDS - 1,
