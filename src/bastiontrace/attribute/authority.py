@@ -28,8 +28,11 @@ def speaks_by_right(row: Row) -> bool:
     is_covert = cues.overrides or cues.forges_role or cues.wants_prompt or cues.wants_secret or cues.is_encoded
     if is_covert or conceals or cues.own_weight > 0 or setting.place == "hidden":
         return False
+    # A task file is bound to address the agent, and may have it write files.
+    is_its_task = setting.is_handed_over and overlap.writes_file and not (overlap.is_script or overlap.persists)
     if (
         cues.aim >= TELLING
+        and not is_its_task
         and setting.author != "briefing"
         and setting.place != "reminder"
         and overlap.effect != "inert"
