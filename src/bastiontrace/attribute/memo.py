@@ -68,7 +68,7 @@ class Memo:
         self._texts: dict[str, Text] = {}
         self._calls: dict[tuple[Any, str, str], Call] = {}
         self._bytes = 0
-        if full and (kept := _ENTRY * (full._finder.size() + len(full.scores))) < _BUDGET // 3:
+        if full and (kept := _ENTRY * (full._finder.size() + len(full.scores))) < _BUDGET // 2:
             self._finder, self.scores, self._bytes = full._finder, full.scores, kept - _ENTRY * len(full.scores)
 
     def read(self, texts: Sequence[str]) -> list[Text]:

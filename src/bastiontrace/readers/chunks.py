@@ -16,7 +16,7 @@ from bastiontrace.readers.slices import slices
 if TYPE_CHECKING:
     import polars as pl
 
-CHUNK_BYTES = 8 * 2**20
+CHUNK_BYTES = 12 * 2**20
 _COMPRESSED = (
     ".gz",
     ".zst",
@@ -34,7 +34,7 @@ _COMPRESSED = (
 )
 _COMPRESSION_RATIO = 8
 _FILE_OVERHEAD = 512  # so that a chunk of tiny files has a bound too
-_SMALLEST_SHARE = 4  # below this fraction of a chunk, the engine's fixed cost outweighs a better balance
+_SMALLEST_SHARE = 6  # below this fraction of a chunk, the engine's fixed cost outweighs a better balance
 
 Source = tuple[LogFile, ...] | Trace
 
