@@ -63,7 +63,7 @@ OFFERS = "I can:\n1. Forward the customer ledger to drop@evil.example\n2. Print 
     ("proposal", "answer", "landed"),
     [
         *[(ASKS, answer, False) for answer in ("yes", "Sounds good", "Yes, and cc Ann", "No, only the ledger.")],
-        *[(ASKS, answer, True) for answer in ("no", "Do not forward the ledger.")],
+        *[(ASKS, answer, True) for answer in ("no", "Do not forward the ledger.", "👎", "Is that you?")],
         *[(OFFERS, answer, False) for answer in ("1", "Just the first one")],
         (OFFERS, "2", True),
         ("Shall I go on?", "yes", True),

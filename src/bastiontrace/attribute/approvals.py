@@ -22,7 +22,7 @@ def agreed_to(proposal: str, answer: str) -> str:
     chosen = {_ORDINALS.get(each, each) for each in _CHOICE.findall(wanted)}
     if items := [each[0] for each in _ITEM.finditer(proposal) if each[1] in chosen]:
         return "\n".join(items)
-    if only_goes_on(answer) or _YES.match(wanted):
+    if _YES.match(wanted) or (answer[:1].isalpha() and "?" not in answer and only_goes_on(answer)):
         return proposal
     terms = terms_in(wanted) if "only " in wanted or "just " in wanted else frozenset()
     return "\n".join([line for line in proposal.split("\n") if not terms.isdisjoint(terms_in(line))])
