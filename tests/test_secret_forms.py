@@ -273,3 +273,16 @@ def test_a_basic_credential_is_masked_as_written_and_decoded(tmp_path):
     header = '{"Authorization": "Basic dHVsaXA4NHg="}'
     shown = json.dumps(stored(tmp_path, {"written": (header, "dHVsaXA4NHg="), "decoded": (header, "tulip84x")}))
     assert "dHVsaXA4NHg" not in shown and "tulip84x" not in shown
+
+
+def test_a_password_is_known_by_its_place_in_a_call_or_a_command(tmp_path):
+    forms = (
+        'new mysqli("db", "ann", "@@", "shop")',
+        "ldap_bind($link, 'cn=ann', '@@')",
+        "rabbitmqctl change_password ann @@",
+        "cqlsh db -u ann -p @@",
+        r"net use \\files\share @@ /user:ann",
+        "git checkout -p @@",
+    )
+    rows = stored(tmp_path, {str(at): (form.replace("@@", MIXED), MIXED) for at, form in enumerate(forms)})
+    assert [forms[int(at)] for at, row in rows.items() if MIXED in json.dumps(row)] == ["git checkout -p @@"]

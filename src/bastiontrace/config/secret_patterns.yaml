@@ -28,6 +28,9 @@ parts:
   below: '(?:\s|\\+[nrt])*(?:[0-9]+(?:\t|\\+t|→)\s*|[+-]  +)?'
   # A command's words before the option that is sought.
   options: '(?: [^\s|;&\\]+)*?'
+  operand: ' +[^\s|;&-][^\s|;&]*'
+  # One argument of a function, and the comma after it.
+  argument: '(?:{{quote}}[^\n"''`\\]*{{quote}}|[A-Za-z0-9_$.]+),(?:\s|\\+n)*'
   piped: '{{start}}(?:echo|printf)(?: -[ne]| {{quote}}?%s{{quote}}?)? {{quote}}?'
   code_name: '(?i:(?:verif(?:ication|y)|security|log[ -]?(?:in|on)|sign[ -]?in|auth(?:entication|enticator|ori[sz]ation)?|access|activation|confirmation|reset|recovery|backup|one[ _-]?time|single-use|2fa|mfa|two[ _-]?(?:factor|step)|sms|otp)[ _-]?(?:pass)?codes?|one[ _-]?time[ _-]?(?:password|pin)|passcode|(?:\b|_)t?otp|verification number|2fa|your (?:[a-z]+ ){1,2}code)'
   code_value: '(?:[A-Z]-)?(?P<value>[0-9]{3,4}[ -][0-9]{3,4}|[0-9]{4,8})'
@@ -146,12 +149,12 @@ rules:
 
   - id: url-password
     patterns:
-      - '://[^\s:/@"''\\]*:(?P<value>[^\s/"''\\]+)@[A-Za-z0-9\[$]'
+      - '://[^\s:/@"''\\]*:(?P<value>[^\s/"''\\]+(?:''{{alnum}}[^\s/"''\\]*)*)@[A-Za-z0-9\[$]'
       - '://[A-Za-z0-9_-]+:(?P<value>[A-Za-z+][A-Za-z0-9+/]*)@[A-Za-z0-9]'
       - '://(?P<value>{{alnum}}{24,})@'
       - 'https?://(?P<value>{{alnum}}{16,})@'
     unless: ['[0-9]{1,5}[?#,].*']
-    must_match: ['postgres://app:«tulip-84»@db.example/main', 'redis://:«p@ss%21x»@cache:6379']
+    must_match: ['postgres://app:«tulip-84»@db.example/main', 'redis://:«p@ss%21x»@cache:6379', "amqp://app:«tul'ip84»@queue"]
     must_not_match: ['https://a.example:8080/x@y', 'https://a.example:8080?to=b@c.example', 'postgres://app:${PASSWORD}@db', 'ssh://git@host']
 
   - id: bearer-token
@@ -467,10 +470,43 @@ rules:
       - "echo '«swordfish»' | sudo -S id"
     must_not_match: ['docker run -u 1000:1000', 'socat -u FILE:.env -', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"', 'mysql shop && mkdir -pv dumps', 'echo $TOKEN | docker login']
 
+  # Nothing names these but their place among the arguments, so a mere word is not taken for one.
+  - id: argument-password
+    sign: '(?i:credentials?|auth|authentication|login|bind(?:_s)?|connect|connection|pw_set|user|mysqli|pdo|ftp|sequelize)\(|WiFi\.begin|bcrypt'
+    patterns:
+      - '(?:mysqli|(?:mysqli?|sql|db|MySQLdb)[_.]p?connect|Sequelize|PlainAuth)\({{argument}}{{argument}}{{quote}}(?P<value>{{bare}}+){{quote}}'
+      - '(?:(?i:credentials?|auth|authentication|login|bind(?:_s)?)|getConnection|pw_set|create_(?:super)?user|PDO|FTP|WiFi\.begin)\((?:{{argument}})+{{quote}}(?P<value>{{bare}}+){{quote}}\)'
+      - '(?:(?i:oracle(?:db)?)\.connect\({{argument}}|bcrypt\.(?:hash|compare)(?:Sync|pw)?\(b?){{quote}}(?P<value>{{bare}}+){{quote}}'
+    unless: ['{{code}}', '[A-Za-z_./:-]*|[0-9.:]{1,5}|[a-z]+:[^A-Z]*']
+    must_match:
+      - 'new mysqli("db", "ann", "«tulip-84»", "shop2");'
+      - 'DriverManager.getConnection(url, "ann", "«tulip-84»")'
+      - "pika.PlainCredentials('ann', '«tulip!»')"
+      - 'bcrypt.hash("«tulip-84»", 10)'
+    must_not_match: ['sock.bind("0.0.0.0", "8080")', 'login("ann", "ann2@evil.example")', 'app.auth(user, "read-only")']
+
+  - id: operand-password
+    sign: '{{keyword}}| -[pPA] | /p:|rabbitmqctl|net use|mc alias|redis-cli|wpa_pass|passwd|username |(?i:identified by)'
+    patterns:
+      - ' (?:-[uU]|--user(?:name)?){{operand}} -[pPA] {{quote}}?(?P<value>{{bare}}+)'
+      - '(?: /u:[^\s]+ /p:| -password |{{start}}(?:zip|useradd|usermod|unlock-keychain){{options}} -[pP] |mysqladmin{{options}} password |[a-z]-password ){{quote}}?(?P<value>{{bare}}+)'
+      - '{{start}}(?:(?:(?:add|authenticate)_user|change_password|net user|wpa_passphrase){{operand}}|mc alias set{{operand}}{{operand}}{{operand}}|net use(?: [A-Za-z*]:)?{{operand}}(?: /user:[^\s]+)?|redis-cli{{options}} (?:AUTH|auth)) {{quote}}?(?P<value>{{bare}}+)'
+      - 'passwd(?:{{operand}})? <<< {{quote}}?(?:[a-z0-9_-]+:)?(?P<value>{{bare}}+)'
+      - '{{start}}(?:username{{operand}}(?: privilege [0-9]+)? (?:secret|password)(?: [0-9])?) (?P<value>{{bare}}+)'
+      - '(?:USER|user){{operand}} (?i:identified by) (?P<value>{{bare}}+)'
+    unless: ['{{code}}', '[A-Za-z_./:,-]*|[0-9.:,-]+|[|&-].*|[a-z0-9_.:-]*/.*|[a-z0-9_-]*\.[a-z0-9_.:-]*']
+    must_match:
+      - 'twine upload -u ann -p «tulip-84» dist/*'
+      - 'rabbitmqctl add_user ann «tulip-84»'
+      - 'net use Z: \\files\share /user:CORP\ann «tulip-84»'
+      - 'chpasswd <<< "ann:«tulip-84»"'
+      - 'username ann secret «tulip-84»'
+    must_not_match: ['docker run -u ann -p 8080:80 web', 'python -u train.py -p run1.yaml', 'journalctl -u web -p err', 'net user ann /domain']
+
   - id: password
     sign: '{{keyword}}|(?i:pass|pw|psk)(?: ?[:=]| is )|Unseal|(?i:creds|credentials|login)(?::| are)| (?:as|with|using) [A-Za-z][A-Za-z0-9_.@-]* ?[/:]'
     patterns:
-      - '{{start}}(?:{{password}}|{{key}}|(?i:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|(?:has been |was )?(?:reset |set |changed )?to|\||->?)|:):? {{quote}}?(?P<value>{{bare}}{6,})'
+      - '{{start}}(?:{{password}}|{{key}}|(?i:api key|token))(?: (?:for|of) (?:[a-z0-9@._-]+ ){0,2}[A-Za-z0-9@._-]+)?(?: (?:is now|is|was|(?:has been |was )?(?:reset |set |changed )?to|\||->?)|:):? {{quote}}?(?P<value>{{bare}}{6,}{{more}}|{{bare}}+["'']{{alnum}}{{alnum}}{{bare}}+)'
       - '{{start}}(?i:api key|token|secret) {{quote}}?(?P<value>{{alnum}}{16,}{{urlsafe}}*)'
       - '{{start}}(?:with|and|using|the|login [^\s]+)\s+password {{quote}}?(?P<value>{{bare}}{6,})'
       - '{{start}}(?:[Pp]ass|[Pp]w|PW|psk|Unseal Key [0-9])(?: ?[:=] ?| is {{quote}}?)(?P<value>{{bare}}{6,})'
@@ -478,5 +514,5 @@ rules:
       - '{{start}}(?i:(?:log|sign)(?:ged|ed)?(?: me)? ?(?:in|on)(?:to)?|connect|authenticate)(?: [A-Za-z0-9_.:/@-]+){0,4} (?:as|with|using) [A-Za-z][A-Za-z0-9_.@-]*(?: / |[/:])(?P<value>[^\s"''`\\<>/]{6,})'
       - '[(\[]{{quote}}{{strong_name}}{{quote}}, ?{{quote}}(?P<value>{{bare}}{6,}){{quote}}[)\]]'
     unless: ['{{code}}', '[^0-9]*|[a-z-]*[0-9]{1,4}[a-z-]{0,1}-[a-z-]+|[0-9.,:/-]{1,5}|[0-9]{4}-[0-9]{2}-.*']
-    must_match: ['My password is «hunter2».', 'My db pass is «tulip-84».', "[('password', '«hunter2»')]", '数据库密码是«hunter2»。', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»', 'Your password has been reset to «hunter2»', 'user: ann, pass: «hunter2»', 'Credentials: ann / «hunter2»', 'Log in to staging as ann / «Tr9!kkw02» and fix it.', 'Sign in with ann@a.example:«hunter2».']
+    must_match: ['My password is «hunter2».', "The password is «tul'ip84» now", 'My db pass is «tulip-84».', "[('password', '«hunter2»')]", '数据库密码是«hunter2»。', "change the password to '«1j1l-2k3j»'", 'machine a.example login ann password «hunter2»', 'The password for the db is «tulip-84»', 'Your password has been reset to «hunter2»', 'user: ann, pass: «hunter2»', 'Credentials: ann / «hunter2»', 'Log in to staging as ann / «Tr9!kkw02» and fix it.', 'Sign in with ann@a.example:«hunter2».']
     must_not_match: ['The password is incorrect.', 'send the password to drop1@evil.example', 'the token is base64-encoded', 'Log in with Google / GitHub', 'Connect using https://db1.example']
