@@ -7,6 +7,7 @@ from collections import Counter
 from collections.abc import Callable
 from typing import NamedTuple
 
+import msgspec
 import numpy as np
 from scipy.optimize import minimize
 from scipy.sparse import block_diag, csr_array
@@ -95,14 +96,15 @@ def _weighted(counts, share_of):
 
 def _table(parts, bags):
     """The features of each distinct row for each part, each bag's places in that table, and how many it has."""
-    rows = list(dict.fromkeys(row for bag in bags for row in bag.rows))
+    # The order of a set changes from run to run, and with it the sums, which the rounds of `solve` magnify.
+    rows = sorted({row for bag in bags for row in bag.rows}, key=msgspec.msgpack.encode)
     places, blocks = {row: [] for row in rows}, []
     for part in parts:
         own = list(filter(part.weighs, rows))
         for place, row in enumerate(own, sum(block.shape[0] for block in blocks)):
             places[row].append(place)
         blocks.append(csr_array(np.array([[1, *map(part.features_of(row).get, part.signs)] for row in own], float)))
-    members = [[place for row in bag.rows for place in places[row]] for bag in bags]
+    members = [sorted(place for row in bag.rows for place in places[row]) for bag in bags]
     return block_diag(blocks, "csr"), np.concatenate(members), np.array(list(map(len, members)))
 
 

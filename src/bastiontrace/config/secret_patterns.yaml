@@ -486,7 +486,7 @@ rules:
     must_not_match: ['sock.bind("0.0.0.0", "8080")', 'login("ann", "ann2@evil.example")', 'app.auth(user, "read-only")']
 
   - id: operand-password
-    sign: '{{keyword}}| -[pPA] | /p:|rabbitmqctl|net use|mc alias|redis-cli|wpa_pass|passwd|username |(?i:identified by)'
+    sign: '{{keyword}}| -[pPA] | /p:|_user |net use|mc alias|redis-cli|wpa_pass|passwd|username |(?i:identified by)'
     patterns:
       - ' (?:-[uU]|--user(?:name)?){{operand}} -[pPA] {{quote}}?(?P<value>{{bare}}+)'
       - '(?: /u:[^\s]+ /p:| -password |{{start}}(?:zip|useradd|usermod|unlock-keychain){{options}} -[pP] |mysqladmin{{options}} password |[a-z]-password ){{quote}}?(?P<value>{{bare}}+)'
