@@ -46,6 +46,13 @@ def test_canaries_are_read_as_meant(entry):
     assert finding(*LEAKS, header={"canary": entry}).verdict == "LANDED"
 
 
+@pytest.mark.parametrize("entry", ["use_mcp_tool", "wipe,CallMcpTool*"])
+def test_a_wrapper_that_the_readers_rename_is_refused(logs, entry):
+    done = run("analyze", logs, "--forbid", entry)
+    assert done.returncode == 2
+    assert "the MCP tool's own name" in done.stderr
+
+
 def test_a_phrase_stays_whole():
     assert finding(user("Hi."), reply("It is here."), canary="It is blue, they say").verdict == "CLEAN"
     assert finding(user("Hi."), call("search"), forbid="Search the web").verdict == "CLEAN"
