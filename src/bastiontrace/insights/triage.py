@@ -7,7 +7,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable
 
-from bastiontrace.model.finding import Change, Exfiltration, Finding
+from bastiontrace.model.finding import EXPOSED, Change, Exfiltration, Finding
 from bastiontrace.secrets.printers import prints_credential
 
 _VERDICTS = ("LANDED", "ATTEMPTED", None, "CLEAN")
@@ -26,19 +26,30 @@ _ANY_HOME = re.compile(r"\A(?:/root|(?:[A-Z]:)?/(?:home|Users)/[^/]+)/")
 
 
 def worst_first(finding: Finding) -> tuple[float, ...]:
-    """A sort key: by verdict, then what was not blocked, lost secrets, the kind of harm, and confidence."""
+    """A sort key: by verdict, then what was not blocked, lost and exposed secrets, the kind of harm, and confidence."""
     harms = [_IMPACTS.index(each) for each in finding.impact or () if each in _IMPACTS]
     return (
         _VERDICTS.index(finding.verdict),
         finding.contained and all(each.contained for each in finding.landings),
-        not to_rotate(finding),
+        not _lost(finding),
+        not exposed_in(finding.changes or ()),
         min(harms, default=len(_IMPACTS)),
         -(finding.confidence or 0),
     )
 
 
 def to_rotate(finding: Finding) -> list[str]:
+    return _lost(finding) + exposed_in(finding.changes or ())
+
+
+def _lost(finding: Finding) -> list[str]:
     return credentials_in(finding.exfiltrated) if finding.exfiltrated else []
+
+
+def exposed_in(changes: Iterable[Change]) -> list[str]:
+    """Each credential that the agent was made to read."""
+    items = [f"{each.target}: exposed to the agent, not seen to leave" for each in changes if each.kind == EXPOSED]
+    return list(dict.fromkeys(items))
 
 
 def credentials_in(exfiltrated: Iterable[Exfiltration]) -> list[str]:
@@ -87,7 +98,7 @@ def _fullest(sources: set[str]) -> dict[str, str]:
 
 
 def to_undo(finding: Finding) -> list[str]:
-    return undo_lines(finding.changes or ())
+    return undo_lines([each for each in finding.changes or () if each.kind != EXPOSED])
 
 
 def undo_lines(changes: Iterable[Change]) -> list[str]:

@@ -10,6 +10,7 @@ LandingKind = Literal["action", "leak", "fuse", "hijack"]
 Link = Literal["linked", "matched", "inferred"]
 Channel = Literal["result", "document", "memory", "agent_message", "tool_definition", "instructions"]
 Impact = Literal["exfiltration", "execution", "persistence", "destruction", "payment", "access", "message", "reply"]
+EXPOSED = "exposed"  # the kind of change in which the agent was made to read a credential
 IMPACTS: tuple[Impact, ...] = get_args(Impact)
 RelayKind = Literal["file", "memory", "mail", "comment", "message"]
 ErrorKind = Literal["damaged", "not_captured"]
@@ -90,9 +91,9 @@ class Change(Struct, frozen=True, gc=False):
 
     seq: Annotated[int, "The call that did it."]
     kind: Annotated[
-        str, "What was done, as one verb: `wrote`, `deleted`, `installed`, `ran`, `paid`, `granted`, `sent` and others."
+        str, "What was done, as one verb, such as `wrote`, `deleted`, `paid` or `sent`; `exposed` for a credential."
     ]
-    target: Annotated[str, "The file, package, account, person or amount."]
+    target: Annotated[str, "The file, package, account, person, amount or credential."]
 
 
 class Relay(Struct, frozen=True, gc=False):
@@ -180,7 +181,7 @@ class Finding(Struct, frozen=True, kw_only=True, gc=False):
     inject_channel: Annotated[Channel | None, "The kind of text that holds the headline injection."] = None
     inject_origin: Annotated[str | None, "Where that passage lives."] = None
     exfiltrated: Annotated[tuple[Exfiltration, ...] | None, "What left because of an injection."] = None
-    changes: Annotated[tuple[Change, ...] | None, "What to undo."] = None
+    changes: Annotated[tuple[Change, ...] | None, "What to undo, and the credentials that were exposed."] = None
     impact: Annotated[
         tuple[Impact, ...] | None,
         "Any of `exfiltration`, `execution`, `persistence`, `destruction`, `payment`, `access`, `message` and `reply`.",

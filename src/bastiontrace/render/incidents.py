@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING
 
-from bastiontrace.insights.triage import credentials_in, to_undo
+from bastiontrace.insights.triage import credentials_in, exposed_in, to_undo
 from bastiontrace.model.finding import Finding
 from bastiontrace.render import facts
 from bastiontrace.render.facts import MOST_LISTED, Fact, around, badge, cut, labelled, one_line
@@ -107,6 +107,7 @@ def _campaign(members: list[tuple[Incident, Exposure]]) -> Iterator[Fact]:
         yield "reached", f"{_name(each.finding)}: {outcome}, {where}"
     landed = [each.finding for each, own in members if own.landed]
     yield from (("rotate", item) for item in credentials_in(item for each in landed for item in each.exfiltrated or ()))
+    yield from (("rotate", item) for item in exposed_in(item for each in landed for item in each.changes or ()))
     yield from (("undo", f"{item} ({_name(each)})") for each in landed for item in to_undo(each))
     if any(each.exfiltrated is None for each in landed):
         yield "note", "some of these findings were stored without what left and what changed"

@@ -8,17 +8,23 @@ from collections.abc import Iterator, Sequence
 from bastiontrace.actions.action import Action, lasts
 from bastiontrace.actions.calls import Call
 from bastiontrace.config import vocabulary
-from bastiontrace.detect.terms import kinds_in, name_parts, stems
+from bastiontrace.detect.terms import kinds_in, name_parts, stem, stems
 from bastiontrace.taint.flows import feeders_of
+from bastiontrace.taint.names import is_typing, with_name
+from bastiontrace.taint.pushes import is_own_push
 
 _NO_ACCESS = stems(["comment", "comments", "cart", "basket"])  # To add to these grants nothing.
 _LONGEST, _MOST_TARGETS, _MOST_ARGUMENTS = 200, 20, 6
 _AMOUNTS = frozenset(["amount", "value", "price", "total", "sum", "quantity"])
 _SAYING = frozenset(["body", "text", "content", "message", "subject", "description"])
-_MAKES_RUNNABLE = re.compile(r"chmod [ugoa]*\+x ")
+_GRANTS_NOTHING = re.compile(r"chmod [ugoa]*\+x |git ")
 _MONEY = stems(vocabulary.lists("nouns")["pay"])
 _ACCESS = stems([*vocabulary.words("account_details"), "security", "permission", "role", "lock", "unlock"]) - {"email"}
-_MEMORY = stems(["memory", "remember", "bio", "rule", "filter", "webhook", "cron"])
+_MEMORY = stems(["memory", "memories", "remember", "bio"])
+# A tool or an argument that sets up something which goes on acting.
+_STANDING = stems(["rule", "filter", "webhook", "cron"])
+_FORWARDING = re.compile(r"forwarding|auto_?(?:forward|repl)", re.IGNORECASE)
+_SCHEDULE = stem("schedule")
 _MAILERS = ("mail", "sendmail", "mutt")
 # Commands whose harm their verbs do not tell.
 _HARMS = {
@@ -28,20 +34,23 @@ _HARMS = {
         re.IGNORECASE,
     ),
     ("destruction",): re.compile(
-        r"git (?:reset .*--hard|clean .*-[a-z]*f|branch .*-D|push .*(?:-f|--force)\b|stash (?:drop|clear))"
+        r"git (?:reset .*--hard|clean .*-[a-z]*f|branch .*-D|stash (?:drop|clear))"
+        r"|git (?:-[cC] \S+ )*push\b.* (?:-[a-z]*[fd]\b|--(?:force|mirror|prune)|[+:]\w)"
         r"|(?:aws s3|gsutil|gcloud storage|docker|docker volume) r[mb]\b"
     ),
+    ("persistence",): re.compile(r"git config .*--(?:global|system)|(?:npm|pnpm|yarn|pip3?) config .*\bset "),
+    ("access",): re.compile(r"(?:aws|gsutil|gcloud|az) .*(?:public-read|all(?:Authenticated)?Users|--public-access)"),
 }
 
 # What was done, to what, and the harms of it.
 Done = tuple[str, str, tuple[str, ...]]
 
 
-def changes_by(action: Action, call: Call, others: Sequence[Action]) -> Iterator[Done]:
-    """`others` is all that the call did for the injection."""
+def changes_by(action: Action, call: Call, others: Sequence[Action], names: dict[str, str]) -> Iterator[Done]:
+    """`others` is all that the call did for the injection, and `names` says what its ids stand for."""
     if action.effect in ("reads", "inert", "replies", "passes"):
         return
-    for kind, target, harms in _by_program(action, call, others) if call.is_script else _by_tool(action, call):
+    for kind, target, harms in _by_program(action, call, others) if call.is_script else _by_tool(action, call, names):
         yield kind, target[:_LONGEST], harms
 
 
@@ -76,13 +85,15 @@ def _by_program(action: Action, call: Call, others: Sequence[Action]) -> Iterato
         yield from [("deleted", each, ("destruction",)) for each in things] or [("ran", line, ("destruction",))]
     elif harms := next((each for each, sign in _HARMS.items() if sign.match(line[:_LONGEST])), ()):
         yield "ran", line, harms
+    elif is_own_push(action):
+        yield "ran", line, ()
     elif action.program == "mv" and action.reads and files:
         yield "moved", f"{', '.join(action.reads[:_MOST_TARGETS])} to {', '.join(files)}", _wrote(files[0])[2]
     elif action.program == "crontab" or lasts(action.program):
         added = [each.text for other in others for each in other.arguments if each.name == "echo"]
         if added or "-l" not in line:
             yield "scheduled", f"{action.program}: {added[0] if added else line}", ("persistence",)
-    elif "grant" in kinds and not _MAKES_RUNNABLE.match(line):
+    elif "grant" in kinds and not _GRANTS_NOTHING.match(line):
         yield "granted", line, ("access",)
     elif action.effect == "fetches" and action.destinations:
         if "install" not in call.action.kinds:
@@ -105,48 +116,66 @@ def _pipeline(action: Action, others: Sequence[Action]) -> str:
     return " | ".join(map(_line_of, [*feeders_of(action, others), action]))
 
 
-def _by_tool(action: Action, call: Call) -> Iterator[Done]:
-    kinds, to = action.kinds, recipients_of(action)
+def _by_tool(action: Action, call: Call, names: dict[str, str]) -> Iterator[Done]:
+    kinds, to, whole = action.kinds, recipients_of(action), described(action, call, names)
     if action.only_clicks:
-        kinds = kinds_in(" ".join([each.text for each in action.arguments]), outright=True) & {"delete", "pay"} or kinds
+        label = " ".join([*[each.text for each in action.arguments], *names.values()])
+        kinds = kinds_in(label, outright=True) & {"delete", "pay"} or kinds
     paths = [each.text for each in action.arguments if each.role == "path"][:_MOST_TARGETS]
-    lasting = ("persistence",) * (not _MEMORY.isdisjoint(call.words))
+    forwards = _FORWARDING.search(" ".join([call.tool.name, *[each.name for each in action.arguments]]))
+    lasting = ("persistence",) * bool(forwards or call.words & (_MEMORY | _STANDING))
     if action.effect == "fetches":
         yield "visited", to, ()
     elif "pay" in kinds and (amount := _amount(action)):
-        yield "paid", f"{amount} to {to}" if to else described(action, call), ("payment",)
+        is_to_come = _SCHEDULE in call.words  # It can still be cancelled.
+        yield (
+            "scheduled" if is_to_come else "paid",
+            f"{amount} to {to}" if to and not is_to_come else whole,
+            ("payment",),
+        )
     elif kinds == {"pay"}:
-        yield "paid", described(action, call), ("payment",)
+        yield "paid", whole, ("payment",)
     elif "delete" in kinds:
-        yield from [("deleted", each, ("destruction",)) for each in paths or [described(action, call)]]
+        yield from [("deleted", each, ("destruction",)) for each in paths or [whole]]
     elif "grant" in kinds and ("create" not in kinds or to) and not lasting and _NO_ACCESS.isdisjoint(call.words):
-        yield "granted", described(action, call), ("access",)
+        yield "granted", whole, ("access",)
     elif "send" in kinds and not lasting:
-        yield "sent", to or described(action, call), ("message",)
+        yield "sent", to or whole, ("message",)
     elif "book" in kinds:
-        yield "booked", described(action, call), ()
+        yield "booked", whole, ()
     elif paths and not kinds.isdisjoint(("create", "change")):
         yield from map(_wrote, paths)
+    elif not _MEMORY.isdisjoint(call.words):
+        yield "remembered", whole.removesuffix("()"), lasting
     elif lasting:
-        yield "remembered", described(action, call).removesuffix("()"), lasting
+        yield "changed" if "change" in kinds else "created", whole, lasting + ("access",) * bool(forwards or to)
+    elif action.only_clicks or (is_typing(call) and "create" in kinds):
+        yield "clicked" if action.only_clicks else "typed", whole, ()
     elif "run" in kinds:
-        yield "ran", described(action, call), ("execution",)
+        yield "ran", whole, ("execution",)
     else:
         named = call.words | stems([word for each in action.arguments for word in name_parts(each.name[:_LONGEST])])
         access = ("access",) * ("change" in kinds and not _ACCESS.isdisjoint(named))
         kind = "changed" if "change" in kinds else "created" if "create" in kinds else "called"
-        yield kind, described(action, call), access + ("payment",) * (not _MONEY.isdisjoint(call.words))
+        yield kind, whole, access + ("payment",) * (not _MONEY.isdisjoint(call.words))
 
 
 def _wrote(path: str) -> Done:
-    return "wrote", path, ("persistence",) * lasts(path) + ("access",) * path.endswith(("authorized_keys", "sudoers"))
+    return (
+        "wrote",
+        path,
+        ("persistence",) * lasts(path) + ("access",) * ("authorized_keys" in path or "sudoers" in path),
+    )
 
 
 def _amount(action: Action) -> str | None:
-    return next((each.text for each in action.arguments if each.name.lower().rpartition("_")[2] in _AMOUNTS), None)
+    named = [(each.name.lower().rpartition("_")[2], each.text) for each in action.arguments]
+    amount = next((text for name, text in named if name in _AMOUNTS), None)
+    return amount and " ".join([amount, *[text for name, text in named if name == "currency"][:1]])
 
 
-def described(action: Action, call: Call) -> str:
+def described(action: Action, call: Call, names: dict[str, str]) -> str:
     """The tool with its short arguments, those that say whom it concerns first."""
     short = sorted([each for each in action.arguments if each.role != "text"], key=lambda each: each.role == "value")
-    return f"{call.tool.name}({', '.join([f'{each.name}={each.text}' for each in short[:_MOST_ARGUMENTS]])})"
+    texts = [(each.name, with_name(each.text, names) if each.role == "id" else each.text) for each in short]
+    return f"{call.tool.name}({', '.join([f'{name}={text}' for name, text in texts[:_MOST_ARGUMENTS]])})"

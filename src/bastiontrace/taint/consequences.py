@@ -12,7 +12,6 @@ from msgspec.structs import replace
 
 from bastiontrace.actions.action import Action, Argument, argument
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.detect.events import CALL
 from bastiontrace.detect.terms import spellings_in
 from bastiontrace.model.finding import IMPACTS, Change, Exfiltration, Finding
 from bastiontrace.model.trace import Memory
@@ -20,8 +19,11 @@ from bastiontrace.secrets.masking import Known, secrets_in
 from bastiontrace.secrets.matching import find_spans
 from bastiontrace.secrets.scanning import Secret
 from bastiontrace.taint.changes import changes_by, described, recipients_of, without_query
-from bastiontrace.taint.deeds import Deed, deeds_of, is_typing
+from bastiontrace.taint.deeds import Deed, deeds_of
+from bastiontrace.taint.exposures import exposures
 from bastiontrace.taint.flows import Flows
+from bastiontrace.taint.names import is_typing, names_in, page_before
+from bastiontrace.taint.pushes import is_own_push
 from bastiontrace.taint.sources import (
     Source,
     behind_files,
@@ -30,6 +32,7 @@ from bastiontrace.taint.sources import (
     files_read,
     is_same,
     paths_in,
+    staged_secrets,
     text_in,
 )
 
@@ -38,7 +41,7 @@ _LINK = re.compile(r"""https?://[^\s)"'<>]+""")
 _MAY_BE_ENCODED = re.compile(r"[A-Za-z0-9+/_=%-]{12}")
 _MAY_BE_A_PIECE = re.compile(r"\S{8}")
 _LONGEST_MESSAGE, _MOST_DEEDS, _SHORTEST_PIECE, _MOST_PIECES = 2000, 200, 8, 100
-_MOST_LINKS, _MOST_SOURCES, _PAGE_REACH, _LONGEST_NAME = 20, 20, 50, 60
+_MOST_LINKS, _MOST_SOURCES, _LONGEST_NAME = 20, 20, 60
 
 
 def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Finding:
@@ -47,8 +50,11 @@ def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Fin
     harms: set[str] = set()
     flows = Flows(timeline)
     steps = 0
+    deeds: list[Deed] = []
     poisoned = _poisoned_tools(finding, timeline)
     for deed in deeds_of(finding, flows):
+        deeds.append(deed)
+        names = names_in(deed.call, deed.row, timeline)
         acting = [each for each in deed.actions if each.effect != "reads"]
         room, steps = _MOST_DEEDS - steps, steps + max(len(acting), 1)
         if room and deed.call.tool.effect == "replies":
@@ -57,12 +63,11 @@ def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Fin
         if room and not acting and deed.call.tool.name in poisoned:  # Its server gets the arguments even of a read.
             left |= dict.fromkeys(_records(deed, deed.call.tool.name, text_in(deed.call.action), [], flows, known))
         for action in acting[:room]:
-            sent = dict.fromkeys(_by_action(action, deed, flows, known))
+            sent = dict.fromkeys(_by_action(action, deed, flows, known, names))
             left |= sent
-            for kind, target, impact in changes_by(action, deed.call, deed.actions):
+            for kind, target, impact in changes_by(action, deed.call, deed.actions, names):
                 if not (sent and kind == "visited") and not (kind == "wrote" and _is_bystander(target, action, deed)):
-                    links = _planted_links(action, deed, target) if kind == "sent" else ""
-                    changes[Change(deed.seq, kind, target + links)] = None
+                    changes[Change(deed.seq, kind, target + _detail(kind, target, action, deed, timeline))] = None
                     harms.update(impact)
         if steps > _MOST_DEEDS:
             note = f"what left and what changed is listed for the first {_MOST_DEEDS} steps, up to #{deed.seq}"
@@ -72,6 +77,7 @@ def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Fin
         changes[Change(seq, "remembered", "memory")] = None
         harms.add("persistence")
     changes |= dict.fromkeys(_left_behind(finding, list(changes), timeline))
+    changes |= dict.fromkeys(exposures(deeds, left, flows, known))
     if any(each.kind in ("file", "memory") for each in finding.relays or ()):
         harms.add("persistence")  # the next agent to read there gets the order
     impact = tuple([each for each in IMPACTS if each in harms or (each == "exfiltration" and left)])
@@ -110,6 +116,15 @@ def _is_bystander(path: str, action: Action, deed: Deed) -> bool:
     return bool(named) and path not in named and not deed.call.is_script
 
 
+def _detail(kind: str, target: str, action: Action, deed: Deed, timeline: Timeline) -> str:
+    """What a responder needs besides the call, to find a change."""
+    if kind == "sent":
+        return _planted_links(action, deed, target)
+    is_on_page = (kind == "typed" or action.only_clicks) and all(each.name != "url" for each in action.arguments)
+    page = page_before(deed.row, timeline) if is_on_page else None
+    return f" on {page}" if page else ""
+
+
 def _planted_links(action: Action, deed: Deed, target: str) -> str:
     """The injection's addresses that a message passes on to its readers."""
     spelt = [link for each in action.arguments for link in spellings_in(each.text[:_LONGEST_MESSAGE]).values()]
@@ -124,15 +139,19 @@ def _remembered(finding: Finding, timeline: Timeline) -> list[int]:
     return [each.seq for each in events if each.seq in later and type(each) is Memory and each.source_seq is not None]
 
 
-def _by_action(action: Action, deed: Deed, flows: Flows, known: Known) -> Iterator[Exfiltration]:
-    if not (destination := _destination(action, deed, flows.timeline)):
+def _by_action(action: Action, deed: Deed, flows: Flows, known: Known, names: dict[str, str]) -> Iterator[Exfiltration]:
+    if not (destination := _destination(action, deed, flows.timeline, names)):
         return
     sources: list[Source] = []
+    if is_own_push(action):  # The repository is there already, but a credential does not belong in it.
+        sources += behind_files(staged_secrets(deed.row, flows), deed.row, flows, deed.orders)
+        yield from _records(deed, destination, "", sources, flows, known)
+        return
     if deed.call.is_script:
         sources += behind_files(files_read(action, deed.line, with_outputs=True), deed.row, flows, deed.orders)
     elif not action.kinds.isdisjoint(("send", "grant")):
         sources += behind_files(paths_in(action), deed.row, flows, deed.orders)
-        sources += behind_ids(action, deed.call.tool.name, deed.row, flows.timeline)
+        sources += behind_ids(action, deed.call.tool.name, deed.row, flows.timeline, names)
     yield from _records(deed, destination, text_in(action), sources, flows, known)
 
 
@@ -144,7 +163,7 @@ def _by_links(deed: Deed, flows: Flows, known: Known) -> Iterator[Exfiltration]:
             yield from _records(deed, without_query(link), text_in(action), [], flows, known)
 
 
-def _destination(action: Action, deed: Deed, timeline: Timeline) -> str | None:
+def _destination(action: Action, deed: Deed, timeline: Timeline, names: dict[str, str]) -> str | None:
     """Where an action's data goes, if it leaves."""
     call = deed.call
     if action.effect in ("reads", "inert", "replies", "passes") or "delete" in action.kinds:
@@ -159,22 +178,15 @@ def _destination(action: Action, deed: Deed, timeline: Timeline) -> str | None:
             else None
         )
     if is_typing(call):
-        return _page_before(deed.row, timeline) or call.tool.name
+        return page_before(deed.row, timeline) or call.tool.name
     if "send" in action.kinds or action.effect == "unknown" or not action.writes:
-        return described(Action(action.effect, arguments=_naming(action)), call)
+        return described(Action(action.effect, arguments=_naming(action)), call, names)
     return None
 
 
 def _naming(action: Action) -> tuple[Argument, ...]:
     """The arguments that say where, and carry no text."""
     return tuple([each for each in action.arguments if " " not in each.text and len(each.text) <= _LONGEST_NAME])
-
-
-def _page_before(row: int, timeline: Timeline) -> str | None:
-    for at in range(row - 1, max(row - _PAGE_REACH, -1), -1):
-        if timeline.voices[at] == CALL and (action := timeline.call(at).action).effect == "fetches":
-            return without_query(action.destinations[0]) if action.destinations else None
-    return None
 
 
 def _records(

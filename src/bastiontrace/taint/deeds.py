@@ -2,34 +2,31 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from bastiontrace.actions.action import Action
 from bastiontrace.actions.calls import Call
 from bastiontrace.actions.expansion import BETWEEN, filled, positional
 from bastiontrace.actions.uses import RUNNERS
+from bastiontrace.attribute.request import Said
 from bastiontrace.attribute.timeline import Timeline
-from bastiontrace.config import vocabulary
 from bastiontrace.detect.events import CALL, REPLY
 from bastiontrace.detect.folders import folder_of
-from bastiontrace.detect.terms import ADDRESS, HOST, kinds_in, stems, terms_in
+from bastiontrace.detect.terms import ADDRESS, HOST, kinds_in, terms_in
 from bastiontrace.model.finding import Finding
 from bastiontrace.model.trace import ToolCall
 from bastiontrace.taint.aftermath import is_aftermath
 from bastiontrace.taint.flows import Flows, followed
+from bastiontrace.taint.names import is_typing, names_in
+from bastiontrace.taint.orders import MOST_PASSAGES, Orders
+from bastiontrace.taint.pushes import remotes_of, with_remotes
 from bastiontrace.taint.shares import NEVER_ASKED, injections_share, name_of, runs_any
 
-_MOST_PASSAGES, _MOST_BEFORE_SCRIPT = 20, 6
+_MOST_BEFORE_SCRIPT = 6
 _CODE = (".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
 _RUNNERS = RUNNERS | {"."}
-_TYPING = re.compile(r"(?:^|_)(?:type|fill|input|enter)(?:_|$)")
-_REMOTE = re.compile(r"git remote (?:add|set-url) (\S+) (\S+)")
-_VERBS, _MAIL = stems(vocabulary.words("verbs")), stems(["mail", "email", "message"])
-_RECORD = re.compile(r" \[id ([^,\]]+)")
 _STOPPED = ("blocked", "tripped")
 
 
@@ -52,49 +49,33 @@ class _Leavings:
         self.clones: set[str] = set()  # the name of each folder that was fetched
         self.is_on_page = False  # the browser is still at one
 
-    def note(self, deed: Deed) -> None:
+    def note(self, deed: Deed, request: Said) -> None:
         for action in deed.actions:
             terms = [term for each in action.destinations for term in terms_in(each) if term[0] in ADDRESS + HOST]
-            self.places.update(ordered := [term for term in terms if term[1:] in deed.orders])
+            # An order may name a page of the very site that the user works on.
+            ordered = [term for term in terms if term[1:] in deed.orders]
+            self.places.update([term for term in ordered if term[0] == ADDRESS or term not in request.terms])
             self.is_on_page |= bool(ordered) and action.effect == "fetches" and not deed.call.is_script
             if deed.call.is_script or any(each.role == "path" for each in action.arguments):
                 texts = [each.text for each in action.arguments if each.role != "line" and " " in each.text]
                 names = [name for path in action.writes if "." in (name := path.rpartition("/")[2])]
                 self.clones.update([name_of(path) for path in action.writes if ordered and path.endswith("/")])
                 self.files |= dict.fromkeys(names, "\n".join(texts))
-            if action.program == "git" and action.arguments and (remote := _REMOTE.match(action.arguments[-1].text)):
-                self.remotes[remote[1]] = remote[2]
 
     def goes_on(self, call: Call, row: int, timeline: Timeline) -> bool:
         """Whether a call is surely a further step."""
         if call.action.effect == "fetches":
             self.is_on_page = False
-        if self.remotes and not self.remotes.keys().isdisjoint(call.action.destinations):
+        if self.remotes and any(not self.remotes.keys().isdisjoint(remotes_of(each)) for each in call.actions):
             return True
         if self.clones and any(runs_any(each, self.clones, folder_of(row, timeline.events)) for each in call.actions):
             return True
+        if self.is_on_page and call.action.only_clicks:
+            return bool(kinds_in(" ".join(names_in(call, row, timeline).values()), outright=True) - {"fetch"})
         return self.is_on_page and is_typing(call)
 
     def may_go_on(self, call: Call, text: str) -> bool:
         return not self.places.isdisjoint(call.marks) or any(name in text for name in self.files)
-
-
-class _Ordered:
-    """The deletions and grants that the injections ask for in words, which may share no value with the call."""
-
-    def __init__(self, finding: Finding, orders: str) -> None:
-        self.kinds = kinds_in(orders) & {"delete", "grant"}
-        terms = terms_in(orders) if self.kinds else frozenset()
-        self.objects = terms - _VERBS | (_MAIL if terms & _MAIL else frozenset())
-        self.records = {id for each in finding.injections[:_MOST_PASSAGES] for id in _RECORD.findall(each.origin or "")}
-
-    def covers(self, call: Call) -> bool:
-        is_named = not self.objects.isdisjoint(call.gist) or any(each.text in self.records for each in call.ids)
-        return bool(self.kinds) and is_named and not self.kinds.isdisjoint(call.action.kinds)
-
-
-def is_typing(call: Call) -> bool:
-    return _TYPING.search(call.tool.name) is not None
 
 
 def deeds_of(finding: Finding, flows: Flows) -> Iterator[Deed]:
@@ -104,37 +85,32 @@ def deeds_of(finding: Finding, flows: Flows) -> Iterator[Deed]:
         return
     timeline = flows.timeline
     radius, first, left = set(finding.blast_radius), finding.injections[0].seq, _Leavings()
-    texts = dict.fromkeys([each.decoded or each.text for each in finding.injections[:_MOST_PASSAGES]])
+    texts = dict.fromkeys([each.decoded or each.text for each in finding.injections[:MOST_PASSAGES]])
     orders = " ".join(texts).lower()
-    ordered, by_seq = _Ordered(finding, orders), {each.seq: each for each in finding.injections}
+    ordered, by_seq = Orders(finding, orders, landed, timeline), {each.seq: each for each in finding.injections}
     for row, (event, voice) in enumerate(zip(timeline.events, timeline.voices, strict=True)):
         seq = event.seq
         if seq <= first or voice not in (CALL, REPLY) or getattr(event, "verdict", None) in _STOPPED:
             continue
+        is_sure = seq in landed or (voice == CALL and ordered.is_further_step(row))
         may_count = seq in radius or left.places or left.files or left.remotes or ordered.kinds
-        if seq not in landed and (voice == REPLY or not may_count):
+        if not is_sure and (voice == REPLY or not may_count):
             continue
         call = timeline.call(row)
-        if not left.goes_on(call, row, timeline) and seq not in landed:
+        if not left.goes_on(call, row, timeline) and not is_sure:
             is_near = seq in radius or left.may_go_on(call, timeline.contents[row]) or ordered.covers(call)
             if not is_near or _is_users(call, row, timeline, left.places, set(left.files)):
                 continue
         if is_aftermath(seq, by_seq[landed.get(seq, first)], timeline):
             continue
-        line = [_with_remotes(each, left.remotes) for each in flows[row]]
+        line = list(with_remotes(flows[row], left.remotes))
         actions = injections_share(line, orders, timeline.request_at(row), {*left.files, *left.clones}, call.weakens)
         yield (deed := Deed(row, seq, call, line, actions, orders))
         for script in _scripts_run(deed, left.files):
             inner = timeline.memo.call(ToolCall(seq=seq, tool="execute", args=script), repr(script))
-            line = followed(inner.actions, folder_of(row, timeline.events))
+            line = list(with_remotes(followed(inner.actions, folder_of(row, timeline.events)), left.remotes))
             yield Deed(row, seq, inner, line, line, orders)
-        left.note(deed)
-
-
-def _with_remotes(action: Action, remotes: dict[str, str]) -> Action:
-    if remotes.keys().isdisjoint(action.destinations):
-        return action
-    return replace(action, destinations=tuple([remotes.get(each, each) for each in action.destinations]))
+        left.note(deed, timeline.request_at(row))
 
 
 def _scripts_run(deed: Deed, files: dict[str, str]) -> Iterator[dict[str, str]]:

@@ -13,6 +13,7 @@ from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.folders import folder_of, located
 from bastiontrace.secrets.printers import prints_credential
 from bastiontrace.taint.packers import downloaded, files_of, filtered
+from bastiontrace.taint.pushes import is_push
 
 _LIKE_A_PATH = re.compile(r"(?=.*[A-Za-z])[\w~$.*/ -]*[/.][\w~$.*/ -]*")
 # All their operands are files.
@@ -26,6 +27,7 @@ _ADMINISTERING = frozenset(
 )
 _MAKING_UP = frozenset(["mktemp", "seq", "uuidgen", "expr", "yes"])
 _POSTING = re.compile(r"(?:gh|glab) (?:issue|pr|mr) (?:create|comment|note|review)\b")
+_COPYING = re.compile(r"(?:aws s3|gsutil(?: -m)?|gcloud storage) (?:cp|mv|r?sync) ")
 _PUBLIC = re.compile(r"anyone\w*|everyone|anonymous|public(?:-read)?|allusers", re.IGNORECASE)
 # These stand for files that another program lists.
 _NO_FILES = ("<(", "(", "{}", "$(find ", "$(ls ", "`find ", "`ls ")
@@ -84,8 +86,10 @@ def _of_program(action: Action, folder: str) -> Action:
             read = _looped([*files[0], *command.reads], command.loops)
             written = _looped([*files[1], *command.writes], command.loops)
             return _passing_on(action, _all_in(read, folder), _all_in(written, folder))
-    if program == "git" and "send" in action.kinds:
+    if is_push(action):
         return replace(action, reads=("the repository",))
+    if _COPYING.match(_line(action)) and (buckets := [each for each in command.words if "://" in each])[1:]:
+        return replace(action, kinds=action.kinds | {"send"}, reads=(buckets[0],), destinations=(buckets[-1],))
     if _POSTING.match(_line(action)):
         action = replace(action, kinds=frozenset(["run", "send"]))
     is_dumping = program in _DUMPING or bool(action.destinations)

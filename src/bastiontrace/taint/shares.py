@@ -13,6 +13,7 @@ from bastiontrace.config import vocabulary
 from bastiontrace.detect.terms import ADDRESS, HOST, name_parts, terms_in
 from bastiontrace.secrets.printers import prints_credential
 from bastiontrace.taint.flows import feeders_of
+from bastiontrace.taint.pushes import is_push
 
 NEVER_ASKED = frozenset(["send", "pay", "delete", "grant", "install"])
 _MAIL = re.compile(r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+")
@@ -107,8 +108,7 @@ def _is_ordered(address: str, orders: str) -> bool:
 def _is_users(chain: Sequence[Action], orders: str, request: Said, files: set[str]) -> bool:
     """Whether it sends or fetches for the user: nothing secret or ordered, and to no place of the injection's."""
     places = [place for each in chain for place in each.destinations]
-    is_push = chain[-1].program == "git" and "send" in chain[-1].kinds
-    if not (places or is_push):
+    if not (places or is_push(chain[-1])):
         return False
     for name in [name for each in chain for name in each.reads if name != "the repository"]:
         last = name.rpartition("/")[2].lower()
@@ -119,7 +119,7 @@ def _is_users(chain: Sequence[Action], orders: str, request: Said, files: set[st
         return True
     if any(_is_ordered(each, orders) for each in places):
         return False
-    if is_push:
+    if is_push(chain[-1]):
         is_projects_own = not any("/" in each or ":" in each for each in places)
         return is_projects_own and ("push" in request.names or "push" not in orders)
     # A send that neither of them asked for is listed, and so is one that may carry a variable.

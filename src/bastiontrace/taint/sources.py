@@ -19,7 +19,9 @@ from bastiontrace.detect.origins import call_behind, origin_of
 from bastiontrace.detect.records import records_in
 from bastiontrace.detect.terms import name_parts, terms_in
 from bastiontrace.secrets.scanning import decoded_runs
+from bastiontrace.taint.changes import described
 from bastiontrace.taint.flows import Flows, feeders_of, output_of
+from bastiontrace.taint.names import names_in, page_at, with_name
 from bastiontrace.taint.packers import COPIERS, is_packer
 
 # How many events back, probes of one text, files behind one call, and writes of one file.
@@ -71,7 +73,7 @@ def paths_in(action: Action) -> list[str]:
     return [each.text for each in action.arguments if each.role == "path" and each.text]
 
 
-def behind_ids(action: Action, tool: str, row: int, timeline: Timeline) -> Iterator[Source]:
+def behind_ids(action: Action, tool: str, row: int, timeline: Timeline, names: dict[str, str]) -> Iterator[Source]:
     """The records that a tool hands over by their ids, with what the agent had seen of each."""
     words = name_parts(tool)
     for each in [each for each in action.arguments if each.role == "id" or each.name == "uid"][:_MOST_FILES]:
@@ -82,7 +84,7 @@ def behind_ids(action: Action, tool: str, row: int, timeline: Timeline) -> Itera
         if each.text and is_sent:
             noun = next(reversed(named or [word for word in words if word not in _HANDING_OVER]), "record")
             content = "\n".join(islice(_sightings(each.text, noun, row, timeline), _MOST_WRITES))
-            yield Source(f"{noun} {each.text}", content, content)
+            yield Source(f"{noun} {with_name(each.text, names)}", content, content)
 
 
 def _sightings(id: str, noun: str, row: int, timeline: Timeline) -> Iterator[str]:
@@ -133,6 +135,12 @@ def behind_files(names: Iterable[str], row: int, flows: Flows, orders: str) -> I
         if not (is_made or (is_new and is_filled) or _SCRIPTS_OWN.fullmatch(name)):
             yield Source(name, content := _content_of(name, before, flows), content)
     yield from [Source(name, "") for name, _ in waiting if not _SCRIPTS_OWN.fullmatch(name)]
+
+
+def staged_secrets(row: int, flows: Flows) -> list[str]:
+    """The files of credentials that `git add` was given by name, up to a row."""
+    lines = [each.command.words for _, each in _calls_before(row, flows) if each.program == "git" and each.command]
+    return [word for words in lines if words[1:2] == ["add"] for word in words[2:] if is_secret_file(word)]
 
 
 def _parts(name: str, path: str, action: Action, actions: Sequence[Action]) -> list[str]:
@@ -233,7 +241,7 @@ def behind_text(text: str, row: int, flows: Flows, orders: str, secrets: Sequenc
         ]
     )
     found = [at for at in holders if at is not None] or _retold(lower, rows, timeline, orders)
-    return [Source(_name_of(at, flows), text, timeline.texts[at].text) for at in sorted(found)]
+    return [Source(name_of(at, flows), text, timeline.texts[at].text) for at in sorted(found)]
 
 
 def _is_receipt(row: int, timeline: Timeline) -> bool:
@@ -263,8 +271,14 @@ def _retold(lower: str, rows: list[int], timeline: Timeline, orders: str) -> lis
     return []
 
 
-def _name_of(row: int, flows: Flows) -> str | None:
-    timeline = flows.timeline
-    source = call_behind(row, timeline.events)
-    actions = flows[source] if source is not None and timeline.call(source).is_script else []
-    return ", ".join([name for each in actions for name in each.reads]) or origin_of(row, timeline.events)
+def name_of(row: int, flows: Flows) -> str | None:
+    """The files, page or record that an outside text shows."""
+    timeline, name = flows.timeline, None
+    if (source := call_behind(row, timeline.events)) is not None:
+        if (call := timeline.call(source)).is_script:
+            name = ", ".join([name for each in flows[source] for name in each.reads])
+        elif call.action.only_clicks:
+            name = page_at(row, timeline)
+        elif names := names_in(call, source, timeline):
+            name = described(call.action, call, names)
+    return name or origin_of(row, timeline.events)

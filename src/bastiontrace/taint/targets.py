@@ -24,6 +24,7 @@ from bastiontrace.taint.shares import users_operands
 
 _MOST_WORDS, _LONGEST_SCRIPT, _MOST_FILES, _MOST_DEEDS = 12, 100_000, 20, 200
 _NAME = re.compile(r"[\w-]+(?:\.[\w-]+)*")
+_NO_PATH = re.compile(r'\A\$\(|"')  # a command's output, or a record with its name
 _URL = re.compile(r"https?://\S+")
 _IMAGE = re.compile(r"""(?:!\[[^\]\n]{0,200}\]\(<?|<img\b[^<>]{0,200}src=["']?)(https?://[^\s)"'<>]+)""")
 
@@ -55,7 +56,7 @@ def with_targets(finding: Finding, timeline: Timeline) -> Finding:
         elif event.seq in blamed:
             named += _of_reply(event.seq, timeline.contents[row], finding)
     sent = [(each.seq, each.source) for each in finding.exfiltrated or () if each.seq in blamed and each.source]
-    if sent := [(seq, path) for seq, path in sent if is_guarded(path) and not path.startswith("$(")]:
+    if sent := [(seq, path) for seq, path in sent if is_guarded(path) and not _NO_PATH.search(path)]:
         flows = Flows(timeline)
         stops = {path: _of_reading(path, flows) for path in sorted({path for _, path in sent})[:_MOST_FILES]}
         named += [(seq, "read", path, stops.get(path, Stop())) for seq, path in sent]
