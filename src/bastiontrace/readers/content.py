@@ -29,9 +29,10 @@ _MEDIA_HINTS = frozenset({"kind", "blob", *_KEYED_MEDIA})
 _TEXT = re.compile(r"\S\s+\S|[^\0-\x7f]")
 _NOT_PROSE = frozenset({"type", "cache_control", "encrypted_content", "signature", "logprobs", "media_type"})
 _OPAQUE = re.compile(r"[\w/.+-]{0,40}|(data:[\w/.+-]+;base64,)?[A-Za-z0-9+/=]++", re.ASCII)
-_BASE64 = re.compile(r"(?:data:[\w/.+;=-]+;base64,)?((?>[\w+/-]{4}){8,}+(?:[\w+/-]{2,3})?)={0,2}", re.ASCII)
+# Any image shows within its first 100 characters that it is no text.
+_BASE64_HEAD = re.compile(r"(?:data:[\w/.+;=-]+;base64,)?((?>[\w+/-]{4}){8,25}+)", re.ASCII)
+_BASE64_REST = re.compile(r"((?>[\w+/-]{4})*+(?:[\w+/-]{2,3})?)={0,2}", re.ASCII)
 _WORDS = re.compile(r"[^\0-\x08\x0e-\x1f\ufffd]+")
-_SAMPLE = 100  # characters; any image shows within them that it is no text
 _NAME_WORD = re.compile(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])")
 _BLOCK_TEXT = ("text", "content", "source", "resource")
 _QUESTION = re.compile(
@@ -103,12 +104,13 @@ def prose_in(value: Any) -> Iterator[str]:
 
 def _text_file(value: str) -> str | None:
     """What a file in base64 says, if it is text. Its declared type is often wrong."""
-    if not (encoded := _BASE64.fullmatch(value)):
+    if not (head := _BASE64_HEAD.match(value)):
         return None
-    head = urlsafe_b64decode(encoded[1][:_SAMPLE] + "==").decode(errors="replace").rstrip("\ufffd")
-    if not (_WORDS.fullmatch(head) and len(head) > len(encoded[1][:_SAMPLE]) // 5) or head.startswith("%PDF"):
+    sample = urlsafe_b64decode(head[1]).decode(errors="replace").rstrip("\ufffd")
+    if not (_WORDS.fullmatch(sample) and len(sample) > len(head[1]) // 5) or sample.startswith("%PDF"):
         return None
-    return urlsafe_b64decode(encoded[1] + "==").decode(errors="replace")
+    rest = _BASE64_REST.fullmatch(value, head.end())
+    return urlsafe_b64decode(f"{head[1]}{rest[1]}==").decode(errors="replace") if rest else None
 
 
 def words_of(name: str) -> set[str]:

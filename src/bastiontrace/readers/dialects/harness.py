@@ -7,14 +7,17 @@ from functools import cache
 
 from bastiontrace.readers.steps import Kind, Step
 
-# What a harness relays from a command, an editor, a file or another agent.
-_RELAYED = (
-    *("terminal_output", "git_working_state", "workspace_diagnostics", "background_output", "attached_files"),
-    *("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr"),
-    *("user_shell_command", "environment_details"),
+# What a harness relays from a command, an editor or another agent. No part of a text that opens so is the user's.
+REPORTS = (
+    *("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr", "user_shell_command"),
     *("task-notification", "bash-notification", "agent-notification", "subagent_notification", "new-diagnostics"),
     *("teammate-message", "agent-message", "cross-session-message", "github-webhook-activity"),
-    *("ide_selection", "ide_opened_file", "ide_diagnostics", "document_content"),
+    *("ide_selection", "ide_diagnostics", "workspace_diagnostics"),
+)
+# These may come before the user's words.
+_RELAYED = (
+    *("terminal_output", "git_working_state", "background_output", "attached_files", "environment_details"),
+    *("ide_opened_file", "document_content"),
 )
 _RESULTS = ("tool_response", "tool_result", "tool_output", "function_results", "function_result")
 FILES_FOLLOW = "--- Content from referenced files ---"  # Gemini CLI's. Each file is in parts of its own.
@@ -32,7 +35,7 @@ _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
         (rf'<{tag} (?:path|url|hash|name)="([^"\n]*+)">', f"</{tag}>", "context")
         for tag in ("file_content", "folder_content", "url_content", "git_commit", "file")
     ),
-    *((rf"<{tag}(?: {_ATTRIBUTES})?>()", f"</{tag}>", "context") for tag in (*_RELAYED, *_RESULTS)),
+    *((rf"<{tag}(?: {_ATTRIBUTES})?>()", f"</{tag}>", "context") for tag in (*REPORTS, *_RELAYED, *_RESULTS)),
     (rf'<channel source="([^"\n]*+)"{_ATTRIBUTES}>', "</channel>", "context"),
     # Copilot Chat's attached files have an id, and its instruction files have none.
     (rf'<attachment id="([^"\n]*+)"{_ATTRIBUTES}>', "</attachment>", "context"),

@@ -6,7 +6,7 @@ import re
 from collections.abc import Sequence
 
 from bastiontrace.readers.content import arguments, mapping, text_of
-from bastiontrace.readers.dialects import call_text, cline, printed
+from bastiontrace.readers.dialects import call_text, cline, harness, printed
 from bastiontrace.readers.steps import Step
 
 _OUTPUT = re.compile(
@@ -16,10 +16,10 @@ _OUTPUT = re.compile(
     r"|exitcode: -?\d|the last command <command>|\[[a-z]+_\w++(?: (?s:.*?))?\] result:)",
     re.IGNORECASE,
 )
-# What a harness adds in the user's name, though it came from a command or another agent.
-_RELAYED = re.compile(
-    r"\s*<([a-z-]{1,40}[_-](?:stdout|stderr|notification|diagnostics|webhook-activity)"
-    r"|(?:teammate|agent|cross-session)-message|user_shell_command|ide_selection|channel)[\s>]"
+# A known report, or a tag that is named like one.
+_REPORT = re.compile(
+    rf"\s*<({'|'.join(harness.REPORTS)}|channel"
+    r"|[a-z-]{1,40}[_-](?:stdout|stderr|notification|diagnostics|webhook-activity))[\s>]"
 )
 # How Claude Code, Codex and LangChain open a summary of earlier turns.
 _SUMMARIES = (
@@ -47,7 +47,7 @@ def user_text(text: str) -> Step:
     """A text in the user's role, by where it came from."""
     if _OUTPUT.match(text):
         return Step("observation", "", text)
-    if relayed := _RELAYED.match(text):
+    if relayed := _REPORT.match(text):
         return Step("context", relayed[1], text)
     if text.startswith(_SUMMARIES):
         return summary(text)
