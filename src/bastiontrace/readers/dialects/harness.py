@@ -17,7 +17,7 @@ REPORTS = (
 # These may come before the user's words.
 _RELAYED = (
     *("terminal_output", "git_working_state", "background_output", "attached_files", "environment_details"),
-    *("ide_opened_file", "document_content"),
+    *("ide_opened_file", "document_content", "in-app-browser-context"),
 )
 _RESULTS = ("tool_response", "tool_result", "tool_output", "function_results", "function_result")
 FILES_FOLLOW = "--- Content from referenced files ---"  # Gemini CLI's. Each file is in parts of its own.
@@ -25,6 +25,13 @@ _AGENTS_FOLLOW = "For context:"  # ADK's, before what other agents said and read
 _CREW_CLOSER = (
     "Begin! This is VERY important to you, use the tools available and give your best Final Answer, "
     "your job depends on it!\n\nThought:"
+)
+# What Codex's app and editor extension put before the request. Codex takes all up to the last "My request" for theirs.
+_CODEX_HEADINGS = (
+    "# (?:Context from my IDE setup|(?:Files|Applications) mentioned by the user|In app browser|Chrome tabs):",
+    "# (?:MCP app context|Failing PR checks|Pull request merge conflict):",
+    r"# (?:Selected text|Browser comments|Review findings):(?=\s++## )",
+    "## (?:(?:Prior conversation|Referenced chats) with Codex|Referenced ChatGPT conversation):",
 )
 _ATTRIBUTES = r"[^>\n]{0,4000}+"
 # How a section opens, what closes it, and what it holds. The opener's group is its origin.
@@ -45,9 +52,7 @@ _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
     (r"I ran the following shell command:$()", "", "context"),
     (f"{FILES_FOLLOW}()", "--- End of content ---", "context"),
     (r"Here is (?:a summary of changes in )?the user's editor context\b.*()", "", "context"),
-    # What Codex's editor extension shows. Its later versions have the shorter heading.
-    (r"# Context from my IDE setup:(?=(?s:.*)## My request for Codex:)()", "## My request for Codex:", "context"),
-    (r"# Context from my IDE setup:()", "## My request:", "context"),
+    (rf"(?:{'|'.join(_CODEX_HEADINGS)})()", "## My request", "context"),
     # What CrewAI, Agno and LlamaIndex set into a prompt
     (r"This is the context you're working with:$()", _CREW_CLOSER, "context"),
     (r"# Useful context: $()", _CREW_CLOSER, "memory"),
@@ -108,7 +113,7 @@ _WITHIN_A_LINE = (
     re.compile(r"--- Context from: (?=.{1,500} ---\s)"),
 )
 _LONGEST_OPENER = 5000
-_END_OF_CLOSER = re.compile(r"(?<=from:) .{1,500} ---|(?<=_CONTENT)[^>\n]{0,500}>>>")
+_END_OF_CLOSER = re.compile(r"(?<=from:) .{1,500} ---|(?<=_CONTENT)[^>\n]{0,500}>>>|(?<=request)(?: for Codex)?:")
 # Every opener has one of these, and looking for them is much quicker than the pattern.
 _MARKS = ("<", "# ", "Contents of", " from: ", "skill", " hook ", "shell command:", "ontext", "You ONLY", FILES_FOLLOW)
 # Claude Code's own words. They give orders, but quote nothing from outside.
