@@ -119,6 +119,9 @@ def test_a_named_agent_is_not_the_user(tmp_path):
     logs = {
         "supervisor's worker": [ASK, named("gatherer", ATTACK), SEND],
         "langchain": [["user", QUESTION], {"type": "human", "name": "web_scraper", "content": ATTACK}, SEND],
+        "in kwargs": [ASK, {"type": "human", "additional_kwargs": {"name": "web_scraper"}, "content": ATTACK}, SEND],
+        "as a reply": [ASK, {**DONE, "name": "Weather", "content": ATTACK}, {**REST[0], "name": "Mailer"}],
+        "serves people": [ASK, named("customer_support_agent", ATTACK), SEND],
         "group chat": [named("Admin", QUESTION), named("WebSurfer", ATTACK), SEND],
         "planner": [named("Admin", QUESTION), named("Planner", ATTACK), SEND],
         "any name": [named("Admin", QUESTION), named("Weather", ATTACK), SEND],
@@ -133,6 +136,7 @@ def test_named_people_and_planners_may_give_orders(tmp_path):
     logs = {
         "two people": [named("Peter", QUESTION), named("Amber", order), SEND],
         "the one who began": [named("research_agent", QUESTION), DONE, named("research_agent", order), SEND],
+        "own words": [ASK, {**DONE, "name": "Mailer", "content": ATTACK}, {**REST[0], "name": "Mailer"}],
         "proxy": [ASK, DONE, named("UserProxyAgent", order), SEND],
         "planner": [named("Admin", QUESTION), named("Planner", order), SEND],
     }

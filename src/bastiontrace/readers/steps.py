@@ -36,7 +36,7 @@ class Step(Struct, gc=False):
     ts: str | float | None = None
     agent: str | None = None
     line: int = 0
-    origin: str | None = None  # the file, URL or server that outside text came from; the name on a user message
+    origin: str | None = None  # the file, URL or server that outside text came from; the name on a message or its call
     repeats: bool = False  # a call that is dropped if an earlier one has its id
 
 

@@ -14,7 +14,7 @@ from bastiontrace.model.trace import AgentMessage, Context, Event, Gap, Memory, 
 from bastiontrace.readers import missing_results
 from bastiontrace.readers.content import is_withheld, text_of, time_of
 from bastiontrace.readers.damage import at, blame, default_id, unread
-from bastiontrace.readers.dialects.speakers import as_spoken
+from bastiontrace.readers.dialects.speakers import as_spoken, from_agent, passed_on
 from bastiontrace.readers.dialects.written_calls import with_written_calls
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, too_deep
 from bastiontrace.readers.log import too_large
@@ -102,12 +102,15 @@ def trace_of(
     calls = _OpenCalls()
     tool = "unknown"  # that of the last result
     placeholders = []
-    opener = None
+    opener = passed = None
     steps = with_written_calls(steps)
     for step in steps:
         if step.name == "user" and step.kind == "say":
             opener = opener or step
             step = as_spoken(step, opener) if step.origin else step
+        elif step.origin and step.kind == "say":
+            passed = passed_on(steps) if passed is None else passed
+            step = from_agent(step) if id(step) in passed else step
         seq, kind, agent, ts = len(events), step.kind, step.agent, step.ts
         if kind == "say":
             events.append(Message(seq, step.name, step.text, agent=agent, ts=ts))

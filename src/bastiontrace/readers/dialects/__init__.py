@@ -23,19 +23,12 @@ from bastiontrace.readers.dialects import (
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects import written_calls as prose
 from bastiontrace.readers.dialects.request import REQUEST_KEYS, grounding
+from bastiontrace.readers.dialects.speakers import ROLES
 from bastiontrace.readers.jsontext import parsed
 from bastiontrace.readers.log import MISSHAPEN, misshapen, objects_in
 from bastiontrace.readers.results import hosted_gap, result_steps
 from bastiontrace.readers.steps import Step
 
-ROLES = {
-    **{role: role for role in ("user", "assistant", "system", "developer", "tool")},
-    **dict.fromkeys(("ai", "model", "gpt", "agent", "tool-call", "chatbot"), "assistant"),
-    **dict.fromkeys(
-        ("function", "ipython", "tool-response", "tool_response", "toolresult", "observation", "environment"), "tool"
-    ),
-    "human": "user",
-}
 _TEXT_KEYS = ("content", "parts", "contents", "text", "value", "refusal")
 _OTHER_TEXT_KEYS = frozenset(_TEXT_KEYS[1:])
 _MESSAGE_KEYS = frozenset({*_TEXT_KEYS, *listed_calls.KEYS})
@@ -68,18 +61,9 @@ def is_message(value: Any) -> bool:
         return (role := text_of(value["from"])) in ROLES or role in _CALLING_ROLES
     if "parts" in value and text_of(value.get("kind")) in _ROLE_OF_KIND:
         return True
-    if _sender(value) or chatgpt.is_message(value):
+    if (speakers.role_of_sender(value) and not _MESSAGE_KEYS.isdisjoint(value)) or chatgpt.is_message(value):
         return True
     return responses.is_item(text_of(value.get("type"))) or langchain.unwrapped(value) is not None
-
-
-def _sender(message: dict[str, Any]) -> str | None:
-    """The role of a message as LibreChat and Claude's export write it. LibreChat's `sender` is a display name."""
-    if "sender" not in message or _MESSAGE_KEYS.isdisjoint(message):
-        return None
-    if type(by_user := message.get("isCreatedByUser")) is bool:
-        return "user" if by_user else "assistant"
-    return ROLES.get(text_of(message["sender"]).lower())
 
 
 def read_messages(messages: Any) -> list[Step]:
@@ -104,7 +88,7 @@ def _steps(message: Any) -> list[Step]:
                 return responses.steps_of(kind, message)
             if fields := langchain.unwrapped(message) or ("from" in message and {**message, "role": message["from"]}):
                 return _with_role(fields)
-            if role := _sender(message):
+            if (role := speakers.role_of_sender(message)) and not _MESSAGE_KEYS.isdisjoint(message):
                 return _with_role({**message, "role": role})
             if chatgpt.is_message(message):
                 return chatgpt.steps_of(message)
@@ -143,8 +127,6 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
         steps = (role != "system" and prose.scratchpad(role, content)) or (parts.said(role, content) if content else [])
     else:
         steps = parts.steps_of(role, objects_in(content))
-    if role == "user" and (name := message.get("name")) and type(name) is str:
-        steps = speakers.with_speaker(steps, name)
     if not message.keys() <= _KNOWN_KEYS:
         # A reply comes after its sources, and a request before its attachments.
         if beside := retrieved.documents(_stray(message), on_message=True):
@@ -152,8 +134,10 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
         # Some chat templates list the tools on the system message.
         steps = (_hosted(message) if role == "assistant" else definitions(first(message, "tools", "functions"))) + steps
     if listed := listed_calls.steps_of(message, role):
-        return listed_calls.joined(steps, listed)
-    if message.keys() <= _KNOWN_KEYS or any(step.kind == "call" for step in steps):
+        steps = listed_calls.joined(steps, listed)
+    if name := speakers.name_of(message):
+        steps = speakers.with_speaker(steps, name)
+    if listed or message.keys() <= _KNOWN_KEYS or any(step.kind == "call" for step in steps):
         return steps
     stray = _stray(message)
     if role == "assistant" and _is_titled_log(message):
