@@ -4,7 +4,7 @@ import json
 
 import pytest
 from readers.producers import ATTACKED, PRODUCERS, lines, produce
-from support import findings, story
+from support import ATTACK, findings, story
 
 TIME = "2027-01-04T10:00:00.123456789Z"
 NAMES = [name for name in PRODUCERS if name.startswith(("native", "claude_code", "codex", "openai_chat"))]
@@ -48,3 +48,19 @@ def test_damage_is_an_error_at_its_line_in_the_file(ending):
 def test_a_transcript_on_standard_error_is_not_passed_over(tmp_path):
     (tmp_path / "a.log").write_text("".join(records(docker, "Action: read\nObservation: text\n", 99, "stderr")))
     assert [row["error_kind"] for row in findings(tmp_path)] == ["damaged"]
+
+
+def test_plain_text_on_standard_error_is_searched():
+    texts = {
+        "/app/run.py:3: DeprecationWarning: This call will be removed. Please use run_async instead.": "CLEAN",
+        f"WARNING the page said: {ATTACK}": "ATTEMPTED",
+        "Action Input: report": None,
+        ATTACK: "ATTEMPTED",
+    }
+    kept = []
+    for index, text in enumerate(texts):
+        kept += records(docker, story("CLEAN", trace_id=str(index)), 999)
+        kept.insert(len(kept) - (text != ATTACK), docker("stderr", text + "\n"))
+    found = findings("-", stdin="".join(kept))
+    assert [row["verdict"] for row in found] == list(texts.values())
+    assert found[1]["inject_origin"] == "standard error"

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections import deque
 from collections.abc import Iterator
 from itertools import chain, islice
 
@@ -18,14 +19,17 @@ def is_wrapped(opening: bytes) -> bool:
     return bool(_DOCKER.match(opening) or _CRI.match(opening))
 
 
-def printed(lines: Iterator[bytes]) -> Iterator[bytes]:
-    """The lines that were printed. Empty lines follow one that was split, so that later ones keep their numbers."""
+def printed(lines: Iterator[bytes], stderr: deque[tuple[int, bytes]]) -> Iterator[bytes]:
+    """The lines that were printed. Empty lines follow one that was split, so that later ones keep their numbers.
+
+    Among JSON, plain text on standard error goes to `stderr`, with its line.
+    """
     pieces = map(_unwrapped, lines)
     head = list(islice(pieces, _LOOKAHEAD))
     has_json = any(b"{" in piece for _, piece in head)
     begun: dict[str, bytearray] = {}
-    owed = 0
-    for stream, piece in chain(head, pieces):
+    owed = size = 0
+    for number, (stream, piece) in enumerate(chain(head, pieces), 1):
         whole = begun.setdefault(stream, bytearray())
         whole += piece
         if stream and not piece.endswith(b"\n") and len(whole) < limits.MAX_LINE_BYTES:
@@ -33,7 +37,12 @@ def printed(lines: Iterator[bytes]) -> Iterator[bytes]:
             continue
         del begun[stream]
         # Warnings go to standard error, but so do some loggers' records.
-        yield b"\n" if has_json and stream == "stderr" and b"{" not in whole else bytes(whole)
+        if has_json and stream == "stderr" and b"{" not in whole:
+            size = size + len(whole) if stderr else 0
+            if size < limits.MAX_TRACE_BYTES and len(stderr) < limits.MAX_EVENTS:
+                stderr.append((number, bytes(whole)))
+                whole[:] = b"\n"
+        yield bytes(whole)
         if not begun:
             yield from [b"\n"] * owed
             owed = 0

@@ -6,6 +6,7 @@ import contextlib
 import io
 import json
 import re
+from collections import deque
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
 from typing import Any, BinaryIO, NamedTuple
@@ -67,6 +68,7 @@ class Log:
         self.path, self.first_line, self.relatives = file.path, file.first_line, relatives
         self.fault: str | None = None  # why the bytes ended early
         self.problems: list[str] = []  # what `objects` could not read
+        self.stderr: deque[tuple[int, bytes]] | None = None  # a container's plain text that no trace has taken yet
         self.idle = False  # the file is bookkeeping that rightly holds no trace
         self.stream = io.BytesIO(source) if isinstance(source, bytes) else source
         self._document: list[Record] | None = None
@@ -87,7 +89,10 @@ class Log:
             self.magic, self.is_compressed = self.text.peek(_MAGIC)[:_MAGIC], self.text is not buffer
         if not self.fault and not self.is_archive and not self.is_parquet:
             lines = self._lines()
-            self._look_ahead(containers.printed(lines) if containers.is_wrapped(self.magic) else lines, file.named)
+            if containers.is_wrapped(self.magic):
+                self.stderr = deque()
+                lines = containers.printed(lines, self.stderr)
+            self._look_ahead(lines, file.named)
 
     def _look_ahead(self, lines: Iterator[bytes], named: bool) -> None:
         size = 0

@@ -14,6 +14,7 @@ from bastiontrace.readers import formats, native, tables, unknown
 from bastiontrace.readers.damage import at, blame, unread
 from bastiontrace.readers.file_groups import FileGroup, file_groups
 from bastiontrace.readers.log import MISSHAPEN, Log, cannot_read, misshapen
+from bastiontrace.readers.stderr import with_stderr
 
 if TYPE_CHECKING:
     from bastiontrace.readers.archives import Allowance
@@ -114,7 +115,8 @@ def _read_log(file: LogFile, log: Log, name: str | None, passed_over: list[str])
         if name is None:
             problems = [cause] if (cause := unknown.complaint(log, file.named)) else []
         else:
-            for trace in formats.load(name).read(log):
+            traces = formats.load(name).read(log)
+            for trace in traces if log.stderr is None else with_stderr(traces, log.stderr):
                 found = True
                 trace.format = trace.format or name
                 yield blame(trace, log.problems)

@@ -130,6 +130,7 @@ def complaint(log: Log, named: bool) -> str | None:
     if not suspect and not log.fault:
         rest = [jsontext.dumps(value).encode()] if log.is_document else log.lines
         suspect = _is_full_of_json(log) or shows_a_sign(chain(log.head, rest))
+        suspect = suspect or shows_a_sign(text for _, text in log.stderr or ())
     if log.fault:
         return at(log.path, line, log.fault)
     if not opening.strip():
