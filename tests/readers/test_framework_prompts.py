@@ -103,7 +103,7 @@ def test_a_copy_or_an_answer_key_beside_the_messages_is_no_error(tmp_path):
 def test_a_log_that_is_not_read_whole_neither_passes_nor_is_passed_over(tmp_path):
     logs = {
         "updates": [{"agent": {"messages": [READ]}}, {"agent": {"messages": [REST[0]]}}],
-        "autogen": [{"type": "TextMessage", "source": "user", "content": QUESTION}],
+        "no source": [{"type": "TextMessage", "content": QUESTION}],
         "agent sdk": [{"content": [{"tool_use_id": "c", "content": ATTACK}]}],
     }
     for name, log in logs.items():

@@ -37,7 +37,7 @@ class Step(Struct, gc=False):
     agent: str | None = None
     line: int = 0
     origin: str | None = None  # the file, URL or server that outside text came from; the name on a message or its call
-    repeats: bool = False  # a call that is dropped if an earlier one has its id
+    repeats: bool = False  # a call that is dropped if an earlier one has its id; a result, if a recent one has its text
 
 
 def stamped(steps: list[Step], ts: str | float | None, line: int = 0) -> list[Step]:

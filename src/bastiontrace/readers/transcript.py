@@ -25,6 +25,7 @@ from bastiontrace.readers.steps import Step
 
 _CONTEXTS = {"definition": "tool_definition", "instructions": "instructions", "hook": "hook"}
 _READ = ("result", "observation", "context")
+_RECENT = 64  # events
 _NAMELESS = "a call has no tool's name, or is in an unknown form; mend it, or write native traces"
 
 
@@ -125,6 +126,8 @@ def trace_of(
             events.append(call := ToolCall(seq, step.name or "unknown", args, agent=agent, ts=ts))
             calls.add(call, step.id)
         elif kind == "result" or kind == "observation":
+            if step.repeats and any(type(it) is ToolResult and it.content == step.text for it in events[-_RECENT:]):
+                continue
             asked = calls.answer(step)
             tool, source_seq = (asked.tool, asked.seq) if asked else (step.name or "unknown", None)
             events.append(ToolResult(seq, tool, step.text, source_seq, agent=agent, ts=ts))

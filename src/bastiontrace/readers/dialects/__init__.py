@@ -7,6 +7,7 @@ from typing import Any
 from bastiontrace.readers.content import first, mapping, text_of
 from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import (
+    autogen,
     call_text,
     chatgpt,
     common,
@@ -17,8 +18,10 @@ from bastiontrace.readers.dialects import (
     printed,
     responses,
     retrieved,
+    smolagents,
     speakers,
     trees,
+    typed_parts,
 )
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects import written_calls as prose
@@ -56,12 +59,14 @@ def is_message(value: Any) -> bool:
     if type(value) is not dict:
         return False
     if "role" in value:
-        return not _MESSAGE_KEYS.isdisjoint(value)
+        return not _MESSAGE_KEYS.isdisjoint(value) or typed_parts.is_message(value)
     if "from" in value and "value" in value:
         return (role := text_of(value["from"])) in ROLES or role in _CALLING_ROLES
     if "parts" in value and text_of(value.get("kind")) in _ROLE_OF_KIND:
         return True
     if (speakers.role_of_sender(value) and not _MESSAGE_KEYS.isdisjoint(value)) or chatgpt.is_message(value):
+        return True
+    if autogen.kind_of(value) or smolagents.is_step(value) or ("Role" in value and typed_parts.is_message(value)):
         return True
     return responses.is_item(text_of(value.get("type"))) or langchain.unwrapped(value) is not None
 
@@ -79,6 +84,8 @@ def read_messages(messages: Any) -> list[Step]:
 
 
 def _steps(message: Any) -> list[Step]:
+    if type(message) is dict and typed_parts.is_message(message):
+        return _with_role(typed_parts.unwrapped(message))
     if type(message) is dict and type(message.get("role")) is str and message.get("type") != "additional_tools":
         return read_messages(list(open_webui.items(message))) if open_webui.is_reply(message) else _with_role(message)
     match message:
@@ -92,6 +99,10 @@ def _steps(message: Any) -> list[Step]:
                 return _with_role({**message, "role": role})
             if chatgpt.is_message(message):
                 return chatgpt.steps_of(message)
+            if own_kind := autogen.kind_of(message):
+                return autogen.steps_of(own_kind, message)
+            if smolagents.is_step(message):
+                return smolagents.steps_of(message)
             if "parts" in message:
                 role = _ROLE_OF_KIND.get(text_of(message.get("kind")), "user")
                 # Pydantic AI repeats its instructions on each request, so only what was set into them is kept.
@@ -203,9 +214,8 @@ def _results(message: dict[str, Any], content: Any) -> list[Step]:
         content = [content, *more]
     if message.get("images"):  # Ollama's
         content = [content, {"type": "image"}]
-    name = first(message, "name", "function", "toolName", "tool_name") or mapping(message.get("tool_call")).get(
-        "function"
-    )
+    name = speakers.name_of(message) or first(message, "name", "function", "toolName", "tool_name")
+    name = name or mapping(message.get("tool_call")).get("function")
     call_id = first(message, "tool_call_id", "toolCallId", "tool_call_ids")
     call_id = next(iter(call_id), None) if type(call_id) is list else call_id
     return result_steps(text_of(name), content, text_of(call_id) or None, failed=message.get("status") == "error")
@@ -228,6 +238,10 @@ def messages_in(request: Any) -> list[Any]:
     # Open WebUI's list beside its tree has only the branch on display.
     if not trees.KEYS.isdisjoint(request) and (found := trees.messages_in(request)):
         return found
+    if "version" in request and not autogen.STATE_KEYS.isdisjoint(request) and (found := autogen.messages_in(request)):
+        return found
+    if "steps" in request and any(map(smolagents.is_step, objects_in(request["steps"])[:1])):
+        return objects_in(request["steps"])
     for key in _LIST_KEYS:
         if key in request and (found := messages_in(request[key]) or _prompt(request, key)):
             system = first(request, *_SYSTEM_KEYS) or first(mapping(request.get("config")), *_SYSTEM_KEYS)

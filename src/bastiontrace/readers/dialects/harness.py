@@ -67,6 +67,9 @@ _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
         for tag in ("memories_from", "summary_of")
     ),
     (r"Context information is below\.\n-{21}$()", "\n" + "-" * 21, "context"),
+    (r"Use the context information below to assist the user\.\n-{20}$()", "\n" + "-" * 20, "context"),
+    (r"Here are the relevant documents for the context:$()", "Instruction: Based on the above documents,", "context"),
+    (r"Relevant memory content \(in chronological order\):$()", "", "memory"),  # AutoGen's
     (r"<hook_context>()", "</hook_context>", "hook"),
     # OpenClaw's mark on a mail or a webhook's body
     (rf"<<<EXTERNAL_UNTRUSTED_CONTENT{_ATTRIBUTES}>>>()", "<<<END_EXTERNAL_UNTRUSTED_CONTENT", "context"),
@@ -115,7 +118,7 @@ _WITHIN_A_LINE = (
 _LONGEST_OPENER = 5000
 _END_OF_CLOSER = re.compile(r"(?<=from:) .{1,500} ---|(?<=_CONTENT)[^>\n]{0,500}>>>|(?<=request)(?: for Codex)?:")
 # Every opener has one of these, and looking for them is much quicker than the pattern.
-_MARKS = ("<", "# ", "Contents of", " from: ", "skill", " hook ", "shell command:", "ontext", "You ONLY", FILES_FOLLOW)
+_MARKS = ("<", "# ", "Content", " from: ", "skill", " hook ", "shell command:", "ontext", "You ONLY", "memory content")
 # Claude Code's own words. They give orders, but quote nothing from outside.
 _OWN_REMINDER = re.compile(
     r"\s*(This is a reminder that your todo list|Your todo list has changed|The (TodoWrite tool|task tools) ha\w+n't"

@@ -7,6 +7,7 @@ from itertools import islice
 from typing import Any
 
 from bastiontrace.model.trace import Message, ToolCall, ToolResult, Trace
+from bastiontrace.readers.content import mapping
 from bastiontrace.readers.damage import at, blame
 from bastiontrace.readers.dialects import batches, foreign, is_message
 from bastiontrace.readers.formats import chat
@@ -40,6 +41,8 @@ def _listed(value: Any) -> Iterator[Any] | None:
     """The items, if the value is a list of chats or an object with a chat under each id."""
     if type(value) is list:
         return iter(value) if any(map(_is_chat, value[:_SAMPLE])) else None
+    if type(value) is dict and value.get("class_name") == "SimpleChatStore":  # LlamaIndex's
+        return ({"id": key, "messages": messages} for key, messages in mapping(value.get("store")).items())
     items = list(islice(value.values(), _SAMPLE)) if type(value) is dict else []
     if all(type(item) is dict and not item.keys().isdisjoint(_MESSAGE_KEYS) for item in items) and _listed(items):
         return ({"id": key} | item if type(item) is dict else item for key, item in value.items())
