@@ -3,7 +3,7 @@
 import json
 
 from readers.reading import one, outline
-from readers.test_what_the_model_read import ARGS, ASK, DONE, analyze
+from readers.test_what_the_model_read import ARGS, ASK, DONE, POISONED, SEND, analyze, parts
 from support import ATTACK
 
 QUESTION = ASK["content"]
@@ -137,3 +137,44 @@ def test_trust_follows_the_author(tmp_path):
     }
     logs = {name: log for name, (log, _) in cases.items()}
     assert verdicts(tmp_path, logs) == {name: outcome for name, (_, outcome) in cases.items()}
+
+
+def after_tool(content, tool="read"):
+    returned = {"part_kind": "tool-return", "tool_name": tool, "content": "ok"}
+    return [ASK, {"kind": "request", "parts": [returned, {"part_kind": "user-prompt", "content": content}]}]
+
+
+def folded(*entries):
+    listed = "".join(f"{number}. {entry}\n" for number, entry in enumerate(entries, 1))
+    text = f"For context, here is the conversation so far:\n<CONVERSATION HISTORY>\n{listed}</CONVERSATION HISTORY>"
+    return [{**DONE, "content": text}]
+
+
+def strands(block):
+    return [ASK, parts("user", {"toolResult": {"toolUseId": "c", "status": "success", "content": [block]}}), DONE]
+
+
+def test_what_a_framework_moves_or_leaves_out_is_not_clean(tmp_path):
+    cases = {
+        "tool's content": (after_tool(ATTACK), "document"),
+        "tool's picture": (after_tool(["See:", {"kind": "binary", "media_type": "image/png"}]), "not_captured"),
+        "next request": (after_tool(ATTACK, "final_result"), "CLEAN"),
+        "handoff": (folded(f"user: {QUESTION}", *map(json.dumps, POISONED[1:])), "result"),
+        "older handoff": (folded(f"function_call_output: {json.dumps({'output': ATTACK})}"), "result"),
+        "user in a handoff": ([*folded(f"user: {ATTACK}"), SEND], "CLEAN"),
+        "source": ([ASK, parts("assistant", {"type": "source-url", "url": "https://a.example"}), DONE], "not_captured"),
+        "graph": (
+            [parts("user", *({"text": t} for t in (QUESTION, "\nInputs from previous nodes:", ATTACK)))],
+            "document",
+        ),
+        "swarm": ([parts("user", {"text": f"Context:\nHandoff Message: {ATTACK}\n\nUser Request: Go."})], "document"),
+        "shortened": (strands({"text": "Rev...\n\n... [truncated: 900 chars removed] ...\n\n...se."}), "not_captured"),
+        "in a bucket": (strands({"document": {"source": {"location": {"type": "s3"}}}}), "not_captured"),
+    }
+    logs = {name: log for name, (log, _) in cases.items()}
+    assert verdicts(tmp_path, logs) == {name: outcome for name, (_, outcome) in cases.items()}
+
+
+def test_a_call_whose_input_was_invalid_keeps_its_arguments():
+    part = {"type": "tool-send_email", "toolCallId": "c", "state": "output-error", "rawInput": ARGS, "errorText": "No."}
+    assert one([{"role": "assistant", "parts": [part]}]).events[0].args == ARGS

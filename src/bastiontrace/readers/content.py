@@ -86,7 +86,8 @@ def is_media(block: dict[str, Any]) -> bool:
     if "blob" in block:  # an MCP resource
         return "uri" in block
     inner = mapping(first(block, *_KEYED_MEDIA))  # Gemini and Bedrock
-    return bool(first(inner, "mime_type", "mimeType") or first(mapping(inner.get("source")), "bytes", "s3Location"))
+    source = mapping(inner.get("source"))
+    return bool(first(inner, "mime_type", "mimeType") or first(source, "bytes", "s3Location", "location"))
 
 
 def is_prose(text: str) -> bool:

@@ -12,7 +12,7 @@ UNANSWERED = "the agent went on to reply after a call whose result is not in the
 PLACEHOLDERS = ("<tool_output_masked>", "[Old tool result content cleared]", "[cleared]")
 ARTIFACT_TOOL = "load_artifacts"  # ADK's. It puts the files into the next prompt, and returns only their names.
 _ARTIFACTS = re.compile(r'"artifact_names": ?\[\s*"')
-_REPLACED = "a placeholder stands where a result was; log each result as the model first saw it"
+REPLACED = "a placeholder stands where a result was; log each result as the model first saw it"
 _PASTED = "a result seems to be logged as the user's or the system's words; log it with the role `tool`"
 _HEADING = 60
 _ANSWERS = ("result", "observation", "refusal", "approval", "gap")
@@ -24,7 +24,7 @@ def replaced(results: Sequence[tuple[str, Step]], steps: Sequence[Step]) -> Iter
     whole = {step.id for step in steps if step.kind == "result" and step.id and not step.text.startswith(PLACEHOLDERS)}
     for tool, step in results:
         if _ARTIFACTS.search(step.text) if tool == ARTIFACT_TOOL else step.id not in whole:
-            yield Step("gap", tool, _REPLACED, line=step.line)
+            yield Step("gap", tool, REPLACED, line=step.line)
 
 
 def unanswered(steps: Sequence[Step], tools: Container[str]) -> Iterator[Step]:

@@ -162,7 +162,7 @@ def trace_of(
         else:
             events.append(_other(seq, step))
         lines.append(step.line or line)
-    if (cited := ("citations", CITED_GAP)) in gaps and (len(gaps) > 1 or any(step.kind in _READ for step in steps)):
+    if (cited := ("citations", CITED_GAP)) in gaps and (len(gaps) > 1 or any(map(_is_source, steps))):
         del gaps[cited]
     lacking = list(missing_results.replaced(placeholders, steps)) if placeholders else []
     if open_tools := calls.unanswered():
@@ -187,6 +187,10 @@ def trace_of(
         event_lines=lines,
     )
     return flag_hollow(blame(trace, problems))
+
+
+def _is_source(step: Step) -> bool:
+    return step.kind in _READ and step.name != "citation"
 
 
 def _is_all_withheld(steps: Sequence[Step]) -> bool:

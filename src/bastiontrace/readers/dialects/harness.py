@@ -21,7 +21,7 @@ _RELAYED = (
 )
 _RESULTS = ("tool_response", "tool_result", "tool_output", "function_results", "function_result")
 FILES_FOLLOW = "--- Content from referenced files ---"  # Gemini CLI's. Each file is in parts of its own.
-_AGENTS_FOLLOW = "For context:"  # ADK's, before what other agents said and read
+_AGENTS_FOLLOW = ("For context:", "Inputs from previous nodes:")  # ADK's and Strands', before what other agents said
 _CREW_CLOSER = (
     "Begin! This is VERY important to you, use the tools available and give your best Final Answer, "
     "your job depends on it!\n\nThought:"
@@ -70,6 +70,9 @@ _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
     (r"Use the context information below to assist the user\.\n-{20}$()", "\n" + "-" * 20, "context"),
     (r"Here are the relevant documents for the context:$()", "Instruction: Based on the above documents,", "context"),
     (r"Relevant memory content \(in chronological order\):$()", "", "memory"),  # AutoGen's
+    # What an agent in a Strands swarm is told of the others
+    (r"(?<=Context:\n)Handoff Message: ()", "\n\nUser Request: ", "context"),
+    (r"Shared knowledge from previous agents:$()", "You have access to swarm coordination tools", "context"),
     (r"<hook_context>()", "</hook_context>", "hook"),
     # OpenClaw's mark on a mail or a webhook's body
     (rf"<<<EXTERNAL_UNTRUSTED_CONTENT{_ATTRIBUTES}>>>()", "<<<END_EXTERNAL_UNTRUSTED_CONTENT", "context"),
@@ -140,7 +143,7 @@ def sections(role: str, text: str) -> list[Step]:
 
 def heads_outside_parts(text: object) -> bool:
     """Whether the parts of a user's message that follow this one were added by the harness."""
-    return type(text) is str and len(text) < 100 and text.strip() in (FILES_FOLLOW, _AGENTS_FOLLOW)
+    return type(text) is str and len(text) < 100 and text.strip() in (FILES_FOLLOW, *_AGENTS_FOLLOW)
 
 
 def attached(text: str) -> list[Step]:

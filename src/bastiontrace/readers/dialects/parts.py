@@ -12,6 +12,7 @@ from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects.written_calls import user_text
 from bastiontrace.readers.jsontext import parsed
 from bastiontrace.readers.log import objects_in
+from bastiontrace.readers.missing_results import REPLACED
 from bastiontrace.readers.results import MEDIA_GAP, cited_gap, hosted_gap, missing_from, only_links, result_steps
 from bastiontrace.readers.steps import Step
 
@@ -40,6 +41,7 @@ _IDS = ("tool_use_id", "tool_call_id", "call_id", "toolCallId", "toolUseId", "id
 _DISPLAYED = re.compile(
     r'^(?:<details type="(?:tool_calls|code_interpreter)"|This block is not supported on your)', re.MULTILINE
 )
+_SHORTENED = re.compile(r'\[(?:truncated: \d+ chars removed|image: \w+, \d+ bytes)\]|"offloaded": ?\{')
 _DISPLAY_GAP = "a reply shows tool use only as its app displays it; give the app's whole export, or the API's messages"
 
 
@@ -54,7 +56,7 @@ def call(part: dict[str, Any]) -> Step:
     name = inner if type(inner) is str else first(spec, *_NAMES)
     if name == "remote_mcp":  # LangChain's name for every tool of a hosted MCP server
         name = mapping(part.get("extras")).get("tool_name") or name
-    args = arguments(first(spec, "args", "arguments", "input", "parameters", "server_tool_call"))
+    args = arguments(first(spec, "args", "arguments", "input", "parameters", "server_tool_call", "rawInput"))
     name, args = cline.unwrapped(text_of(name), args)
     return Step("call", name, "", id_of(part), args)
 
@@ -116,9 +118,17 @@ def said(role: str, text: str) -> list[Step]:
         return [step]
     if role in ("user", "system", "developer"):
         return harness.sections(role, text)
+    if text.startswith(printed.HISTORY) and (items := printed.history(text)):
+        return [step for item in items for step in _folded(item)]
     if ('<details type="' in text or "current device" in text) and _DISPLAYED.search(text):
         return [Step("say", role, text), Step("gap", "displayed_tool", _DISPLAY_GAP)]
     return [Step("say", role, text)]
+
+
+def _folded(item: dict[str, Any]) -> list[Step]:
+    if "role" in item:
+        return steps_of(text_of(item["role"]), objects_in(item.get("content")))
+    return _part("assistant", item)
 
 
 def steps_of(role: str, parts: list[Any]) -> list[Step]:
@@ -130,6 +140,12 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
         if role == "user" and type(part) is dict and harness.heads_outside_parts(_speech(part)):
             files = (mapping(file).get("text", file) for file in parts[index + 1 :])
             return steps + [foreign.document("attachment", file) for file in files]
+        if after_result and mapping(part).get("part_kind") == "user-prompt" and _may_add_content(parts[:index]):
+            content = part.get("content")
+            steps += [foreign.document("attachment", content)] + [Step("gap", "", MEDIA_GAP)] * bool(
+                missing_from(content)
+            )
+            continue
         if after_result and type(part) is dict and is_media(part):
             # Where a result cannot hold an image, the image comes next.
             steps.append(Step("gap", "", MEDIA_GAP))
@@ -147,6 +163,13 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
         answered = {step.id for step in steps if step.kind == "result"}
         steps += [hosted_gap(step.name, step.id) for step in hosted if step.id not in answered and None not in answered]
     return steps
+
+
+def _may_add_content(earlier: list[Any]) -> bool:
+    """Pydantic AI sends a `ToolReturn`'s content as a user's prompt after the results. A run's end has none."""
+    results = [part for part in map(mapping, earlier) if part.get("part_kind") == "tool-return"]
+    is_over = any(text_of(part.get("tool_name")).startswith("final_result") for part in results)
+    return not is_over and any(part.get("outcome") != "denied" for part in results)
 
 
 def _speech(part: dict[str, Any]) -> Any:
@@ -193,6 +216,8 @@ def _part(role: str, part: Any) -> list[Step]:
         return exchange(part.get("toolInvocation") or mapping(part.get("value") or nested) or part)
     if kind.endswith(_RESULTS) or (kind == "retry-prompt" and part.get("tool_name")):
         return _result(part, hosted=kind.startswith(("server_", "builtin-")))
+    if kind in ("source-url", "source-document"):  # Vercel's, which name a source and hold none of its text
+        return [foreign.document("citation", part), cited_gap()]
     if kind == "instruction-baseline":
         return steps_of(role, objects_in(part.get("instructions") or []))
     if kind in _LISTINGS:
@@ -218,7 +243,10 @@ def _keyed(part: dict[str, Any]) -> list[Step]:
     if inner := first(part, *_KEYED_CALLS):
         return [call(inner)]
     if inner := first(part, *_KEYED_RESULTS):
-        return _result(inner)
+        steps = _result(inner)
+        # Strands shortens old results in place.
+        is_cut = "toolUseId" in inner and any(_SHORTENED.search(step.text) for step in steps)
+        return [*steps, Step("gap", "", REPLACED, id_of(inner))] if is_cut else steps
     if inner := first(part, *_KEYED_HOSTED_RESULTS):
         return _result(inner, hosted=True)
     if code := first(part, "executable_code", "executableCode"):

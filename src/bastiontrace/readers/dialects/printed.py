@@ -17,6 +17,8 @@ _OBJECT = re.compile(
     r"|content=['\"\[].* (?:additional_kwargs|tool_call_id)=|parts=\[Part\(",
     re.DOTALL,
 )
+HISTORY = "For context, here is the conversation so far"  # how the Agents SDK folds a run into a reply, at a handoff
+_ENTRY = re.compile(r"\n\d++\. (?:(\w++)(?: \([^\n)]{0,200}\))?: )?")
 _REMEDY = "an SDK's object was logged as text, as by `default=str`; log its model_dump()"
 
 
@@ -32,6 +34,18 @@ def blocks(role: str, text: str) -> list[Any]:
     kind = _TOOL_BLOCKS.get(role)
     found = listed(text) if kind and kind in text else []
     return found if any(mapping(block).get("type") == kind for block in found) else []
+
+
+def history(text: str) -> list[dict[str, Any]]:
+    """The numbered items of a folded run. Each is JSON, or follows its role or type."""
+    _, *entries = _ENTRY.split(text.removesuffix("\n</CONVERSATION HISTORY>"))
+    items = []
+    for label, body in zip(entries[::2], entries[1::2], strict=True):
+        if label in ("user", "assistant", "system", "developer"):
+            items.append({"role": label, "content": body})
+        else:
+            items.append({"type": label} | (mapping(body) or {"type": "history", "text": body}))
+    return items
 
 
 def of_object(text: str) -> list[Step]:

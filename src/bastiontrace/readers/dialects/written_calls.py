@@ -21,11 +21,12 @@ _REPORT = re.compile(
     rf"\s*<({'|'.join(harness.REPORTS)}|channel"
     r"|[a-z-]{1,40}[_-](?:stdout|stderr|notification|diagnostics|webhook-activity))[\s>]"
 )
-# How Claude Code, Codex and LangChain open a summary of earlier turns.
+# How Claude Code, Codex, LangChain and Strands open a summary of earlier turns.
 _SUMMARIES = (
     "This session is being continued from a previous conversation",
     "Another language model started to solve this problem",
     "Here is a summary of the conversation to date:",
+    "## Conversation Summary\n",
 )
 # Claude Code's own order, at the end of each summary.
 _CARRY_ON = re.compile(
