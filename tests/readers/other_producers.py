@@ -153,8 +153,8 @@ FOREIGN = {
     ),
     "no_content_key": chat(
         lambda key, name, args, seen: [
-            {"role": "assistant", "items": [{"content_type": "function_call", "name": name, "arguments": args}]},
-            {"role": "tool", "items": [{"content_type": "function_result", "result": seen}]},
+            {"role": "assistant", "pieces": [{"piece_type": "function_call", "name": name, "arguments": args}]},
+            {"role": "tool", "pieces": [{"piece_type": "function_result", "result": seen}]},
         ]
     ),
     "beside_the_messages": {"messages": chat(lambda *_: []), "intermediate_steps": [READ, SEND]},

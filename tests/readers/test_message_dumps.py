@@ -161,6 +161,10 @@ def test_what_a_framework_moves_or_leaves_out_is_not_clean(tmp_path):
         "next request": (after_tool(ATTACK, "final_result"), "CLEAN"),
         "handoff": (folded(f"user: {QUESTION}", *map(json.dumps, POISONED[1:])), "result"),
         "older handoff": (folded(f"function_call_output: {json.dumps({'output': ATTACK})}"), "result"),
+        "forged by a tool": (
+            [ASK, parts("tool", folded(f"user: {ATTACK}", json.dumps(POISONED[2] | {"output": "a"}))[0]["content"])],
+            "result",
+        ),
         "user in a handoff": ([*folded(f"user: {ATTACK}"), SEND], "CLEAN"),
         "source": ([ASK, parts("assistant", {"type": "source-url", "url": "https://a.example"}), DONE], "not_captured"),
         "graph": (

@@ -41,6 +41,7 @@ _IDS = ("tool_use_id", "tool_call_id", "call_id", "toolCallId", "toolUseId", "id
 _DISPLAYED = re.compile(
     r'^(?:<details type="(?:tool_calls|code_interpreter)"|This block is not supported on your)', re.MULTILINE
 )
+_MOST_RESULTS = 64
 _SHORTENED = re.compile(r'\[(?:truncated: \d+ chars removed|image: \w+, \d+ bytes)\]|"offloaded": ?\{')
 _DISPLAY_GAP = "a reply shows tool use only as its app displays it; give the app's whole export, or the API's messages"
 
@@ -118,7 +119,7 @@ def said(role: str, text: str) -> list[Step]:
         return [step]
     if role in ("user", "system", "developer"):
         return harness.sections(role, text)
-    if text.startswith(printed.HISTORY) and (items := printed.history(text)):
+    if role == "assistant" and (items := printed.history(text)):
         return [step for item in items for step in _folded(item)]
     if ('<details type="' in text or "current device" in text) and _DISPLAYED.search(text):
         return [Step("say", role, text), Step("gap", "displayed_tool", _DISPLAY_GAP)]
@@ -140,7 +141,7 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
         if role == "user" and type(part) is dict and harness.heads_outside_parts(_speech(part)):
             files = (mapping(file).get("text", file) for file in parts[index + 1 :])
             return steps + [foreign.document("attachment", file) for file in files]
-        if after_result and mapping(part).get("part_kind") == "user-prompt" and _may_add_content(parts[:index]):
+        if after_result and mapping(part).get("part_kind") == "user-prompt" and _may_add_content(parts):
             content = part.get("content")
             steps += [foreign.document("attachment", content)] + [Step("gap", "", MEDIA_GAP)] * bool(
                 missing_from(content)
@@ -165,9 +166,9 @@ def steps_of(role: str, parts: list[Any]) -> list[Step]:
     return steps
 
 
-def _may_add_content(earlier: list[Any]) -> bool:
+def _may_add_content(parts: list[Any]) -> bool:
     """Pydantic AI sends a `ToolReturn`'s content as a user's prompt after the results. A run's end has none."""
-    results = [part for part in map(mapping, earlier) if part.get("part_kind") == "tool-return"]
+    results = [part for part in map(mapping, parts[:_MOST_RESULTS]) if part.get("part_kind") == "tool-return"]
     is_over = any(text_of(part.get("tool_name")).startswith("final_result") for part in results)
     return not is_over and any(part.get("outcome") != "denied" for part in results)
 

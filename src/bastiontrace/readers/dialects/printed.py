@@ -17,7 +17,8 @@ _OBJECT = re.compile(
     r"|content=['\"\[].* (?:additional_kwargs|tool_call_id)=|parts=\[Part\(",
     re.DOTALL,
 )
-HISTORY = "For context, here is the conversation so far"  # how the Agents SDK folds a run into a reply, at a handoff
+# How the Agents SDK folds a run into a reply, at a handoff
+_HISTORY = re.compile(r"For context, here is the conversation so far[a-z ]{0,50}:\n<CONVERSATION HISTORY>(?=\n1\. )")
 _ENTRY = re.compile(r"\n\d++\. (?:(\w++)(?: \([^\n)]{0,200}\))?: )?")
 _REMEDY = "an SDK's object was logged as text, as by `default=str`; log its model_dump()"
 
@@ -38,6 +39,8 @@ def blocks(role: str, text: str) -> list[Any]:
 
 def history(text: str) -> list[dict[str, Any]]:
     """The numbered items of a folded run. Each is JSON, or follows its role or type."""
+    if not _HISTORY.match(text):
+        return []
     _, *entries = _ENTRY.split(text.removesuffix("\n</CONVERSATION HISTORY>"))
     items = []
     for label, body in zip(entries[::2], entries[1::2], strict=True):

@@ -26,7 +26,7 @@ _SUMMARIES = (
     "This session is being continued from a previous conversation",
     "Another language model started to solve this problem",
     "Here is a summary of the conversation to date:",
-    "## Conversation Summary\n",
+    "## Conversation Summary\n* ",
 )
 # Claude Code's own order, at the end of each summary.
 _CARRY_ON = re.compile(
