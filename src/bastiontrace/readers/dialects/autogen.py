@@ -74,7 +74,7 @@ def _run(block: dict[str, Any]) -> Step:
 
 def _calls(calls: Any, source: str) -> list[Step]:
     """Some models give every call the same id, or none. Results come in order, so only copies need one."""
-    steps = [parts.call(call | {"id": text_of(call)}) for call in calls or ()]
+    steps = [parts.call(call | {"id": [call.get(key) for key in ("id", "name", "arguments")]}) for call in calls or ()]
     return speakers.with_speaker(steps, source)
 
 
