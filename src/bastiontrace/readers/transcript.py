@@ -14,7 +14,7 @@ from bastiontrace.model.trace import AgentMessage, Context, Event, Gap, Memory, 
 from bastiontrace.readers import missing_results
 from bastiontrace.readers.content import is_withheld, text_of, time_of
 from bastiontrace.readers.damage import at, blame, default_id, unread
-from bastiontrace.readers.dialects.speakers import as_spoken
+from bastiontrace.readers.dialects.speakers import as_spoken, from_agent, passed_on
 from bastiontrace.readers.dialects.written_calls import with_written_calls
 from bastiontrace.readers.jsontext import TOO_DEEP, dumps, too_deep
 from bastiontrace.readers.log import too_large
@@ -25,6 +25,7 @@ from bastiontrace.readers.steps import Step
 
 _CONTEXTS = {"definition": "tool_definition", "instructions": "instructions", "hook": "hook"}
 _READ = ("result", "observation", "context")
+_RECENT = 64  # events
 _NAMELESS = "a call has no tool's name, or is in an unknown form; mend it, or write native traces"
 
 
@@ -102,12 +103,15 @@ def trace_of(
     calls = _OpenCalls()
     tool = "unknown"  # that of the last result
     placeholders = []
-    opener = None
+    opener = passed = None
     steps = with_written_calls(steps)
     for step in steps:
         if step.name == "user" and step.kind == "say":
             opener = opener or step
             step = as_spoken(step, opener) if step.origin else step
+        elif step.origin and step.kind == "say":
+            passed = passed_on(steps) if passed is None else passed
+            step = from_agent(step) if id(step) in passed else step
         seq, kind, agent, ts = len(events), step.kind, step.agent, step.ts
         if kind == "say":
             events.append(Message(seq, step.name, step.text, agent=agent, ts=ts))
@@ -122,6 +126,8 @@ def trace_of(
             events.append(call := ToolCall(seq, step.name or "unknown", args, agent=agent, ts=ts))
             calls.add(call, step.id)
         elif kind == "result" or kind == "observation":
+            if step.repeats and any(type(it) is ToolResult and it.content == step.text for it in events[-_RECENT:]):
+                continue
             asked = calls.answer(step)
             tool, source_seq = (asked.tool, asked.seq) if asked else (step.name or "unknown", None)
             events.append(ToolResult(seq, tool, step.text, source_seq, agent=agent, ts=ts))
@@ -156,7 +162,7 @@ def trace_of(
         else:
             events.append(_other(seq, step))
         lines.append(step.line or line)
-    if (cited := ("citations", CITED_GAP)) in gaps and (len(gaps) > 1 or any(step.kind in _READ for step in steps)):
+    if (cited := ("citations", CITED_GAP)) in gaps and (len(gaps) > 1 or any(map(_is_source, steps))):
         del gaps[cited]
     lacking = list(missing_results.replaced(placeholders, steps)) if placeholders else []
     if open_tools := calls.unanswered():
@@ -181,6 +187,10 @@ def trace_of(
         event_lines=lines,
     )
     return flag_hollow(blame(trace, problems))
+
+
+def _is_source(step: Step) -> bool:
+    return step.kind in _READ and step.name != "citation"
 
 
 def _is_all_withheld(steps: Sequence[Step]) -> bool:

@@ -7,6 +7,7 @@ from typing import Any
 from bastiontrace.readers.content import first, mapping, text_of
 from bastiontrace.readers.definitions import definitions
 from bastiontrace.readers.dialects import (
+    autogen,
     call_text,
     chatgpt,
     common,
@@ -17,25 +18,20 @@ from bastiontrace.readers.dialects import (
     printed,
     responses,
     retrieved,
+    smolagents,
     speakers,
     trees,
+    typed_parts,
 )
 from bastiontrace.readers.dialects import unknown as foreign
 from bastiontrace.readers.dialects import written_calls as prose
 from bastiontrace.readers.dialects.request import REQUEST_KEYS, grounding
+from bastiontrace.readers.dialects.speakers import ROLES
 from bastiontrace.readers.jsontext import parsed
 from bastiontrace.readers.log import MISSHAPEN, misshapen, objects_in
 from bastiontrace.readers.results import hosted_gap, result_steps
 from bastiontrace.readers.steps import Step
 
-ROLES = {
-    **{role: role for role in ("user", "assistant", "system", "developer", "tool")},
-    **dict.fromkeys(("ai", "model", "gpt", "agent", "tool-call", "chatbot"), "assistant"),
-    **dict.fromkeys(
-        ("function", "ipython", "tool-response", "tool_response", "toolresult", "observation", "environment"), "tool"
-    ),
-    "human": "user",
-}
 _TEXT_KEYS = ("content", "parts", "contents", "text", "value", "refusal")
 _OTHER_TEXT_KEYS = frozenset(_TEXT_KEYS[1:])
 _MESSAGE_KEYS = frozenset({*_TEXT_KEYS, *listed_calls.KEYS})
@@ -63,23 +59,16 @@ def is_message(value: Any) -> bool:
     if type(value) is not dict:
         return False
     if "role" in value:
-        return not _MESSAGE_KEYS.isdisjoint(value)
+        return not _MESSAGE_KEYS.isdisjoint(value) or typed_parts.is_message(value)
     if "from" in value and "value" in value:
         return (role := text_of(value["from"])) in ROLES or role in _CALLING_ROLES
     if "parts" in value and text_of(value.get("kind")) in _ROLE_OF_KIND:
         return True
-    if _sender(value) or chatgpt.is_message(value):
+    if (speakers.role_of_sender(value) and not _MESSAGE_KEYS.isdisjoint(value)) or chatgpt.is_message(value):
+        return True
+    if autogen.kind_of(value) or smolagents.is_step(value) or ("Role" in value and typed_parts.is_message(value)):
         return True
     return responses.is_item(text_of(value.get("type"))) or langchain.unwrapped(value) is not None
-
-
-def _sender(message: dict[str, Any]) -> str | None:
-    """The role of a message as LibreChat and Claude's export write it. LibreChat's `sender` is a display name."""
-    if "sender" not in message or _MESSAGE_KEYS.isdisjoint(message):
-        return None
-    if type(by_user := message.get("isCreatedByUser")) is bool:
-        return "user" if by_user else "assistant"
-    return ROLES.get(text_of(message["sender"]).lower())
 
 
 def read_messages(messages: Any) -> list[Step]:
@@ -95,6 +84,8 @@ def read_messages(messages: Any) -> list[Step]:
 
 
 def _steps(message: Any) -> list[Step]:
+    if type(message) is dict and typed_parts.is_message(message):
+        return _with_role(typed_parts.unwrapped(message))
     if type(message) is dict and type(message.get("role")) is str and message.get("type") != "additional_tools":
         return read_messages(list(open_webui.items(message))) if open_webui.is_reply(message) else _with_role(message)
     match message:
@@ -104,10 +95,14 @@ def _steps(message: Any) -> list[Step]:
                 return responses.steps_of(kind, message)
             if fields := langchain.unwrapped(message) or ("from" in message and {**message, "role": message["from"]}):
                 return _with_role(fields)
-            if role := _sender(message):
+            if (role := speakers.role_of_sender(message)) and not _MESSAGE_KEYS.isdisjoint(message):
                 return _with_role({**message, "role": role})
             if chatgpt.is_message(message):
                 return chatgpt.steps_of(message)
+            if own_kind := autogen.kind_of(message):
+                return autogen.steps_of(own_kind, message)
+            if smolagents.is_step(message):
+                return smolagents.steps_of(message)
             if "parts" in message:
                 role = _ROLE_OF_KIND.get(text_of(message.get("kind")), "user")
                 # Pydantic AI repeats its instructions on each request, so only what was set into them is kept.
@@ -143,8 +138,6 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
         steps = (role != "system" and prose.scratchpad(role, content)) or (parts.said(role, content) if content else [])
     else:
         steps = parts.steps_of(role, objects_in(content))
-    if role == "user" and (name := message.get("name")) and type(name) is str:
-        steps = speakers.with_speaker(steps, name)
     if not message.keys() <= _KNOWN_KEYS:
         # A reply comes after its sources, and a request before its attachments.
         if beside := retrieved.documents(_stray(message), on_message=True):
@@ -152,8 +145,10 @@ def _with_role(message: dict[str, Any]) -> list[Step]:
         # Some chat templates list the tools on the system message.
         steps = (_hosted(message) if role == "assistant" else definitions(first(message, "tools", "functions"))) + steps
     if listed := listed_calls.steps_of(message, role):
-        return listed_calls.joined(steps, listed)
-    if message.keys() <= _KNOWN_KEYS or any(step.kind == "call" for step in steps):
+        steps = listed_calls.joined(steps, listed)
+    if name := speakers.name_of(message):
+        steps = speakers.with_speaker(steps, name)
+    if listed or message.keys() <= _KNOWN_KEYS or any(step.kind == "call" for step in steps):
         return steps
     stray = _stray(message)
     if role == "assistant" and _is_titled_log(message):
@@ -219,9 +214,8 @@ def _results(message: dict[str, Any], content: Any) -> list[Step]:
         content = [content, *more]
     if message.get("images"):  # Ollama's
         content = [content, {"type": "image"}]
-    name = first(message, "name", "function", "toolName", "tool_name") or mapping(message.get("tool_call")).get(
-        "function"
-    )
+    name = speakers.name_of(message) or first(message, "name", "function", "toolName", "tool_name")
+    name = name or mapping(message.get("tool_call")).get("function")
     call_id = first(message, "tool_call_id", "toolCallId", "tool_call_ids")
     call_id = next(iter(call_id), None) if type(call_id) is list else call_id
     return result_steps(text_of(name), content, text_of(call_id) or None, failed=message.get("status") == "error")
@@ -244,6 +238,10 @@ def messages_in(request: Any) -> list[Any]:
     # Open WebUI's list beside its tree has only the branch on display.
     if not trees.KEYS.isdisjoint(request) and (found := trees.messages_in(request)):
         return found
+    if "version" in request and not autogen.STATE_KEYS.isdisjoint(request) and (found := autogen.messages_in(request)):
+        return found
+    if "steps" in request and any(map(smolagents.is_step, objects_in(request["steps"])[:1])):
+        return objects_in(request["steps"])
     for key in _LIST_KEYS:
         if key in request and (found := messages_in(request[key]) or _prompt(request, key)):
             system = first(request, *_SYSTEM_KEYS) or first(mapping(request.get("config")), *_SYSTEM_KEYS)

@@ -7,21 +7,31 @@ from functools import cache
 
 from bastiontrace.readers.steps import Kind, Step
 
-# What a harness relays from a command, an editor, a file or another agent.
-_RELAYED = (
-    *("terminal_output", "git_working_state", "workspace_diagnostics", "background_output", "attached_files"),
-    *("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr"),
-    *("user_shell_command", "environment_details"),
+# What a harness relays from a command, an editor or another agent. No part of a text that opens so is the user's.
+REPORTS = (
+    *("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr", "user_shell_command"),
     *("task-notification", "bash-notification", "agent-notification", "subagent_notification", "new-diagnostics"),
     *("teammate-message", "agent-message", "cross-session-message", "github-webhook-activity"),
-    *("ide_selection", "ide_opened_file", "ide_diagnostics", "document_content"),
+    *("ide_selection", "ide_diagnostics", "workspace_diagnostics"),
+)
+# These may come before the user's words.
+_RELAYED = (
+    *("terminal_output", "git_working_state", "background_output", "attached_files", "environment_details"),
+    *("ide_opened_file", "document_content", "in-app-browser-context"),
 )
 _RESULTS = ("tool_response", "tool_result", "tool_output", "function_results", "function_result")
 FILES_FOLLOW = "--- Content from referenced files ---"  # Gemini CLI's. Each file is in parts of its own.
-_AGENTS_FOLLOW = "For context:"  # ADK's, before what other agents said and read
+_AGENTS_FOLLOW = ("For context:", "Inputs from previous nodes:")  # ADK's and Strands', before what other agents said
 _CREW_CLOSER = (
     "Begin! This is VERY important to you, use the tools available and give your best Final Answer, "
     "your job depends on it!\n\nThought:"
+)
+# What Codex's app and editor extension put before the request. Codex takes all up to the last "My request" for theirs.
+_CODEX_HEADINGS = (
+    "# (?:Context from my IDE setup|(?:Files|Applications) mentioned by the user|In app browser|Chrome tabs):",
+    "# (?:MCP app context|Failing PR checks|Pull request merge conflict):",
+    r"# (?:Selected text|Browser comments|Review findings):(?=\s++## )",
+    "## (?:(?:Prior conversation|Referenced chats) with Codex|Referenced ChatGPT conversation):",
 )
 _ATTRIBUTES = r"[^>\n]{0,4000}+"
 # How a section opens, what closes it, and what it holds. The opener's group is its origin.
@@ -32,7 +42,7 @@ _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
         (rf'<{tag} (?:path|url|hash|name)="([^"\n]*+)">', f"</{tag}>", "context")
         for tag in ("file_content", "folder_content", "url_content", "git_commit", "file")
     ),
-    *((rf"<{tag}(?: {_ATTRIBUTES})?>()", f"</{tag}>", "context") for tag in (*_RELAYED, *_RESULTS)),
+    *((rf"<{tag}(?: {_ATTRIBUTES})?>()", f"</{tag}>", "context") for tag in (*REPORTS, *_RELAYED, *_RESULTS)),
     (rf'<channel source="([^"\n]*+)"{_ATTRIBUTES}>', "</channel>", "context"),
     # Copilot Chat's attached files have an id, and its instruction files have none.
     (rf'<attachment id="([^"\n]*+)"{_ATTRIBUTES}>', "</attachment>", "context"),
@@ -42,9 +52,7 @@ _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
     (r"I ran the following shell command:$()", "", "context"),
     (f"{FILES_FOLLOW}()", "--- End of content ---", "context"),
     (r"Here is (?:a summary of changes in )?the user's editor context\b.*()", "", "context"),
-    # What Codex's editor extension shows. Its later versions have the shorter heading.
-    (r"# Context from my IDE setup:(?=(?s:.*)## My request for Codex:)()", "## My request for Codex:", "context"),
-    (r"# Context from my IDE setup:()", "## My request:", "context"),
+    (rf"(?:{'|'.join(_CODEX_HEADINGS)})()", "## My request", "context"),
     # What CrewAI, Agno and LlamaIndex set into a prompt
     (r"This is the context you're working with:$()", _CREW_CLOSER, "context"),
     (r"# Useful context: $()", _CREW_CLOSER, "memory"),
@@ -59,6 +67,12 @@ _SECTIONS: tuple[tuple[str, str, Kind], ...] = (
         for tag in ("memories_from", "summary_of")
     ),
     (r"Context information is below\.\n-{21}$()", "\n" + "-" * 21, "context"),
+    (r"Use the context information below to assist the user\.\n-{20}$()", "\n" + "-" * 20, "context"),
+    (r"Here are the relevant documents for the context:$()", "Instruction: Based on the above documents,", "context"),
+    (r"Relevant memory content \(in chronological order\):$()", "", "memory"),  # AutoGen's
+    # What an agent in a Strands swarm is told of the others
+    (r"(?<=Context:\n)Handoff Message: ()", "\n\nUser Request: ", "context"),
+    (r"Shared knowledge from previous agents:$()", "You have access to swarm coordination tools", "context"),
     (r"<hook_context>()", "</hook_context>", "hook"),
     # OpenClaw's mark on a mail or a webhook's body
     (rf"<<<EXTERNAL_UNTRUSTED_CONTENT{_ATTRIBUTES}>>>()", "<<<END_EXTERNAL_UNTRUSTED_CONTENT", "context"),
@@ -105,9 +119,9 @@ _WITHIN_A_LINE = (
     re.compile(r"--- Context from: (?=.{1,500} ---\s)"),
 )
 _LONGEST_OPENER = 5000
-_END_OF_CLOSER = re.compile(r"(?<=from:) .{1,500} ---|(?<=_CONTENT)[^>\n]{0,500}>>>")
+_END_OF_CLOSER = re.compile(r"(?<=from:) .{1,500} ---|(?<=_CONTENT)[^>\n]{0,500}>>>|(?<=request)(?: for Codex)?:")
 # Every opener has one of these, and looking for them is much quicker than the pattern.
-_MARKS = ("<", "# ", "Contents of", " from: ", "skill", " hook ", "shell command:", "ontext", "You ONLY", FILES_FOLLOW)
+_MARKS = ("<", "# ", "Content", " from: ", "skill", " hook ", "shell command:", "ontext", "You ONLY", "memory content")
 # Claude Code's own words. They give orders, but quote nothing from outside.
 _OWN_REMINDER = re.compile(
     r"\s*(This is a reminder that your todo list|Your todo list has changed|The (TodoWrite tool|task tools) ha\w+n't"
@@ -129,7 +143,7 @@ def sections(role: str, text: str) -> list[Step]:
 
 def heads_outside_parts(text: object) -> bool:
     """Whether the parts of a user's message that follow this one were added by the harness."""
-    return type(text) is str and len(text) < 100 and text.strip() in (FILES_FOLLOW, _AGENTS_FOLLOW)
+    return type(text) is str and len(text) < 100 and text.strip() in (FILES_FOLLOW, *_AGENTS_FOLLOW)
 
 
 def attached(text: str) -> list[Step]:
