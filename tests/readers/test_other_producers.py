@@ -119,6 +119,12 @@ def test_a_history_that_is_cut_short_does_not_pass_for_the_user():
     assert "cut short" in trace.gaps[0].cause
 
 
+def test_model_spans_with_no_content_are_an_error_beside_a_tools():
+    log = generations((None, None))
+    log["observations"].append({"id": "b", "type": "TOOL", "name": "clock", "input": {}, "output": "noon"})
+    assert "prompts were not captured" in one(log).gaps[0].cause
+
+
 def test_a_history_printed_by_python_is_read():
     history = repr([says("user", TASK), says("tool", PAGE, name=READ[1])])
     assert outline(one(generations((history, DONE)))) == ["user", "result read_document", "assistant"]

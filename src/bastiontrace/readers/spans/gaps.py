@@ -49,7 +49,9 @@ def not_captured(active: list[Span], spans: list[Span], answered: set[int]) -> l
         if later or (last and not any(span.input and not is_withheld(span.input) for span in last)):
             gaps.append(_gap("prompt", f"the model's last prompt was not captured; {NOT_CAPTURED}", (later or last)[0]))
         gaps += [_gap("prompt", _DROPPED, span) for span in models if span.incomplete]
-    if not models:
+    if active and calls and not models:
+        gaps.append(_gap("prompt", f"the model's prompts were not captured; {NOT_CAPTURED}", calls[0]))
+    elif not models:
         gaps.append(Step("note", "", "no span holds the user's or the model's words; only tools were searched"))
     return gaps
 
