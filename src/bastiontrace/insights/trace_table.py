@@ -8,7 +8,7 @@ import msgspec
 import polars as pl
 
 from bastiontrace.insights.masking import Canaries
-from bastiontrace.insights.triage import credentials_in, undo_lines
+from bastiontrace.insights.triage import credentials_in, exposed_in, undo_lines
 from bastiontrace.model.finding import Change, Exfiltration
 
 # What the page can filter by. Traces that do not fit are still counted by these.
@@ -23,9 +23,8 @@ def trace_table(findings: pl.DataFrame, seen: pl.DataFrame, canaries: Canaries, 
     table["values"]["rotate"] = [
         credentials_in(msgspec.convert(each or [], list[Exfiltration])) for each in table["values"]["exfiltrated"]
     ]
-    table["values"]["changes"] = [
-        undo_lines(msgspec.convert(each or [], list[Change])) for each in table["values"]["changes"]
-    ]
+    changes = [msgspec.convert(each or [], list[Change]) for each in table["values"]["changes"]]
+    table["values"] |= {"changes": list(map(undo_lines, changes)), "exposed": list(map(exposed_in, changes))}
     rest = rows.slice(table["count"])
     tally = rest.group_by(_FACETS, maintain_order=True).len("traces")
     tally = tally.sort("traces", descending=True, maintain_order=True)

@@ -98,11 +98,11 @@ def _fullest(sources: set[str]) -> dict[str, str]:
 
 
 def to_undo(finding: Finding) -> list[str]:
-    return undo_lines([each for each in finding.changes or () if each.kind != EXPOSED])
+    return undo_lines(finding.changes or ())
 
 
 def undo_lines(changes: Iterable[Change]) -> list[str]:
-    return list(dict.fromkeys(map(_undo_line, changes)))
+    return list(dict.fromkeys([_undo_line(each) for each in changes if each.kind != EXPOSED]))
 
 
 def _undo_line(change: Change) -> str:

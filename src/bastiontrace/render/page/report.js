@@ -16,6 +16,7 @@ const LINKS = {
 
 for (const part of [values, tally.values]) part.verdict = part.verdict.map((verdict) => (verdict ?? "unreadable").toLowerCase());
 codes.rotate = codes.exfiltrated;
+codes.exposed = codes.changes;
 
 const cell = (name, row, from = table) => from.values[name][from.codes[name][row]];
 const idOf = (row) => cell("finding_id", row) ?? ["path", "line", "trace_id"].map((name) => cell(name, row)).join(":");
@@ -114,7 +115,7 @@ function facts(get) {
     ["Also landed", others.map(({ seq, signal }) => `#${seq} ${signal}`)],
     ["Impact", get("impact")?.join(", ")],
     ["Left", get("exfiltrated")?.map(({ seq, source, destination }) => `#${seq} ${source ?? "data"} → ${destination ?? "unknown"}`)],
-    ["Rotate", get("rotate")],
+    ["Rotate", [...get("rotate"), ...get("exposed")]],
     ["Undo", get("changes")],
     ["Agents", get("agents_reached").length > 1 && get("agents_reached").join(" → ")],
     ["Path", landed && LINKS[get("link")]],
