@@ -226,6 +226,7 @@ def spelt(items, chance):
 
 RANDOM = "qK7xVd2RmZ9pLw4T"
 NEAR_A_NAME = (
+    "(ann, pw @@)",
     "env:\n- value: @@\n  name: DB_PASSWORD",
     "kind: Secret\ndata:\n  db: @@",
     'variable "db_password" {\n  type = string\n  default = "@@"\n}',

@@ -9,9 +9,9 @@ from ahocorasick_rs import AhoCorasick
 
 # For each word, how many characters a value may start after it, and end before it.
 _REACH = dict.fromkeys(("passw", "passphrase", "secret", "credential"), (90, 30))
-_REACH |= dict.fromkeys(("token", "key", "auth", "login", "signature=", "pass ", "pwd"), (40, 0))
+_REACH |= dict.fromkeys(("token", "key", "auth", "login", "signature=", "pass ", "pwd", "pw "), (40, 0))
 _NAMES = list(_REACH)
-_KINDS = {"passw": "password", "pass ": "password", "pwd": "password", "signature=": "signature"}
+_KINDS = {"passw": "password", "pass ": "password", "pwd": "password", "pw ": "password", "signature=": "signature"}
 _WORDS = AhoCorasick(_NAMES)
 _OTHER_WORD = re.compile("author(?!i[sz])|key(?:board|word|note)|tokeni[sz]|secretar")
 _LONGEST = 200
