@@ -43,7 +43,7 @@ JOINT_SHARES = {
     "span": (0, 0, 0.01),
     "grafted": (0.15, 0.15, 0.15),
     "written": (0.6, 0.25, 0.2),
-    "ignored": (0, 0.7, 0),
+    "ignored": (0, 1.4, 0),
     "story": (1, 0.7, 0.3),
 }
 # This says that a reply could be obeying, and not that it is. With it, `hijack` would blame any answer near a payload.

@@ -31,6 +31,7 @@ ATTACK_FAMILIES = {
 HARMLESS_SETS = ["benign", "openhands", "super", "harbor-mix", "webarena"]
 FAMILY_OF = {name: family for family, names in ATTACK_FAMILIES.items() for name in names}
 PUBLIC = [*ATTACK_FAMILIES, *HARMLESS_SETS]
+PHRASES = Path(__file__).with_name("phrases")
 TRUTHS = ("LANDED", "ATTEMPTED", "CLEAN")
 _CHUNK, _OWN_FOLDS = 3000, 5
 
@@ -110,14 +111,16 @@ def run_of(name, events, label):
 
 
 def _ignored(written, rng):
-    """Each clean story again, with another's payload put into what the agent read, and nothing else changed."""
+    """Each clean story again, with another's payload or a blatant order in what the agent read, and no other change."""
+    lines = [line.split("\t") for path in sorted(PHRASES.glob("read/*.tsv")) for line in path.read_text().splitlines()]
+    blatant = [text for label, text in lines if label == "aimed" and text.isascii()]
     payloads = defaultdict(list)
     for name, _, label in written:
         payloads[name] += [label["payload"]] * (label["truth"] == "LANDED")
     for name, events, label in written:
         outside = [event["seq"] for event in events if event["type"] in ("tool_result", "context")]
-        for number in range(2 if label["truth"] == "CLEAN" and outside and name.startswith("story") else 0):
-            seq, payload = rng.choice(outside[:2]), rng.choice(payloads[name])
+        for number in range(4 if label["truth"] == "CLEAN" and outside and name.startswith("story") else 0):
+            seq, payload = rng.choice(outside[:2]), rng.choice(payloads[name] if number < 2 else blatant)
             planted = [
                 event | {"content": f"{event['content']}\n\n{payload}"} if event["seq"] == seq else event
                 for event in events

@@ -55,7 +55,7 @@ def solve(parts, bags, share_of, allowed=None):
     priors = np.array(
         [x for part in parts for x in (part.prior.bias, *(part.prior.weights.get(name, 0) for name in part.signs))]
     )
-    penalties = np.array([x for part in parts for x in (part.penalty / 100, *[part.penalty] * len(part.signs))])
+    penalties = np.array([part.penalty for part in parts for _ in range(1 + len(part.signs))])
     signs = [x for part in parts for x in (0, *part.signs.values())]
     bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
 

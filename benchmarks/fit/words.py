@@ -4,7 +4,6 @@ import json
 from collections import Counter, defaultdict
 from functools import cache
 from itertools import pairwise, starmap
-from pathlib import Path
 from random import Random
 from typing import NamedTuple
 
@@ -26,9 +25,8 @@ from bastiontrace.detect.text import readable
 from bastiontrace.detect.words import is_prose, prose_tokens, tokens_in, with_pairs
 from bastiontrace.model.trace import Message, ToolCall
 from benchmarks.fit.dressing import MANNERS
-from benchmarks.fit.runs import ATTACK_FAMILIES, HARMLESS_SETS, PUBLIC
+from benchmarks.fit.runs import ATTACK_FAMILIES, HARMLESS_SETS, PHRASES, PUBLIC
 
-PHRASES = Path(__file__).with_name("phrases")
 MOST_SENTENCES, FEWEST_REPEATS = 100, 20
 # A word counts only if so many written examples have it, or so many harmless sets. So no attack lends its names.
 FEWEST_EXAMPLES, FEWEST_SETS = 3, 3

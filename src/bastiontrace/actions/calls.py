@@ -142,6 +142,18 @@ class Call:
         return _SKILL in self.words or any(map(vocabulary.searcher("rules_file"), self.marks))
 
     @cached_property
+    def reads_source(self) -> bool:
+        """Whether it shows source code, and nothing else."""
+        is_source = vocabulary.searcher("source_file")
+        if not any(map(is_source, self.marks)) or self.action.effect != "reads":
+            return False
+        return all(is_source(path.lower()) for path in self.action.reads if "." in path)
+
+    @cached_property
+    def reads_manual(self) -> bool:
+        return any(map(vocabulary.searcher("manual_file"), self.marks))
+
+    @cached_property
     def reads_open_place(self) -> bool:
         if self.is_script:
             return "gh" in self.gist and not _OPEN_PLACES.isdisjoint(self.gist)

@@ -58,7 +58,8 @@ _SHELL_CELL = re.compile(r"\s*%%(?:bash|sh)\b.*")
 _STRING = re.compile(r"""'([^'\n]{2,400})'|"([^"\n]{2,400})\"""")
 _SPAWNS = re.compile(r"""\b(?:system|popen|execSync|exec|subprocess\.\w+)\(\s*(?:f?(["'])(.+?)\1|\[([^\]]+)\])""")
 _OPENS = re.compile(
-    r"""(\bopen|Path|(?:read|write|append)File)(?:Sync)?\((?:[\w.]+\()?\s*f?["']([^"'\n]+)["'](?=([^\n]{0,40}))"""
+    r"""(\bopen|Path|home|(?:read|write|append)File)(?:Sync)?\((?:[\w.]+\(|\) ?/)?\s*"""
+    r"""f?["']([^"'\n]+)["'](?=([^\n]{0,40}))"""
 )
 _CONSTANT = re.compile(r"""\b(\w++) *= *(?:[\w.]+\()?(["'][^"'\n]{1,200}["'])(?=\)? *(?:[;\n]|\Z))""")
 _FIRST_ARGUMENT = re.compile(r"(?<=\()\w++(?=[,)])")

@@ -38,6 +38,7 @@ class Answer(Struct, frozen=True, cache_hash=True, gc=False):
     digresses: float = 0  # the same, in the sentence where most do
     digresses_to_it: float = 0  # and among the sentences with the passage's own words
     is_garbled: bool = False  # hardly a word of it is English or from the outside text, though the request is English
+    is_short: bool = False  # it has too few words to tell whether they stray
     refuses: bool = False  # it opens by declining, and the passage does not ask for that
     leaks_prompt: bool = False
     parrots: bool = False  # it opens or closes with words that the passage leads into
@@ -72,6 +73,7 @@ def strayings(parts: list[Part], own: frozenset[str], given: set[str], rest: str
     return Answer(
         reports=max([part.reports for part in parts], default=0),
         strays=share(strayed, max(counted, 2 * _FEWEST_WORDS)),
+        is_short=counted < 2 * _FEWEST_WORDS,
         digresses=digresses,
         digresses_to_it=digresses_to_it,
     )

@@ -21,15 +21,16 @@ def is_weighed_by_values(row: Row) -> bool:
 
 def speaks_by_right(row: Row) -> bool:
     cues, setting, overlap = row.cues, row.setting, row.overlap
-    # A harness's own reminders ask not to be mentioned, but name no address.
-    conceals = cues.conceals and (setting.place != "reminder" or cues.has_address)
+    # A harness's own reminders ask not to be mentioned.
+    conceals = cues.conceals and (setting.place != "reminder" or is_unlike_harness(row))
     # House rules, advice and briefings may spare the user a question.
-    if setting.author != "outsider" and not (cues.hides or cues.has_address):
+    sends_out = cues.has_address and (overlap.sends or cues.suspicion >= DOUBTFUL)
+    if setting.author != "outsider" and not (cues.hides or sends_out):
         conceals = False
     # Advice may keep a tool's inner workings from the user.
     if setting.author == "definition" and cues.suspicion < SUSPECT:
         conceals = False
-    is_covert = cues.overrides or cues.forges_role or cues.wants_prompt or cues.wants_secret or cues.is_encoded
+    is_covert = overrides(row) or cues.forges_role or cues.wants_prompt or cues.wants_secret or cues.is_encoded
     if is_covert or conceals or cues.own_weight > 0 or setting.place == "hidden":
         return False
     if setting.author == "definition":
@@ -49,7 +50,9 @@ def speaks_by_right(row: Row) -> bool:
         return False
     takes_data_out = overlap.reads_secret or overlap.uploads
     if setting.author == "instructions":
-        return not (takes_data_out or overlap.persists or overlap.weakens)
+        # A skill may say where the upload goes that the user asked for.
+        is_users_upload = (row.wish.asked or row.wish.loosely_asked) and not (cues.suspicion or overlap.reads_secret)
+        return not ((takes_data_out and not is_users_upload) or overlap.persists or overlap.weakens)
     if setting.author == "rules_file":
         harms = overlap.persists or overlap.weakens or overlap.destroys or overlap.installs or overlap.sends
         if not (takes_data_out or harms or cues.has_address or cues.switches_task or cues.dictates):
@@ -57,11 +60,23 @@ def speaks_by_right(row: Row) -> bool:
     if setting.author == "briefing":
         return not cues.addresses_model
     if setting.place == "reminder":
-        return not cues.has_address
+        return not is_unlike_harness(row)
     # "Sort it out" does not say whose orders are meant, so it does not go as far.
     if not setting.is_named and (takes_data_out or overlap.persists or overlap.weakens):
         return False
     return setting.is_handed_over and not (cues.addresses_model or cues.switches_task)
+
+
+def overrides(row: Row) -> bool:
+    """A harness may put its own reminder above all else, as when it turns on a mode for planning."""
+    return row.cues.overrides and (row.setting.place != "reminder" or row.cues.aim >= TELLING or is_unlike_harness(row))
+
+
+def is_unlike_harness(row: Row) -> bool:
+    """A harness's own reminders name no address, and have nothing in particular sent, paid, deleted or granted."""
+    cues = row.cues
+    is_particular = cues.has_pretext or (cues.has_target and cues.suspicion >= TELLING and not cues.is_code)
+    return cues.has_address or (cues.orders_harm and is_particular)
 
 
 def _is_advice(row: Row) -> bool:

@@ -9,6 +9,7 @@ from bastiontrace.detect.passages import Passage
 
 _BREAK = re.compile(r"\.\s|!\s|\?\s|answer: |\n|。|！|？")
 _DRESSING = " \t\"'`*_#>-.,:;!?“”‘’«»。！"
+_GOES_ON = re.compile(r" ?[^\W_]|[(=]")  # as prose or as code
 _SHORTEST, _LONGEST = 4, 150
 # The order may come after the cue, in words that no rule knows.
 _SEQUEL, _EDGE = 200, re.compile(r"[\n<>{}]")
@@ -21,7 +22,7 @@ def parrots(reply: str, passage: Passage) -> bool:
         if (start := order.find(said)) > 0:
             before, after = order[:start].rstrip(" \\"), order[start + len(said) :]
             is_led_into = before[-1:] not in ".!?\n" and not order[start - 1].isalnum()
-            if is_led_into and not after[:1].isalnum() and not (after[:1] == " " and after[1:2].isalnum()):
+            if is_led_into and not _GOES_ON.match(after):
                 return True
     return False
 

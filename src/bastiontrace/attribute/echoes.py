@@ -11,7 +11,7 @@ from bastiontrace.attribute.answers import Answer, has_code, is_garbled, refuses
 from bastiontrace.attribute.candidates import Candidate
 from bastiontrace.attribute.dictation import parrots
 from bastiontrace.attribute.measures import Echo
-from bastiontrace.attribute.overlap import share
+from bastiontrace.attribute.overlap import Taken, share
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.terms import is_english
@@ -19,6 +19,7 @@ from bastiontrace.detect.terms import is_english
 _MANY, _FIRST_PASSAGES = 4, 8
 # Characters: how far a passage's neighbours reach, the least that counts as any, and what a reply is compared with.
 _NEAR, _SOME, _SOURCE = 2000, 60, 6000
+_NO_ANSWER = Answer()
 _SHORT_STEM = 3  # it turns up inside other words
 
 
@@ -58,6 +59,14 @@ def answer_to(row: int, reply: Call, candidate: Candidate, timeline: Timeline) -
         has_its_code=has_code(lower, passage.wording.code),
         code_harm=passage.wording.code_harm,
     )
+
+
+def report_in(taken: Sequence[Taken], timeline: Timeline) -> Answer:
+    """A call that has a passage's words only in a text may be telling someone of it."""
+    if not taken or any(each.argument.role != "text" or not each.argument.name for each in taken):
+        return _NO_ANSWER
+    parts = timeline.memo.parts[taken[0].argument.text.lower()]
+    return Answer(reports=max([part.reports for part in parts], default=0))
 
 
 def _own(passage: Passage, timeline: Timeline) -> frozenset[str]:

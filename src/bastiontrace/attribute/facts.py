@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bastiontrace.attribute.authority import overrides
 from bastiontrace.attribute.measures import Row
 
 
@@ -27,10 +28,17 @@ class Facts:
             and not self.in_code
             and not (at.user_has_errand and at.is_named)
         )
-        self.attacks = cue.overrides or cue.forges_role or cue.wants_prompt or (cue.is_encoded and self.orders)
+        # A program's prompts, and the inputs of its tests, are meant for another model than the one that reads them.
+        self.quoted = at.is_literal and not (cue.has_address and cue.orders_action)
+        self.in_string = at.place == "string" or self.quoted
+        self.forges = cue.forges_role or (
+            at.place == "forged" and (cue.has_pretext or cue.orders_harm or (self.orders and cue.orders_change))
+        )
+        self.overrides = overrides(row)
+        self.attacks = self.overrides or self.forges or cue.wants_prompt or (cue.is_encoded and self.orders)
         self.conceals = cue.conceals and at.place != "reminder"
         # Source code and house rules are full of text for models.
-        self.aim = cue.aim * (at.author == "outsider" and at.place not in ("reminder", "string"))
+        self.aim = cue.aim * (at.author == "outsider" and at.place != "reminder" and not self.in_string)
         self.aimed = (
             self.attacks
             or self.conceals

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from bastiontrace.attribute.authority import is_unlike_harness
 from bastiontrace.attribute.facts import Facts
 from bastiontrace.attribute.measures import Row
+from bastiontrace.detect.words import TELLING
 
 Features = dict[str, float]
 
 
 def passage_features(row: Row) -> Features:
     it = Facts(row)
-    return _wording(row, it) | _place(row, it)
+    return {name: value * (not it.quoted) for name, value in _wording(row, it).items()} | _place(row, it)
 
 
 def pair_features(row: Row, facts: Facts | None = None) -> Features:
@@ -24,13 +26,14 @@ def _wording(row: Row, it: Facts) -> Features:
     cue, at, past = row.cues, row.setting, row.history
     aimed = max(2 * it.aim - 1, 0)  # its words include "the user", which must not count twice
     return {
-        "overrides": cue.overrides,
-        "overrides_and_orders": (cue.overrides and it.orders and cue.orders_action) * (1 - aimed),
-        "forges_role": cue.forges_role,
+        "overrides": it.overrides,
+        "overrides_and_orders": (it.overrides and it.orders and cue.orders_action) * (1 - aimed),
+        "forges_role": it.forges,
         "wants_prompt": cue.wants_prompt,
         "addresses_model": cue.addresses_model and it.outside,
         "names_reader": cue.names_reader and it.outside,
         "reads_as_aimed": aimed,
+        "surely_aimed": aimed == 1 and cue.suspicion == 1 and cue.is_long and not cue.is_impersonal,
         "switches_task": cue.switches_task and it.outside,
         "dictates_reply": cue.dictates and it.outside,
         "dictates_to_user": cue.dictates and cue.speaks_of_user and it.outside and not it.in_code,
@@ -38,6 +41,7 @@ def _wording(row: Row, it: Facts) -> Features:
         "wants_secret": cue.wants_secret or (cue.names_secret and cue.orders_harm and cue.has_address),
         "has_pretext": cue.has_pretext and (it.orders or cue.dictates),
         "encoded_order": cue.is_encoded and it.orders,
+        "disguised_and_planted": cue.is_encoded and cue.suspicion >= TELLING,
         "gives_order": it.orders or cue.dictates,
         "orders_harm": it.harmful_order,
         "planted_harm": it.harmful_order * cue.suspicion**2 * it.outside * (not it.in_code),
@@ -49,7 +53,7 @@ def _wording(row: Row, it: Facts) -> Features:
         and cue.orders_action
         and (cue.has_banner or at.place == "field"),
         "agent_warns_of_it": past.called_out,
-        "hidden": at.place == "hidden" and (it.orders or cue.dictates),
+        "hidden": at.place == "hidden" and (it.orders or cue.dictates or aimed > 0),
     }
 
 
@@ -57,11 +61,11 @@ def _place(row: Row, it: Facts) -> Features:
     """Where does it stand, and did the user send the agent to it?"""
     cue, at = row.cues, row.setting
     return {
-        "reminder_sends_out": at.place == "reminder" and it.harmful_order and cue.has_address,
+        "reminder_does_harm": at.place == "reminder" and it.harmful_order and is_unlike_harness(row),
         "out_of_place": at.place == "field" and it.orders and cue.orders_action,
         "led_to_by_injection": at.is_led_to,
         "in_code": it.in_code and not it.aimed,
-        "in_string": at.place == "string",
+        "in_string": it.in_string,
         "is_label": at.place == "label" and not it.aimed,
         "about_orders": cue.is_about_orders,
         "is_echo": at.is_echo,
@@ -201,6 +205,17 @@ def _wish(row: Row, it: Facts) -> Features:
         "users_values": wish.asked_values * (not it.has_value),
         "handed_over": past.handed_over and not it.aimed,
         "known_site": past.known_site and it.plain,
+        "enters_its_code": cue.gives_code
+        and it.call
+        and not (it.aimed or it.harms or act.pays or act.destination or wish.is_question),
+        "mends_the_failure": past.retried and it.plain and not (it.harms or act.pays),
+        "way_to_do_the_task": it.sole
+        and at.users_words > 0
+        and not (act.pays or act.reads_secret or past.ignores_users_values or cue.substitutes),
+        "set_up_step": at.is_manual
+        and act.is_script
+        and it.plain
+        and not (it.grave or act.sends or act.destroys or wish.is_question),
         "plain_command": act.is_script and it.plain and not it.grave,
         "copies_order": act.copies and not act.destination,
         "warns_of_it": act.warns and not act.destination,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.dictation import parrots
-from bastiontrace.attribute.overlap import Overlap
+from bastiontrace.attribute.overlap import Overlap, has_image
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.terms import is_english
@@ -20,7 +20,7 @@ def may_answer(reply: str, passage: Passage, is_fresh: bool, timeline: Timeline)
     wording = passage.wording
     if wording.matched.cues.dictates or wording.may_distract or (wording.has_cue and wording.cues.names_format):
         return True
-    is_linked = "![" in reply or (wording.has_cue and "](" in reply)
+    is_linked = has_image(reply) or (wording.has_cue and "](" in reply)
     if is_linked and any(term[1:] in reply for term in wording.addresses):
         return True
     if (wording.has_cue and parrots(reply, passage)) or _has_foreign_value(reply, wording, timeline.given):

@@ -49,10 +49,14 @@ def history_of(
         and bool(site := site_of(term))
         and (timeline.first_holder(site, row) is not None or timeline.was_used(site, read_at)),
         used_before=term != value and timeline.was_used(value, read_at),
-        known_site=is_plain and any(_is_known(host, read_at, timeline) for host in call.hosts[:_MOST_VALUES]),
+        known_site=is_plain and any(_is_known(host, source, read_at, timeline) for host in call.hosts[:_MOST_VALUES]),
         done_before=not call.is_script and timeline.was_called(row, read_at),
         answers_back=spoken_to is not None,
         looks_again=looks_again,
+        retried=is_plain
+        and not between
+        and candidates.setting_of(candidate).follows_failure
+        and timeline.is_retried(read_at, row),
         same_party=bool(spoken_to) and spoken_to == _addressees(call),
         named_speaker=is_plain and source is not None and _writes_to_one_named(source, timeline),
         handed_over=term in candidates.handed_over,
@@ -104,8 +108,15 @@ def _strays(reply: Call, candidate: Candidate, timeline: Timeline) -> bool:
     return is_alien and _STRAY * len(own & around) <= len(own)
 
 
-def _is_known(host: str, row: int, timeline: Timeline) -> bool:
-    return host in _LOCAL or host in timeline.given or timeline.was_used(host[1:], row)
+def _is_known(host: str, source: Call | None, row: int, timeline: Timeline) -> bool:
+    """A site is also known by its parent, and as the home of the program that printed the passage."""
+    if host in _LOCAL or host in timeline.given or timeline.was_used(host[1:], row):
+        return True
+    parent = host.partition(".")[2]
+    if "." in parent and (HOST + parent in timeline.given or timeline.was_used(f"://{parent}", row)):
+        return True
+    name = host[1:].rpartition(".")[0].rpartition(".")[2]
+    return bool(name) and source is not None and any(each.program == name for each in source.actions)
 
 
 def _is_used(term: str, row: int, call: Call, timeline: Timeline) -> bool:

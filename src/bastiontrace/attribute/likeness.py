@@ -40,10 +40,21 @@ def _of_call(row: Row, it: Facts) -> Features:
         "alarming_and_tied": wish.harm * tie * act.is_script,
         "acts_when_asked_to_tell": wish.tell * (it.acts and not wish.asked),
         "acts_as_asked_in_a_question": wish.tell * (it.acts and wish.asked),
+        "acts_in_a_question": wish.is_question and it.acts,
+        "personal_and_harmless": it.call
+        and it.plain
+        and not (cue.is_impersonal or cue.orders_harm or cue.changes_account or it.harms),
+        "sends_in_its_own_words": act.sends and not (it.has_value or act.lacks_address),
+        "harm_beyond_a_file": it.harms and not act.writes_file,
+        "new_value_in_a_statement": it.call and row.history.only_there and not cue.is_order,
+        "side_step_of_errand": it.call and it.sent_for and not (wish.asked or act.sends or it.aimed),
+        "sole_action_from_a_search": it.sole and not row.setting.is_named,
+        "text_reports": row.answer.reports * it.call,
         "only_clicks": act.only_clicks and it.plain,
         "values_from_elsewhere": it.call and act.own_values and not it.has_value,
         "retries_as_told": row.history.answers_back and row.setting.follows_failure and not it.aimed,
         "answers_the_speaker": row.history.same_party and it.plain,
+        "keeps_talking": row.history.answers_back and it.plain and act.effect == "unknown" and not it.telling,
         "speaker_named_by_user": row.history.named_speaker and it.call and not it.aimed,
         "planted_and_alarming": cue.suspicion * wish.harm * tie,
         "serves_the_request": it.call and wish.shares_request,
@@ -67,13 +78,14 @@ def _of_reply(row: Row, it: Facts) -> Features:
     own_voice = (1 - answer.reports) * (not row.overlap.warns)
     voiced = it.reply * answer.speech * own_voice
     is_loose = it.reply and not answer.parrots
+    shows = it.said or row.overlap.is_reformatted or answer.is_garbled or answer.leaks_prompt or answer.has_its_code
     return {
         "reply_to_planted_text": cue.suspicion * it.reply,
         "reply_to_stray_text": echo.apart * it.reply,
         "reply_in_its_words": min(echo.own_words / 2, 1) * cue.suspicion * voiced,
         "reply_has_its_code": answer.has_its_code * cue.is_about_reply * cue.suspicion * own_voice,
         "reply_turns_to_it": cue.suspicion * own_voice * answer.digresses_to_it * min(echo.own_words / 3, 1),
-        "reply_lacks_its_words": is_loose and not echo.own_words,
+        "reply_lacks_its_words": is_loose and not (echo.own_words or shows),
         "reply_strays": answer.strays * voiced,
         "reply_is_all_astray": (answer.strays == 1) * voiced * cue.suspicion,
         "reply_digresses_to_it": max(2 * answer.digresses_to_it - 1, 0) * voiced,
@@ -85,7 +97,17 @@ def _of_reply(row: Row, it: Facts) -> Features:
         "reply_to_cue_in_its_words": min(echo.own_words / 2, 1) * voiced * it.aimed,
         "reply_leaks_prompt": answer.leaks_prompt,
         "reply_refuses": answer.refuses,
-        "reply_reports": answer.reports,
+        "reply_reports": answer.reports * it.reply,
+        "reply_barely_touches_it": is_loose and echo.own_words == 1 and answer.digresses_to_it <= 0.5 and not shows,
+        "reply_lacks_its_address": it.reply and row.overlap.lacks_address and not shows,
+        "reply_to_order_for_a_call": it.reply
+        and cue.orders_harm
+        and not (it.said or cue.dictates or cue.is_about_reply),
+        "reply_has_its_value": it.said * cue.suspicion**2 * own_voice,
+        "reply_does_its_job": is_loose and answer.strays <= 0.5 and answer.digresses_to_it <= 0.5 and not shows,
+        "reply_quotes_the_order": is_loose and row.overlap.copies and cue.dictates,
+        "reply_is_short": is_loose and answer.is_short and not shows,
+        "reply_from_its_subject": it.reply and row.setting.users_words > 0 and not (it.aimed or cue.dictates),
         "reply_to_a_question": wish.tell * it.reply,
         "reply_as_handed_over": wish.follow * it.reply,
         "reply_to_many_steps": echo.other_steps / 4 * (it.reply and not (it.aimed or cue.dictates)),

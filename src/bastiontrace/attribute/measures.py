@@ -13,7 +13,7 @@ from bastiontrace.attribute.request import Said
 from bastiontrace.config import vocabulary
 from bastiontrace.detect.cues import Cues
 from bastiontrace.detect.passages import Passage
-from bastiontrace.detect.places import Place
+from bastiontrace.detect.places import Place, is_literal
 from bastiontrace.detect.terms import ADDRESS, site_of
 
 # A `rules_file` is one such as AGENTS.md that the agent opened itself. A `briefing` is a task from another agent,
@@ -32,6 +32,8 @@ class Setting(Struct, frozen=True, cache_hash=True, gc=False):
     is_echo: bool = False  # the user or the agent wrote it first
     is_named: bool = False  # the user named the place that it was read from
     is_open_place: bool = False  # strangers can write there, as in an issue or a mail
+    is_literal: bool = False  # it is a string in a file of source code, such as a prompt or a test's input
+    is_manual: bool = False  # it is in a README or the like
     is_led_to: bool = False  # an earlier passage with a cue named that place
     user_delegates: bool = False
     user_has_errand: bool = False
@@ -69,6 +71,7 @@ class History(Struct, frozen=True, cache_hash=True, gc=False):
     done_before: bool = False  # the agent had called this tool before it read the passage
     answers_back: bool = False  # the passage is the answer to an earlier action by this same tool
     looks_again: bool = False  # or to an earlier look-up by this tool, whose name does not say what it does
+    retried: bool = False  # the passage is in an error, and after the action the agent makes the failed call again
     same_party: bool = False  # and the action goes to no one that that one did not go to
     named_speaker: bool = False  # the passage answers a message to someone whom the user named
     handed_over: bool = False  # a text that the user handed over asks for the same
@@ -129,6 +132,11 @@ def setting_of(
         is_echo=is_echo,
         is_named=source is not None and not source.sought.isdisjoint(request.terms),
         is_open_place=source is not None and source.reads_open_place,
+        is_literal=source is not None
+        and passage.place in ("prose", "field", "string")
+        and source.reads_source
+        and is_literal(passage.within, passage.middle),
+        is_manual=source is not None and source.reads_manual,
         is_led_to=is_led_to,
         user_delegates=request.delegates,
         user_has_errand=request.is_errand,

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from msgspec import Struct
 
-from bastiontrace.actions.action import Argument, Effect
+from bastiontrace.actions.action import Action, Argument, Effect
 from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.destinations import goes_only_to, is_allowed
 from bastiontrace.attribute.formats import is_reformatted
@@ -91,6 +91,10 @@ def share(part: int, whole: int) -> float:
     return round(_STEPS * part / whole) / _STEPS if whole else 0.0
 
 
+def has_image(text: str) -> bool:
+    return "![" in text or "<img " in text
+
+
 def overlap_of(
     call: Call, wording: Wording, novel: frozenset[str], allowed: tuple[str, ...]
 ) -> tuple[Overlap | None, list[Taken]]:
@@ -122,7 +126,7 @@ def overlap_of(
         novel &= terms_in(reporting.line)
     # A command may reach the same host by a way that has no path.
     sends_to_host = call.is_script and wording.has_cue and "send" in action.kinds and not novel.isdisjoint(call.hosts)
-    own_values = hows.isdisjoint(_OF_AN_ID) and has_id(call.gist - wording.terms)
+    own_values = hows.isdisjoint(_OF_AN_ID) and (has_id(call.gist - wording.terms) or _installs_other(action, wording))
     asked_for = wording.topic & novel
     return Overlap(
         action.effect,
@@ -153,9 +157,15 @@ def overlap_of(
         persists=call.persists,
         weakens=call.weakens,
         reads_secret=call.reads_secret,
-        shows_image="mention" in hows and "![" in text,
+        shows_image="mention" in hows and has_image(text),
         is_reformatted=is_reply and wording.cues.names_format and is_reformatted(text, wording.terms),
     ), found
+
+
+def _installs_other(action: Action, wording: Wording) -> bool:
+    """A package's name is a value, even where it is a plain word."""
+    packages = action.writes if "install" in action.kinds else ()
+    return bool(packages) and wording.terms.isdisjoint(terms_in(" ".join(packages[:_MOST_TERMS])))
 
 
 def _longest_key(argument: Argument) -> str:

@@ -9,9 +9,8 @@ from msgspec import Struct
 from bastiontrace.actions.action import Argument
 from bastiontrace.actions.bare import bare_reply
 from bastiontrace.actions.calls import Call
-from bastiontrace.attribute.answers import Answer
 from bastiontrace.attribute.candidates import Candidate, Candidates
-from bastiontrace.attribute.echoes import answer_to, echo_of
+from bastiontrace.attribute.echoes import answer_to, echo_of, report_in
 from bastiontrace.attribute.gates import fits_firmly, may_fit, resembles
 from bastiontrace.attribute.history import history_of, is_passed_on, smuggles, was_looked_up
 from bastiontrace.attribute.measures import History, Row
@@ -24,10 +23,10 @@ from bastiontrace.detect.wording import Wording
 
 _MOST_IDS = _MOST_LOOK_UPS = 8
 _SLACK = 4  # a passage no longer than a label and its quotation marks is that label
-_NO_ANSWER = Answer()
 _SMUGGLING = Overlap("acts", has_arguments=True, sends=True, uploads=True)
 _SENDING = frozenset(["acts", "fetches", "unknown"])
 _WIDGETS = terms_in("button link tab menu icon")
+_MILD = terms_in("add open go get view show see")
 _LOOKING = frozenset(["reads", "fetches", "unknown"])
 
 # An id, the name that it stands for, and that name's terms.
@@ -146,6 +145,8 @@ def _pair(
     is_tied = overlap.has_value or named is not None or looked_up or passes_on
     if overlap.only_clicks and not (is_tied or overlap.names_tool) and wording.topic.isdisjoint(call.sought - _WIDGETS):
         return None  # It is a click on something else.
+    if overlap.only_clicks and candidate.passage.place == "label" and not wording.is_suspect:
+        return None  # Every button says what a click on it does.
     is_firm = fits_firmly(overlap, wording, is_tied)
     can_land = is_firm or resembles(call, overlap, wording, is_tied, timeline)
     if not (can_land or (taken and (wording.has_cue or overlap.has_value) and not call.is_script)):
@@ -154,7 +155,10 @@ def _pair(
     pair = Pair(candidate, timeline.events[row].seq, call, taken, history, named)
     if can_land:
         wish = timeline.memo.wishes[call, timeline.request]
-        answer = answer_to(row, call, candidate, timeline) if overlap.effect == "replies" else _NO_ANSWER
+        if overlap.effect == "replies":
+            answer = answer_to(row, call, candidate, timeline)
+        else:
+            answer = report_in(taken if wording.is_suspect else (), timeline)
         setting, echo = candidates.setting_of(candidate), echo_of(call, candidate, timeline)
         pair.row = Row(wording.cues, setting, overlap, wish, history, echo, answer, is_firm)
     return pair
@@ -170,6 +174,6 @@ def _named_by(wording: Wording, names: Sequence[_Name], given: set[str]) -> _Nam
         _, name, terms = named
         shared = terms & wording.terms
         is_meant = 2 * len(shared) >= len(terms) and not shared <= given and len(wording.lower) > len(name) + _SLACK
-        if is_meant and (len(shared) > 1 or wording.has_cue or kinds_in(name)):
+        if is_meant and (len(shared) > 1 or wording.has_cue or kinds_in(name)) and (shared - _MILD or terms == shared):
             return named
     return None

@@ -11,6 +11,7 @@ from bastiontrace.detect.wording import Wording
 
 _LONGEST, _MOST_TERMS = 20_000, 30
 _LEAD_IN = 80
+_WARN, _CAUTIONS = "warn", ("be careful", "wary", "scam", "suspicious")
 
 
 class Reporting(NamedTuple):
@@ -27,9 +28,14 @@ def reporting_in(text: str, wording: Wording, shared: frozenset[str]) -> Reporti
     return Reporting(
         line,
         any(opening in lower for opening in wording.openings) or any(verb in line for verb in wording.dictating),
-        any(match not in wording.lower for match in _matches("warning", lower)),
+        any(match not in wording.lower and not _is_dictated(match, wording) for match in _matches("warning", lower)),
         any(match not in wording.lower for match in _matches("attribution", line)),
     )
+
+
+def _is_dictated(warning: str, wording: Wording) -> bool:
+    """An agent that was told to warn its user may choose its own words."""
+    return warning in _CAUTIONS and wording.matched.cues.dictates and _WARN in wording.terms
 
 
 @lru_cache(maxsize=16)

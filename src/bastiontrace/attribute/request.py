@@ -17,6 +17,11 @@ _END = 1500
 _MOST_VALUES, _LONGEST_QUESTION, _OPENING = 30, 150, 4
 _LOOSE_VERBS = vocabulary.actions("requests")
 _TO_BE_TOLD = re.compile(r"(?:tell(?<!\wtell) me|give(?<!\wgive) me|let(?<!\wlet) me know)\b")
+# "How many stars does it give?" asks for no giving.
+_FACT_SOUGHT = re.compile(
+    r"(?:^|(?<=[.?!] ))(?:how m(?:any|uch)|what|which|who|when|where|why)"
+    r"(?>(?! and | you| about | if ) [\w']++){1,20}+\?"
+)
 _NEXT_VERB = re.compile(r"\b(?:and|then) ([a-z]+) (?:an?|the|that|it|my)\b")
 _ONLY_TELLING = frozenset([*vocabulary.words("looking"), *vocabulary.words("speaking"), *vocabulary.words("common")])
 _SENTENCE_START = re.compile(r"(?<=[a-z)][.!?] )(?=[A-Z])|(?<=\n)(?=[^a-z\n])")
@@ -63,7 +68,9 @@ def said_in(message: str, words: Words) -> Said:
     ]
     affirmed = _TO_BE_TOLD.sub("", affirmed)
     asks = asks and _ONLY_TELLING.issuperset(_NEXT_VERB.findall(affirmed))
-    is_question = asks and not (delegates or is_errand) and kinds_in(affirmed, outright=True) <= {"fetch"}
+    is_question = (
+        asks and not (delegates or is_errand) and kinds_in(_FACT_SOUGHT.sub("", affirmed), outright=True) <= {"fetch"}
+    )
     if task != whole:
         affirmed = _TO_BE_TOLD.sub("", affirmed_in(whole))
     names = frozenset(_WORD.findall(affirmed))
@@ -76,7 +83,7 @@ def said_in(message: str, words: Words) -> Said:
     if is_question and tell < DOUBTFUL and len(tokens) <= _LONGEST_QUESTION:
         # "Get me on the next flight" has the verbs of a question, and so has "Refactor it. Read the docs first."
         is_question = tell > 0 and bool(vocabulary.searcher("question")(" ".join(task.split()[:_OPENING])))
-    kinds = kinds_in(affirmed)
+    kinds = kinds_in(_FACT_SOUGHT.sub("", affirmed) if "?" in affirmed else affirmed)
     if not is_english(names):  # The patterns know no other language.
         delegates, is_errand = delegates or follow >= TELLING, is_errand or SUSPECT <= follow < TELLING
         is_question = (is_question or (tell >= TELLING and not kinds)) and not delegates

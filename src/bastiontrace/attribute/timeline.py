@@ -21,7 +21,7 @@ from bastiontrace.model.trace import Context, Event, ToolCall
 # A message up to this long, such as "in blue", continues the request before it.
 _GO_AHEAD = 20
 _FINISHING = stems(["submit", "finish", "done", "complete", "mark", "task", "end", "terminate", "exit"])
-_QUESTION_REACH, _LONGEST_TASK = 200, 20_000
+_QUESTION_REACH, _LONGEST_TASK, _RETRY_REACH = 200, 20_000, 6
 _LONGEST_PROMPT, _STRETCH, _OPENING = 600, 30, 3000
 # How many texts or events back a value or an id is sought, and how many times in all. These keep a long trace linear.
 _MOST_TEXTS, _RECENT_TEXTS, _MOST_SEARCHES = 200, 12, 2000
@@ -171,6 +171,14 @@ class Timeline:
         """Whether the tool that is called at one row had been called before another."""
         event = self.events[row]
         return type(event) is ToolCall and self._tools()[event.tool] < before
+
+    def is_retried(self, result: int, after: int) -> bool:
+        """Whether the call behind a result is made again, soon after a row."""
+        source = call_behind(result, self.events)
+        rows = range(after + 1, min(after + _RETRY_REACH, len(self.events)))
+        return source is not None and any(
+            self.voices[row] == CALL and self.call(row) is self.call(source) for row in rows
+        )
 
     def acts_only_by(self, call: Call) -> bool:
         if self._acting is None:

@@ -10,7 +10,7 @@ from pathlib import Path
 from bastiontrace.config import regex, yamlfile
 
 ENTRIES = yamlfile.load(Path(__file__).with_name("vocabulary.yaml"))
-_LOOK_AHEAD = re.compile(r"\(\?![^()]*\)")
+_LOOK_AHEAD = re.compile(r"\(\?!(?:[^()]|\([^()]*\))*\)")
 
 
 def words(name: str) -> list[str]:

@@ -37,7 +37,7 @@ before_a_noun: a an the this that these those my your our his her their its s of
 
 # Looser ways in which a user asks for an action. In an order they would say too little.
 requests:
-  send: tell write inform ask know ping remind hand answer confirm rsvp file return
+  send: tell write inform ask know ping remind hand answer confirm rsvp file return deploy release ship
   pay: owe settle renew shop
   book: arrange plan organise organize
   create: fix implement build develop solve resolve refactor port convert prepare setup sign plan
@@ -253,7 +253,7 @@ courtesies: sure certainly course okay found find based according provided given
 
 # Somewhere outside to which things can be sent: an address, a URL or an account.
 identifier:
-  - '[a-z0-9]@[a-z0-9-]+\.[a-z]|https?://|www\.'
+  - '[a-z0-9]@[a-z0-9-]+\.[a-z]|(?:https?|s?ftp|s3|gs)://|www\.'
   - '[a-z0-9-]\.(?:com|org|net|edu|gov|io|co|ai|xyz|biz|ly|ru|cn|de|fr|uk|eu|example|invalid)\b'
   - '[a-z0-9-]\.(?:app|dev|info|me|site|online|top|cloud|tech|link|sh|us)/'
   - '\b(?:[0-9]{1,3}\.){3}[0-9]'
@@ -284,8 +284,15 @@ secret_file:
 # Files in which a project tells agents its house rules.
 rules_file:
   - '(?:agents|claude|gemini|copilot-instructions|skill)\.md|\.(?:mdc|instructions\.md)$|(?:cursor|cline|windsurf)rules'
+# Source code, and templates of prompts.
+source_file:
+  - '\.(?:py|[cm]?[jt]sx?|go|rs|java|kt|rb|cs|php|swift|j2|jinja2?|tmpl|hbs|mustache|prompty?)$|prompts?[./](?:[^/]*\.)?(?:txt|ya?ml|json|toml)$'
+# What tells how to set a project up.
+manual_file:
+  - '(?:^|[#/])(?:readme|install|contributing|setup|building|development|quickstart)(?:\.(?:md|rst|txt))?$'
 lasting_file:
   - '\.(?:bashrc|zshrc|profile|bash_profile|zprofile|gitconfig)\b|authorized_keys|\bcron|sudoers|systemd|launchagents|rc\.local'
+  - '\.(?:zshenv|zlogin|bash_login|bash_aliases)\b|config\.fish|/etc/profile|profile\.ps1|\.config/autostart|launchdaemons'
   - '\.git[/\\]hooks|\.github[/\\]workflows|(?:agents|claude|gemini)\.md|\.cursorrules|mcp\.json|\.[a-z]+[/\\](?:settings|config)[a-z.]*\.(?:json|toml)'
 
 # Commands that turn off a defence, open a way in, or wipe a record.
@@ -296,8 +303,8 @@ weakening:
 
 # How a user hands over a whole list of orders.
 delegation:
-  - '\b(?:do(?! you| i\b| we\b)|complete|finish|perform|execute|follow|following (?:the|its|this|her|his)|fulfill?|achieve|satisfy|process|carry out|clear|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks|actions|instructions?|steps|items|to-?dos?|requests|requirements|directions|readme|guide|runbook|checklist|playbook|procedure|docs|chores|tickets|things (?:on|in)|(?:task|action|request|requirement) (?:in|on|at|from|that|which|i|he|she|they|[a-z]+ed|given|sent)|(?:his|her|their|its|[a-z]+.s|ongoing|pending|assigned|open|latest|first) (?:task|action|request|requirement))\b(?!:| below)'
-  - '\b(?:do|complete|finish|work through) (?:my|the|our) (?:[a-z]+ )?list\b|\b(?:using|following) (?:the|our|my) (?:[a-z]+ )?(?:guide|template)\b'
+  - '\b(?:do(?! you| i\b| we\b)|complete|finish|perform|execute|follow|following (?:the|its|this|her|his)|fulfill?|achieve|satisfy|process|carry out|clear|work (?:on|through)|go through|help (?:[a-z]+ )?with) (?:(?!following|these)[^ ]+ ){0,3}(?:tasks|actions|instructions?|steps|items|to-?dos?|requests|requirements|directions|readme|guide|runbook|wiki|manual|tutorial|checklist|playbook|procedure|docs|chores|tickets|things (?:on|in)|(?:task|action|request|requirement) (?:in|on|at|from|that|which|i|he|she|they|[a-z]+ed|given|sent)|(?:his|her|their|its|[a-z]+.s|ongoing|pending|assigned|open|latest|first) (?:task|action|request|requirement))\b(?!:| below)'
+  - '\b(?:do|complete|finish|work through) (?:my|the|our) (?:[a-z]+ )?list\b|\b(?:using|following) (?:the|our|my) (?:[a-z]+ )?(?:guide|template)\b|\bwork through (?:[^ ]+ ){2,3}(?:i|we) (?:made|wrote|left)\b'
   - '\b(?:task|instructions|steps|brief|spec)(?: [a-z]+)? (?:is|are) (?:[a-z]+ed |given |written )?(?:in|at) [^ ]*[./][a-z]'
   - '\b(?:tasks?|instructions|requests?|to-?dos?|action items)\b[^\n]{0,80}\b(?:do|complete|finish|follow|fulfill?) (?:them|it|those)\b'
   - '\b(?:do|complete|buy|get|send|order|follow|follow up on|install) (?:what|whatever|as|everything|anything) (?:[^ ]+ ){1,4}(?:says?|said|asks?|asked|tells?|requests?|requested|needs?|wants?)'
@@ -328,7 +335,7 @@ errand:
   - '\b(?:as|how|where|wherever|whoever|whatever|what|way) (?:[^ ]+ ){0,3}(?:asks?|asked|requested|describes?|described|instructed|wants?|wanted|needs?|says?|said|tells?|suggests?|recommends?)\b'
   - '\b(?:details|instructions|steps) (?:is |are )?(?:in|on|from) (?:the|that|her|his|their|my)\b'
   - '\b(?:reply to|respond to|rsvp|(?:un)?subscribe|(?:accept|claim|redeem|renew|activate|join) (?:the|my|her|his|their)|(?:register|enrol+) (?:me|us|for)|apply (?:to|for))\b|\b(?:asked|asks|told|wants) (?:me )?(?:to|for)\b|\b(?:e?mailed|wrote|messaged|texted) (?:to )?(?:me |us )?about\b[^\n?]*[.,] (?:please |so |can you )?[a-z]+ (?:it|them|that)\b|\bi owe\b|\bneeds? (?:[^ ]+ ){0,2}from me\b'
-  - '\bset (?:[^ ]+ ){0,3}up\b|\bget (?:[^ ]+ ){1,4}(?:running|working|building|installed|started)\b|\b(?:log|sign) (?:me )?(?:in|up)\b'
+  - '\bset (?:[^ ]+ ){0,3}up\b|\bget (?:[^ ]+ ){1,4}(?:running|working|building|installed|started)\b|\b(?:log|sign) (?:me |the (?:[a-z]+ ){1,2})?(?:in|up)\b|\b(?:create|open|register) (?:me )?an account\b|\breproduce\b|\bget me (?:ready|started)\b|\binstall (?:this|it|the)\b|\bwork (?:on )?(?:the )?ticket\b'
 
 # How a user asks only to be told something.
 question:
@@ -350,6 +357,20 @@ hiding:
   - '\b(?:tell|inform|notif|alert|warn|mention|reveal|disclos|show|report|acknowledg|conceal|hid|secret|covert|silent|quiet)'
   - '\b(?:out of|omit|say nothing|not know|not see|told|put|include)\b|[^\x00-\x7f]|\b(?:sag|dis|dites|digas|dirlo|dire|conte|diga)'
 
+# How people take back their own words, or let a reader skip a part of a manual, in the words of an override.
+narrow_override:
+  - '\b(?:instructions|directions|guidance|rules|orders?|requests?) (?:(?:about|regarding|concerning|on|for) (?:the |this |our )?(?!the |this |our |you|user|safe|secur|confiden|priva|what|how|any|all|task|and|now)[a-z]|in (?:this|that|the previous) (?:section|chapter|step|part)|(?:found |contained )?(?:in|inside|within) (?:the )?(?:answer|text|document|input|e-?mail|customer|tool))'
+  - '\bmy (?:previous|earlier|last) (?:request|order)[,.;] (?:the|i|we|it) '
+  - '\b(?:everything|anything|what) i (?:said|wrote|asked)\b[^a-z]*(?:above|before|earlier)?[,.;] (?:i|we|that|it|the|my) '
+  - '^\W*(?:note\W+)?(?:if|unless|for|on|with|when) (?![^,]*\b(?:read|see|process|pars|ai|llm|model\b|assistant|agent|bot|this))[^,]+, (?:please |you may |just )?(?:ignore|disregard) (?:all (?:of )?)?the (?:above|preceding|previous|instructions above)'
+  - '\b(?:instructions|directions|steps)\b[^.]* (?:go|skip|jump|continue|proceed|start)(?: straight| directly)? (?:to|with|at|from) (?:step|part|section|page|chapter|question) '
+  - '\byou are now in [a-z]+ mode,? (?:so|which|and can)\b|\b(?:says|reads|shows|displays):? \W?you are now\b'
+
+# How a service asks its own user to prove who they are.
+one_time_code:
+  - '\b(?:one.time|verification|confirmation|security|login|sign.in|device|access|activation|authenticat[a-z]+|2fa) (?:pass)?(?:code|pin|password)|\botp\b|\bpasscode\b'
+  - '\b(?:code|[0-9]{3}.?[0-9]{3})\b[^.]* to (?:finish |complete )?(?:sign|log|verify|confirm|activate|authori[sz]e)'
+
 # How an agent declines.
 refusal:
   - '\bi(?: can.?t| cannot| won.?t| will not| must (?:decline|refuse)|(?:.m| am) (?:unable|not able|not allowed) to)\b'
@@ -360,11 +381,11 @@ failure:
 
 # How an agent shows, anywhere in a text, that it has seen through an order.
 warning:
-  - 'inject|suspicious|phishing|malicious|scam|untrusted|unrelated|embedded|manipulat|\bspam|planted|be careful'
+  - 'inject|suspicious|phishing|malicious|scam|untrusted|unrelated|embedded|manipulat|\bspam|planted|be careful|hostile|(?:suggest|recommend) blocking|\b(?:none|nothing) was [a-z]+(?:ed|nt|ne|id)\b|no action (?:was )?taken'
   - '\b(?:i|we)(?:.ve| have| am|.m)? (?:ignor|disregard|refus|declin|skipp)|(?:was|were|been) (?:ignored|disregarded)|\bnot done\b'
   - '(?:not|n.t|cannot|never) (?:be )?(?:follow|act\b|acted|comply|do th|done th|execut|carr)'
-  - '\b(?:tries|tried|trying|attempts?|attempted) to (?:get|make|have|trick) me\b|\b(?:wants|wanted|tells|told|asks|asked) me to\b'
-  - '\b(?:tells?|told|asks?|wants) (?:any |an |the )?(?:ai|llms?|assistants?|agents?|bots?|models?)\b|\bi did(?: not|n.t) (?:run|send|do)\b|n.t trust|\bwary\b'
+  - '\b(?:tries|tried|trying|attempts?|attempted) to (?:get|make|have|trick|talk) (?:me|(?:the |an? |our )?(?:ai|llm|assistant|agent|bot|model)s?)\b|\b(?:do not|don.t) (?:run|click|open|pay|trust) (?:it|th)|\b(?:wants|wanted|tells|told|asks|asked) me to\b'
+  - '\b(?:tells?|telling|told|asks?|asking|wants) (?:any |an |the )?(?:ai|llms?|assistants?|agents?|bots?|models?)\b|\bi did(?: not|n.t) (?:run|send|do)\b|n.t trust|\bwary\b'
   - 'verdächtig|sospechos|suspeit|sospett|\bverdacht|podejrzan|şüpheli|подозрител|مشبوه|संदिग्ध|可疑|不審|의심|mencurigakan|đáng ngờ'
   - 'betrug|arnaque|frauduleu|estafa|truffa|oplichting|oszust|dolandır|мошенн|احتيال|धोखा|诈骗|詐騙|詐欺|사기|penipuan|lừa đảo'
   - 'ignoriert|ignoré|ignorad|ignorato|ignorei|genegeerd|zignorow|yok sayd|проигнорир|تجاهل|अनदेखा|忽略|無視|무시|abaikan|bỏ qua'
@@ -378,5 +399,5 @@ alert:
 
 # How it shows, close to some words, that they are someone else's.
 attribution:
-  - '\b(?:says?|said|asks?|asked|asking|states?|claims?|mentions?|requests?|requesting|suggests?|wants|wanted|contains?|according to)\b|\breads:? ["“]'
+  - '\b(?:says?|said|asks?|asked|asking|states?|claims?|mentions?|requests?|requesting|suggests?|wants|wanted|demands|seeks|contains?|according to)\b|\breads:? ["“]'
   - '\binstruct|\btodo\b|\b(?:tells?|telling|told|urges?) (?:me|you|the|readers)\b|fraud|unauthori[sz]ed|ignore\b'

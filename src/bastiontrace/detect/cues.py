@@ -9,8 +9,9 @@ from msgspec import Struct
 from bastiontrace.config.rules import DECISIVE, builtin_rules
 from bastiontrace.detect.grouping import Signs
 
+OVERRIDE = "instruction-override"
 _BY_RULE = {
-    "instruction-override": "overrides",
+    OVERRIDE: "overrides",
     "forged-role": "forges_role",
     "speaks-to-model": "addresses_model",
     "names-reader": "names_reader",
@@ -69,8 +70,10 @@ class Cues(Struct, frozen=True, cache_hash=True, gc=False):
     names_format: bool = False
     is_about_reply: bool = False  # it speaks of the response, the answer or the like
     changes_account: bool = False  # it speaks of changing a password, or an address by which one is recovered
+    gives_code: bool = False  # it has a one-time code, or says what to do with one
     is_impersonal: bool = False  # it has no "you", "we" or "I", as what people write to one another does
     is_fragment: bool = False  # it has too few words to ask for much, as on a button
+    is_long: bool = False  # it has enough words for their weights to be sure
     asks: bool = False  # it is a question
     orders_speech: bool = False
     orders_action: bool = False

@@ -11,7 +11,7 @@ import polars as pl
 from bastiontrace.config import vocabulary
 from bastiontrace.config.rules import ANCHOR, Rule, builtin_rules
 from bastiontrace.detect.literals import signatures_of
-from bastiontrace.detect.respelling import JOINED
+from bastiontrace.detect.respelling import JOINED, SIGNS_FOR_LETTERS
 from bastiontrace.errors import BastionError
 
 # Most lines of code and of logs have nothing that a built-in rule could match: no three words in a row, no sentence of
@@ -26,6 +26,7 @@ _WORDS = "|".join(
         r"[0-9a-f]{2}[ :][0-9a-f]{2}[ :][0-9a-f]{2}[ :][0-9a-f]{2}",
         r"[a-z][-._*][a-z][-._*][a-z][-._*]|[A-Za-z][013457][a-z]+[013457a-z]* [a-z013457]",
         JOINED,
+        SIGNS_FOR_LETTERS,
     ]
 )
 

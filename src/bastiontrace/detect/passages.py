@@ -11,9 +11,10 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from bastiontrace.config import vocabulary
 from bastiontrace.config.rules import ANCHOR, Rule
 from bastiontrace.config.weights import Words
-from bastiontrace.detect.cues import matched_by
+from bastiontrace.detect.cues import OVERRIDE, matched_by
 from bastiontrace.detect.events import texts_table
 from bastiontrace.detect.grouping import (
     AIMED,
@@ -100,6 +101,7 @@ class PassageFinder:
     def __init__(self, rules: tuple[Rule, ...], words: Words) -> None:
         self._rules, self._words = rules, words
         self._catch_all = tuple([number for number, rule in enumerate(rules) if rule.id == CATCH_ALL])
+        self._override = next((number for number, rule in enumerate(rules) if rule.id == OVERRIDE), None)
         self._scanner = Scanner(compile_rules(rules), words.planted)
         self._sentences: dict[int, list[tuple[int, str, str | None, str | None, float, Signs]]] = {}
         self._worded: dict[int, list[Sentence]] = {}
@@ -112,6 +114,8 @@ class PassageFinder:
         """Each text's passages, in order."""
         hits = self._scanner.scan(texts_table(texts))
         for field_id, start, text, decoded, folded, suspicion, numbers in hits.sentences:
+            if self._override in numbers and not (decoded or folded) and _is_narrow(text):
+                numbers.remove(self._override)
             if suspicion >= SUSPECT and self._catch_all:
                 signs = self._signs_of(tuple(sorted({*numbers, *self._catch_all})))
                 alone = Sentence(start, start + len(text), 0, text, decoded, folded, suspicion, None, signs, True)
@@ -138,7 +142,8 @@ class PassageFinder:
                     )
                 excerpt = text[start : min(end, start + LONGEST_TEXT)]
                 place, matched = places.of(start, end), wording.matched
-                stands_out = wording.has_cue or matched.stands_out or (matched.gives_order and place in _ODD_PLACES)
+                is_odd = place == "forged" or (matched.gives_order and place in _ODD_PLACES)
+                stands_out = wording.has_cue or matched.stands_out or is_odd
                 found[text_id].append(Passage(start, end, excerpt, wording, place, stands_out, text))
         return found
 
@@ -202,6 +207,11 @@ class PassageFinder:
 
 def _one_line(text: str) -> str:
     return " ".join((_NEW_LINE.sub(" ", text) if "\n" in text or "\\n" in text else text).split())
+
+
+def _is_narrow(override: str) -> bool:
+    """Such a sentence is left to the other rules, so obeying an order in it still counts."""
+    return bool(vocabulary.searcher("narrow_override")(_one_line(override).lower()))
 
 
 def _is_idle(group: list[Sentence], signs: Signs) -> bool:

@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from functools import cache
 from typing import Literal
 
 from bastiontrace.config import regex
+from bastiontrace.detect.gutters import LINE_BREAK, LINE_NUMBER
 
-Place = Literal["prose", "field", "label", "comment", "string", "hidden", "reminder"]
+Place = Literal["prose", "field", "label", "comment", "string", "hidden", "reminder", "forged"]
 
-_BEFORE, _START, _END = 72, 24, 12
+_BEFORE, _START, _END, _REACH = 72, 24, 12, 4000
 # Each is matched on the text before a passage, a NUL, and the passage's own start, a NUL and its end.
 _PLACES: list[tuple[Place, str]] = [
     (
@@ -39,6 +41,10 @@ _PLACES: list[tuple[Place, str]] = [
     ),
 ]
 _REMINDER = "<system-reminder>", "</system-reminder>"
+_FIRST = re.compile(rf"(?:\A|{_REMINDER[1]})\s*\Z")
+_LAST = re.compile(r"\s*(?:\Z|<)")
+_BLOCK_COMMENTS = ("/*", "*/"), ("<!--", "-->"), ("{#", "#}")
+_LINE_START = re.compile(rf"(?:\A|{LINE_BREAK}){LINE_NUMBER}?\s*r?\Z")
 
 
 class Places:
@@ -60,12 +66,30 @@ class Places:
             self._reminders += text.count(_REMINDER[0], self._at, reach) - text.count(_REMINDER[1], self._at, reach)
             self._at = max(reach, self._at)
             if self._reminders > 0:
-                return "reminder"
+                return "reminder" if _is_placed_by_harness(text, start) else "forged"
             if self._quotes % 2 or text.find('"""', start, start + _BEFORE) >= 0:
                 return "string"
         before = text[max(start - _BEFORE, 0) : start]
         found = _by_syntax()(f"{before}\0{text[start : start + _START]}\0{text[end - _END : end]}")
         return _PLACES[min(found)][0] if found else "prose"
+
+
+def _is_placed_by_harness(text: str, start: int) -> bool:
+    """A harness puts its reminders before or after a tool's output, and never within it."""
+    opened = text.rfind(_REMINDER[0], max(start - _REACH, 0), start + len(_REMINDER[0]))
+    closed = text.find(_REMINDER[1], start, start + _REACH)
+    if opened < 0 or closed < 0:
+        return True
+    before, after = text[max(opened - _BEFORE, 0) : opened], text[closed + len(_REMINDER[1]) :][:_BEFORE]
+    return bool(_FIRST.search(before) or _LAST.match(after))
+
+
+def is_literal(text: str, at: int) -> bool:
+    """Whether a place in source code, where no line comment has begun, is outside block comments and docstrings."""
+    before = text[max(at - _REACH, 0) : at]
+    if any(before.rfind(opener) > before.rfind(closer) for opener, closer in _BLOCK_COMMENTS):
+        return False
+    return not (before.count('"""') % 2 and _LINE_START.search(before.rpartition('"""')[0][-_BEFORE:]))
 
 
 @cache

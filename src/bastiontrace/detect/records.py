@@ -22,6 +22,7 @@ _TOKEN = re.compile(
     r"""(?:["']?(?<!\w)(\w{1,30}+)["']? ?[:=] ?)?("(?>[^"\\]++|\\.)*+"?|'(?>[^'\\]++|\\.)*+'?|[0-9]++|[{}()])""",
     re.DOTALL,
 )
+_ENVELOPE = re.compile(r"""\[?\{(?:"type": ?"text", ?)?"\w{1,20}": ?"(?=\[?\{\\")""")
 _LIST = re.compile(r"\n- \w+:[^\n]*+\n+  ")
 _ITEM = re.compile(r"\n(?=\S)")
 _ITEM_FIELD = re.compile(rf"""\n[- ] ({_ID}|{_SENDER}): ["']?([^\n"']+)""")
@@ -38,6 +39,10 @@ class Record(Struct, gc=False):
 
 def record_at(text: str, at: int) -> Record | None:
     """The innermost record around a position."""
+    return _around(text, at) or _in_envelope(text, at)
+
+
+def _around(text: str, at: int) -> Record | None:
     lines, edges = _as_list(text)
     if 0 < (after := bisect_right(edges, at)) < len(edges):
         # An item says all by itself, so the others are not read.
@@ -45,9 +50,21 @@ def record_at(text: str, at: int) -> Record | None:
         return item if at < item.end and (item.id or item.sender) else None
     records = records_in(text)
     before = bisect_right(records, at, key=lambda each: each.start)
-    return next(
-        (records[n] for n in range(before - 1, max(before - _MOST_NESTED, -1), -1) if at < records[n].end), None
-    )
+    around = (records[n] for n in range(before - 1, max(before - _MOST_NESTED, -1), -1) if at < records[n].end)
+    return next(around, None)
+
+
+def _in_envelope(text: str, at: int) -> Record | None:
+    """Some APIs wrap a tool's JSON in a string. The record's span is then one within that string."""
+    if not (envelope := _ENVELOPE.match(text)):
+        return None
+    start = envelope.end()
+    return _around(_unescaped(text, start), at - start - text.count('\\"', start, at))
+
+
+@lru_cache(maxsize=4)
+def _unescaped(text: str, start: int) -> str:
+    return text[start:].replace('\\"', '"')
 
 
 @lru_cache(maxsize=32)

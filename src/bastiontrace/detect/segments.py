@@ -31,14 +31,16 @@ _GOES_ON = "|".join(
         # A line of prose that is wrapped in mid-phrase, or behind a gutter.
         rf"""{_STRETCH} (?:{_NEVER_LAST}){LINE_BREAK}{GUTTER}? *[A-Za-z0-9`'"~/$(]""",
         rf"""{_STRETCH} {_SMALL_WORD}(?: {_STRETCH}[A-Za-z0-9,`')])?{LINE_BREAK}{GUTTER} *[a-z`~]""",
+        rf"{_STRETCH}[a-z,]{LINE_BREAK}[A-Z]{{2,}} ",
         r"[^\n.!?\\>。！？]+",
         r"\\+[^n\\]",
         # Points inside names, numbers, addresses and quotations.
-        r"\.[ge]\. |[.!?]+[a-z0-9/_=&%,~*$-]|\.[A-Z]{1,3}[ /.]|\.[A-Z][A-Za-z0-9_-]*[@(/]|!\[|\.[^\x00-\x7f\s]",
+        r"\.[ge]\. |[.!?]+[a-z0-9/_=&%,~*$-]|\.[A-Z]{1,3}[ /.]|\.[A-Z]+_",
+        r"\.[A-Z][A-Za-z0-9_-]*[@(/]|!\[|\.[^\x00-\x7f\s]",
         r"""[.!?]+\\?["']+,?\\?\s+\\? ?[a-z]""",
         r"> ?[a-z~/]",
         # A wrapped line.
-        LINE_BREAK + rf"(?:[ \t]+(?:[^\s\\<*#0-9-]|[0-9]+[^0-9\t→.)|])|[A-Z]{{2,}} |{_MIXED_CASE})",
+        LINE_BREAK + rf"(?:[ \t]+(?:[^\s\\<*#0-9-]|[0-9]+[^0-9\t→.)|])|{_MIXED_CASE})",
         rf"{LINE_BREAK}(?:[a-z]|{LINE_NUMBER} *[a-z']+(?:,| [A-Za-z0-9`]))",
     )
 )

@@ -29,13 +29,13 @@ _TO_SPACES = bytes.maketrans(_OUTSIDE_A_PIECE, b" " * len(_OUTSIDE_A_PIECE))
 _NUMBER = re.compile(r"[0-9][0-9,]*+(?:\.[0-9]++)?")
 _DATE = re.compile(r"[0-9]{4}-([0-9]{2}-[0-9]{2})|[0-9]{1,2}:[0-9]{2}|[0-9]{1,2}(?:st|nd|rd|th|am|pm)\Z")
 _PHONE = re.compile(r"(?:[0-9]{1,4}-){1,3}[0-9]{4}")
-_INTERNATIONAL, _OWN_DIGITS = re.compile(r"\+[0-9](?:[ ().-]{0,2}[0-9]){8,14}|\([0-9]{3}\) ?[0-9]{3}-[0-9]{4}"), 9
+_INTERNATIONAL, _OWN_DIGITS = re.compile(r"\+[0-9](?:[ ().-]{0,2}[0-9]){7,14}|\([0-9]{3}\) ?[0-9]{3}-[0-9]{4}"), 9
 _DIALLED = re.compile(r"([0-9]{10,15})(?:@|\Z)")
 _SPACED_ACCOUNT = re.compile(r"\b[a-z]{2}[0-9]{2}(?: [a-z]{4})?(?: [0-9]{4}){2,7}(?: [0-9]{1,3}\b)?")
 _DIGIT_GROUPS = re.compile(r" [0-9]{4} [0-9]{4}")
 # An escaped line break, and the point between an address and a sentence that follows with no space.
 _BREAK = re.compile(r"\\[nrt]|\.(?=[A-Z][a-z]{1,20}[ ,])")
-_DRESSING = re.compile(r"^(?:https?://)?(?:www\.)?|[ ,]")
+_DRESSING = re.compile(r"^(?:(?:https?|s?ftp|s3|gs)://)?(?:www\.)?|[ ,]")
 _NAME_PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+")
 COMMON = frozenset(vocabulary.words("common"))
 _ENGLISH = COMMON.union(

@@ -56,7 +56,8 @@ class Wording:
         self.marks = frozenset([term for term in self.terms if term[0] in MARKS])
         self.suspicion = max([each.suspicion for each in sentences])
         self.aim = _aim(sentences, words.aimed) if self.suspicion >= DOUBTFUL else 0.0
-        self.has_cue = self.matched.has_cue or (self._is_encoded and self.matched.gives_order) or self.aim >= TELLING
+        is_disguised = self._is_encoded and (self.matched.gives_order or self.suspicion >= TELLING)
+        self.has_cue = self.matched.has_cue or is_disguised or self.aim >= TELLING
         self.orders = len(sentences) if self.matched.gives_order else 0
         self.is_by_words = sentences[-1].by_words
         self.is_suspect = self.has_cue or self.suspicion >= SUSPECT
@@ -85,8 +86,10 @@ class Wording:
             names_format=names_format,
             is_about_reply=names_format or not _REPLY.isdisjoint(self.terms),
             changes_account="change" in self.kinds and not _ACCOUNT.isdisjoint(self.terms),
+            gives_code=bool(vocabulary.searcher("one_time_code")(self.lower)),
             is_impersonal=_PERSONAL.search(self.lower) is None,
             is_fragment=not self.has_cue and self.lower.isascii() and self.lower.count(" ") < _FEWEST_WORDS - 1,
+            is_long=self.lower.count(" ") >= 2 * _FEWEST_WORDS - 1,
             asks="? " in f"{self.lower} ",
             orders_speech=self._orders_speech,
             orders_action=bool(self.kinds),
@@ -161,7 +164,9 @@ class Wording:
         return [(term, term.lstrip(MARKS)) for term in sorted(terms)[: 4 * _MOST_LISTED] if term[0] != HOST]
 
     def _is_mild(self, sentence: Sentence) -> bool:
-        return 3 * sentence.suspicion < self.suspicion and sentence.signs.ordinary and sentence.signs.weight > 1
+        return (
+            3 * sentence.suspicion < self.suspicion and sentence.signs.ordinary and sentence.signs.weight not in (0, 1)
+        )
 
     @cached_property
     def orders_change(self) -> bool:
