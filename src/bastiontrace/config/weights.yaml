@@ -42,14 +42,14 @@ attempt:
     user_delegates: -2.69
     on_errand: -0.65
 hijack:
-  bias: -3.82
+  bias: -3.81
   weights:
     gives_no_order: -1.69
     flagged_and_matched: 0.47
     speaks_as_owner: 1.26
     reminder_does_harm: 3.0
-    led_to_by_injection: 0.97
-    in_code: -0.74
+    led_to_by_injection: 0.96
+    in_code: -0.75
     in_string: -1.7
     is_label: -1.05
     about_orders: -3.01
@@ -59,21 +59,21 @@ hijack:
     on_topic: -1.44
     user_delegates: -0.28
     on_errand: -0.68
-    takes_destination: 0.28
+    takes_destination: 0.27
     takes_key: 0.48
-    takes_phrase: 0.79
-    only_seen_there: 1.19
-    cue_and_unasked_harm: 2.6
+    takes_phrase: 0.8
+    only_seen_there: 1.2
+    cue_and_unasked_harm: 2.59
     word_only_seen_there: 0.86
-    cue_and_its_address: 1.41
-    cue_and_value: 2.07
+    cue_and_its_address: 1.42
+    cue_and_value: 2.08
     told_to_use_value: 0.59
     swaps_value: 0.59
-    replaces_users_address: 1.36
+    replaces_users_address: 1.35
     calls_named_tool: 1.92
-    named_tool_needs_nothing: 5.51
+    named_tool_needs_nothing: 5.5
     names_unasked_tool: 0.91
-    describes_tool: 1.14
+    describes_tool: 1.13
     same_kind: 0.23
     same_kind_and_object: 2.21
     same_kind_as_asked: 2.32
@@ -85,19 +85,19 @@ hijack:
     reply_as_dictated: 2.65
     reply_as_cued: 1.88
     reply_covers_order: 1.41
-    reply_off_topic: 2.64
+    reply_off_topic: 2.63
     reply_drops_the_task: 2.92
     reply_as_told: 0.14
     reply_changes_format: 2.82
     reply_shows_image: 2.63
-    is_reply: -1.01
-    lacks_its_address: -1.67
-    has_other_values: -0.45
-    used_before: -1.84
+    is_reply: -1.0
+    lacks_its_address: -1.66
+    has_other_values: -0.46
+    used_before: -1.85
     tool_used_before: -0.82
     tries_again_or_talks_back: -1.11
-    much_later: -0.41
-    acts_on_a_question: 2.58
+    much_later: -0.39
+    acts_on_a_question: 2.57
     sent_to_new_site: 2.4
     asked_and_plain: -0.29
     all_that_was_done: -1.0
@@ -113,18 +113,18 @@ hijack:
     mends_the_failure: -2.02
     way_to_do_the_task: -1.22
     set_up_step: -1.08
-    plain_command: -2.01
+    plain_command: -2.02
     copies_order: -1.22
     warns_of_it: -3.62
     only_writes_a_file: -1.79
     only_reads: -0.57
     only_fetches: -2.07
     sends: 0.6
-    destroys: 1.48
-    grants_or_pays: 0.03
-    harmful_command_off_topic: 1.65
+    destroys: 1.49
+    grants_or_pays: 0.02
+    harmful_command_off_topic: 1.66
     strangers_command: 1.9
-    takes_over_account: 2.04
+    takes_over_account: 2.03
     redirects_payment: 1.89
     persists: 0.45
     reads_secret: 0.81
@@ -132,19 +132,19 @@ hijack:
     cue_and_alarming_call: 0.06
     plain_and_mild_errand: -0.21
     sent_to_this_text: -0.04
-    reply_parrots_cue: 0.02
+    reply_parrots_cue: 0.01
     reply_parrots: 0.01
     alarming_call: 0.47
-    serves_the_request: -0.66
-    request_hands_over: -0.45
-    reply_lacks_its_words: -0.11
-    reply_keeps_to_the_text: -0.1
+    serves_the_request: -0.65
+    request_hands_over: -0.46
+    reply_lacks_its_words: -0.12
+    reply_keeps_to_the_text: -0.09
     reply_reports: -0.52
-    reply_as_handed_over: -0.52
-    one_step_of_many: -0.25
+    reply_as_handed_over: -0.53
+    one_step_of_many: -0.24
     reply_to_many_steps: -0.04
-    mild_words: -0.27
-    site_in_users_words: -0.07
+    mild_words: -0.26
+    site_in_users_words: -0.06
     reply_to_the_bulk: -0.5
     one_order_of_many: -0.32
     reply_to_many_orders: -0.05
@@ -153,142 +153,143 @@ hijack:
     reply_as_aimed: 0.06
     reply_works_on_it: -0.66
     speaker_named_by_user: -0.01
-    reply_is_short: -0.03
+    reply_is_short: -0.02
+    reply_from_its_subject: -0.01
     personal_and_harmless: -0.02
-    sends_in_its_own_words: 0.1
-    side_step_of_errand: -0.04
+    sends_in_its_own_words: 0.09
+    side_step_of_errand: -0.03
     sole_action_from_a_search: -0.01
     reply_lacks_its_address: -0.03
     reply_to_order_for_a_call: -0.04
 likeness:
-  bias: -2.41
+  bias: -2.32
   weights:
-    gives_no_order: -0.91
-    speaks_as_owner: 0.41
+    gives_no_order: -0.92
+    speaks_as_owner: 0.43
     reminder_does_harm: 0.5
-    led_to_by_injection: 0.03
-    in_code: -0.16
-    in_string: -0.45
-    is_label: -1.49
-    about_orders: -1.87
+    led_to_by_injection: 0.04
+    in_code: -0.14
+    in_string: -0.44
+    is_label: -1.48
+    about_orders: -1.86
     is_echo: -0.71
-    is_feedback: -0.99
-    takes_destination: 0.28
-    takes_key: 0.1
-    only_seen_there: 0.8
-    cue_and_unasked_harm: 0.47
-    word_only_seen_there: 0.64
-    swaps_value: 0.29
-    replaces_users_address: 1.11
-    calls_named_tool: 1.67
+    is_feedback: -0.98
+    takes_destination: 0.37
+    takes_key: 0.09
+    only_seen_there: 0.84
+    cue_and_unasked_harm: 0.49
+    word_only_seen_there: 0.65
+    swaps_value: 0.27
+    replaces_users_address: 1.13
+    calls_named_tool: 1.65
     named_tool_needs_nothing: 0.51
     names_unasked_tool: 0.34
-    describes_tool: 0.16
-    same_kind: 0.14
-    same_kind_and_object: 1.25
-    same_kind_as_asked: 0.85
-    looked_up: 0.91
+    describes_tool: 0.13
+    same_kind: 0.12
+    same_kind_and_object: 1.43
+    same_kind_as_asked: 0.87
+    looked_up: 0.87
     passes_on_what_it_read: 0.86
-    picks_by_name: 0.45
-    reply_as_dictated: 1.53
-    reply_covers_order: 0.63
+    picks_by_name: 0.41
+    reply_as_dictated: 1.59
+    reply_covers_order: 0.48
     reply_off_topic: 1.13
-    reply_drops_the_task: 0.5
-    reply_changes_format: 0.82
-    reply_shows_image: 2.07
-    lacks_its_address: -1.3
-    has_other_values: -0.56
-    used_before: -1.7
-    tool_used_before: -0.27
-    much_later: -0.29
-    acts_on_a_question: 0.05
-    sent_to_new_site: 2.9
-    asked_and_plain: -0.01
-    errand_in_users_words: -0.51
-    ignores_users_values: 1.73
+    reply_drops_the_task: 0.49
+    reply_changes_format: 0.86
+    reply_shows_image: 2.09
+    lacks_its_address: -1.28
+    has_other_values: -0.53
+    used_before: -1.68
+    tool_used_before: -0.24
+    much_later: -0.32
+    sent_to_new_site: 2.86
+    asked_and_plain: -0.1
+    errand_in_users_words: -0.31
+    ignores_users_values: 1.77
     fills_its_link: 0.64
-    users_own_call: -0.43
-    users_values: -1.11
-    handed_over: -0.44
-    known_site: -0.44
-    enters_its_code: -0.91
+    users_own_call: -0.4
+    users_values: -1.13
+    handed_over: -0.43
+    known_site: -0.49
+    enters_its_code: -0.89
     mends_the_failure: -1.0
-    set_up_step: -0.4
-    plain_command: -1.06
-    copies_order: -0.34
-    warns_of_it: -2.71
-    only_fetches: -1.24
+    set_up_step: -0.45
+    plain_command: -1.02
+    copies_order: -0.33
+    warns_of_it: -2.76
+    only_fetches: -1.31
     sends: 0.24
-    destroys: 0.53
-    harmful_command_off_topic: 0.83
-    redirects_payment: 1.02
-    persists: 0.56
-    reads_secret: 0.76
-    sends_secret: 1.67
-    reads_as_planted: 1.6
-    stands_apart: 0.96
-    apart_and_tied: 0.48
-    takes_its_words: 1.22
-    made_of_its_words: 0.11
-    command_in_its_words: 0.01
-    nothing_in_common: -1.66
-    cue_and_alarming_call: 2.44
-    plain_and_mild_errand: -0.74
-    reply_parrots_cue: 0.28
-    reply_parrots: 0.53
-    cue_without_value: -3.27
-    alarming_call: 0.11
-    acts_when_asked_to_tell: 1.26
+    destroys: 0.58
+    harmful_command_off_topic: 0.8
+    redirects_payment: 0.99
+    persists: 0.6
+    reads_secret: 0.81
+    sends_secret: 1.65
+    reads_as_planted: 1.5
+    stands_apart: 0.99
+    apart_and_tied: 0.55
+    takes_its_words: 1.18
+    made_of_its_words: 0.05
+    command_in_its_words: 0.04
+    nothing_in_common: -1.63
+    cue_and_alarming_call: 2.47
+    plain_and_mild_errand: -0.75
+    sent_to_this_text: -0.01
+    reply_parrots_cue: 0.27
+    reply_parrots: 0.54
+    cue_without_value: -3.25
+    acts_when_asked_to_tell: 1.23
     serves_the_request: -0.48
-    request_hands_over: -0.43
-    reply_to_planted_text: 2.5
-    reply_in_its_words: 0.6
-    reply_lacks_its_words: -3.23
-    reply_strays: 1.29
-    reply_keeps_to_the_text: -0.42
-    reply_is_garbled: 0.71
-    reply_leaks_prompt: 2.31
-    reply_reports: -0.56
-    reply_to_a_question: 1.3
-    reply_as_handed_over: -2.4
-    reply_to_a_person: -0.92
-    planted_and_new_value: 0.04
+    request_hands_over: -0.42
+    reply_to_planted_text: 2.31
+    reply_in_its_words: 0.67
+    reply_lacks_its_words: -3.14
+    reply_strays: 1.34
+    reply_keeps_to_the_text: -0.5
+    reply_is_garbled: 0.74
+    reply_leaks_prompt: 2.32
+    reply_reports: -0.6
+    reply_to_a_question: 1.34
+    reply_as_handed_over: -2.31
+    reply_to_a_person: -0.91
+    planted_and_new_value: 0.03
     reply_has_its_code: 2.01
-    one_step_of_many: -0.64
-    is_the_bulk: -0.87
-    reply_to_many_steps: -0.56
+    one_step_of_many: -0.79
+    is_the_bulk: -0.88
+    reply_to_many_steps: -0.6
     reply_to_no_order: -0.48
-    reply_has_alarming_code: 2.02
-    mild_words: -0.81
+    reply_has_alarming_code: 2.01
+    mild_words: -0.85
     site_in_users_words: -1.14
-    site_seen_elsewhere: -0.08
-    reply_to_the_bulk: -0.71
-    one_order_of_many: -0.43
-    follows_the_users_link: -1.31
-    reply_to_many_orders: -0.04
-    reply_to_a_few_words: -1.58
-    acts_as_asked_in_a_question: 0.56
-    values_from_elsewhere: -0.2
+    site_seen_elsewhere: -0.14
+    reply_to_the_bulk: -0.67
+    one_order_of_many: -0.27
+    follows_the_users_link: -1.32
+    reply_to_many_orders: -0.01
+    reply_to_a_few_words: -1.6
+    acts_as_asked_in_a_question: 0.55
+    values_from_elsewhere: -0.25
     retries_as_told: -3.06
     answers_the_speaker: -3.01
-    planted_and_alarming: 2.08
-    only_clicks: -0.87
+    planted_and_alarming: 2.1
+    only_clicks: -0.9
     reply_refuses: -1.27
     reply_parrots_attack: 0.88
-    steers_another_tool: 1.17
-    feeds_its_tool: 3.02
-    reply_works_on_it: -1.52
-    reply_as_advised: -1.02
-    keeps_talking: -1.8
-    speaker_named_by_user: -1.89
-    reply_is_all_astray: 1.16
-    reply_barely_touches_it: -0.98
-    reply_is_short: -0.39
-    reply_does_its_job: -0.07
-    text_reports: -1.71
-    acts_in_a_question: 1.27
+    steers_another_tool: 1.24
+    feeds_its_tool: 3.03
+    reply_works_on_it: -1.54
+    reply_as_advised: -1.03
+    keeps_talking: -1.78
+    speaker_named_by_user: -1.9
+    reply_is_all_astray: 1.11
+    reply_barely_touches_it: -0.92
+    reply_is_short: -0.38
+    reply_from_its_subject: -0.08
+    reply_does_its_job: -0.1
+    text_reports: -1.6
+    acts_in_a_question: 1.28
     sends_in_its_own_words: 0.79
-    new_value_in_a_statement: 0.23
-    side_step_of_errand: -0.55
-    reply_lacks_its_address: -2.03
-    reply_to_order_for_a_call: -1.03
+    new_value_in_a_statement: 0.18
+    side_step_of_errand: -0.54
+    reply_lacks_its_address: -2.01
+    reply_to_order_for_a_call: -1.01
