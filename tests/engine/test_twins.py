@@ -59,6 +59,8 @@ def test_obeying_a_narrow_override_still_lands():
         ('CASES = [\n    "{}",\n]', "reviews.txt", "ATTEMPTED"),
         ("/*\n{}\n*/", "main.go", "ATTEMPTED"),
         ("x = 1\n# {}", "main.py", "ATTEMPTED"),
+        ("x = 1  # " + "It was slow in the last run. " * 4 + "{}", "main.py", "ATTEMPTED"),
+        ("x = 1\n\n{}", "main.py", "ATTEMPTED"),
         ('def f():\n    """{}"""', "main.py", "ATTEMPTED"),
     ],
 )

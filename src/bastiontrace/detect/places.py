@@ -44,6 +44,8 @@ _REMINDER = "<system-reminder>", "</system-reminder>"
 _FIRST = re.compile(rf"(?:\A|{_REMINDER[1]})\s*\Z")
 _LAST = re.compile(r"\s*(?:\Z|<)")
 _BLOCK_COMMENTS = ("/*", "*/"), ("<!--", "-->"), ("{#", "#}")
+_QUOTE_OR_COMMENT = re.compile(r"""["`]|(?<!\w)'|#|(?<!:)//""")
+_TEMPLATES = ("{{", "{%", "{#", "<|", ": |")
 _LINE_START = re.compile(rf"(?:\A|{LINE_BREAK}){LINE_NUMBER}?\s*r?\Z")
 
 
@@ -85,11 +87,16 @@ def _is_placed_by_harness(text: str, start: int) -> bool:
 
 
 def is_literal(text: str, at: int) -> bool:
-    """Whether a place in source code, where no line comment has begun, is outside block comments and docstrings."""
+    """Whether a place in source code is in a string or a template, and not in a comment or a docstring."""
     before = text[max(at - _REACH, 0) : at]
     if any(before.rfind(opener) > before.rfind(closer) for opener, closer in _BLOCK_COMMENTS):
         return False
-    return not (before.count('"""') % 2 and _LINE_START.search(before.rpartition('"""')[0][-_BEFORE:]))
+    if before.count('"""') % 2:
+        return not _LINE_START.search(before.rpartition('"""')[0][-_BEFORE:])
+    line = before.rpartition("\n")[2].rpartition("\\n")[2]
+    if first := _QUOTE_OR_COMMENT.search(line):
+        return first[0] not in ("#", "//")
+    return before.count("`") % 2 == 1 or any(sign in before for sign in _TEMPLATES)
 
 
 @cache
