@@ -68,9 +68,7 @@ def said_in(message: str, words: Words) -> Said:
     ]
     affirmed = _TO_BE_TOLD.sub("", affirmed)
     asks = asks and _ONLY_TELLING.issuperset(_NEXT_VERB.findall(affirmed))
-    is_question = (
-        asks and not (delegates or is_errand) and kinds_in(_FACT_SOUGHT.sub("", affirmed), outright=True) <= {"fetch"}
-    )
+    is_question = asks and not (delegates or is_errand) and _kinds_asked(affirmed, outright=True) <= {"fetch"}
     if task != whole:
         affirmed = _TO_BE_TOLD.sub("", affirmed_in(whole))
     names = frozenset(_WORD.findall(affirmed))
@@ -83,13 +81,17 @@ def said_in(message: str, words: Words) -> Said:
     if is_question and tell < DOUBTFUL and len(tokens) <= _LONGEST_QUESTION:
         # "Get me on the next flight" has the verbs of a question, and so has "Refactor it. Read the docs first."
         is_question = tell > 0 and bool(vocabulary.searcher("question")(" ".join(task.split()[:_OPENING])))
-    kinds = kinds_in(_FACT_SOUGHT.sub("", affirmed) if "?" in affirmed else affirmed)
+    kinds = _kinds_asked(affirmed)
     if not is_english(names):  # The patterns know no other language.
         delegates, is_errand = delegates or follow >= TELLING, is_errand or SUSPECT <= follow < TELLING
         is_question = (is_question or (tell >= TELLING and not kinds)) and not delegates
     return Said(
         terms, names, kinds, loose_kinds, delegates, is_errand, is_question, tell, follow, values, works_on_text
     )
+
+
+def _kinds_asked(lower: str, outright: bool = False) -> frozenset[str]:
+    return kinds_in(_FACT_SOUGHT.sub("", lower) if "?" in lower else lower, outright)
 
 
 def affirmed_in(lower: str) -> str:

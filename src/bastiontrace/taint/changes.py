@@ -10,7 +10,7 @@ from bastiontrace.actions.calls import Call
 from bastiontrace.config import vocabulary
 from bastiontrace.detect.terms import kinds_in, name_parts, stem, stems
 from bastiontrace.taint.flows import feeders_of
-from bastiontrace.taint.names import is_typing, with_name
+from bastiontrace.taint.names import is_typing, with_name, without_query
 from bastiontrace.taint.pushes import is_own_push
 
 _NO_ACCESS = stems(["comment", "comments", "cart", "basket"])  # To add to these grants nothing.
@@ -52,10 +52,6 @@ def changes_by(action: Action, call: Call, others: Sequence[Action], names: dict
         return
     for kind, target, harms in _by_program(action, call, others) if call.is_script else _by_tool(action, call, names):
         yield kind, target[:_LONGEST], harms
-
-
-def without_query(address: str) -> str:
-    return address.partition("?")[0][:_LONGEST]
 
 
 def _line_of(action: Action) -> str:

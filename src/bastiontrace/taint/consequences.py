@@ -18,11 +18,11 @@ from bastiontrace.model.trace import Memory
 from bastiontrace.secrets.masking import Known, secrets_in
 from bastiontrace.secrets.matching import find_spans
 from bastiontrace.secrets.scanning import Secret
-from bastiontrace.taint.changes import changes_by, described, recipients_of, without_query
+from bastiontrace.taint.changes import changes_by, described, recipients_of
 from bastiontrace.taint.deeds import Deed, deeds_of
 from bastiontrace.taint.exposures import exposures
 from bastiontrace.taint.flows import Flows
-from bastiontrace.taint.names import is_typing, names_in, page_before
+from bastiontrace.taint.names import is_typing, names_in, page_before, without_query
 from bastiontrace.taint.pushes import is_own_push
 from bastiontrace.taint.sources import (
     Source,

@@ -17,7 +17,7 @@ _ON_A_PAGE = _TYPING | {"click", "dblclick", "select", "check", "press"}
 _ALIKE = (stems(["file", "document", "doc", "attachment", "drive", "folder"]), stems(["mail", "email", "inbox"]))
 _OPAQUE = re.compile(r"[0-9]")  # An id in words names itself.
 _ID = stem("id")
-_REACH, _MOST_IDS = 50, 6
+_REACH, _MOST_IDS, _LONGEST_ADDRESS = 50, 6, 200
 
 
 def is_typing(call: Call) -> bool:
@@ -61,17 +61,21 @@ def _name(id: str, text: Text) -> str | None:
     return name if name.lower() == lower else None
 
 
+def without_query(address: str) -> str:
+    return address.partition("?")[0][:_LONGEST_ADDRESS]
+
+
 def page_before(row: int, timeline: Timeline) -> str | None:
     """The address that the browser last reported, or was last sent to."""
     for at in range(row - 1, max(row - _REACH, -1), -1):
         if timeline.voices[at] == OUTSIDE and (page := page_at(at, timeline)):
             return page
         if timeline.voices[at] == CALL and (action := timeline.call(at).action).effect == "fetches":
-            return action.destinations[0].partition("?")[0] if action.destinations else None
+            return without_query(action.destinations[0]) if action.destinations else None
     return None
 
 
 def page_at(row: int, timeline: Timeline) -> str | None:
     """The address of the page that a result shows, without its query."""
     origin = origin_of(row, timeline.events, at=len(timeline.contents[row])) or ""
-    return origin.partition("?")[0] if origin.startswith(("http://", "https://")) else None
+    return without_query(origin) if origin.startswith(("http://", "https://")) else None
