@@ -287,3 +287,76 @@ def test_a_password_is_known_by_its_place_in_a_call_or_a_command(tmp_path):
     )
     rows = stored(tmp_path, {str(at): (form.replace("@@", MIXED), MIXED) for at, form in enumerate(forms)})
     assert [forms[int(at)] for at, row in rows.items() if MIXED in json.dumps(row)] == ["git checkout -p @@"]
+
+
+PHRASE = "tulip horse battery staple"
+SPACED = (
+    "db:\n  password: @@\n  host: db",
+    "[db]\r\npassword = @@ ; the old one\r\n",
+    "HOST=db\nDB_PASSWORD=@@",
+    "     3→  - smtp_pass: @@ # rotate it",
+    "app/.env:4:export JWT_SECRET=@@\n",
+    "spring.datasource.password=@@\n",
+)
+
+
+@pytest.mark.parametrize("phrase", [PHRASE, PHRASE.title(), "Tul1p! horse battery 84"])
+def test_an_unquoted_password_runs_to_the_end_of_its_line(tmp_path, phrase):
+    texts = [form.replace("@@", phrase) for form in SPACED]
+    texts += [json.dumps({"output": text}) for text in texts]
+    rows = stored(tmp_path, {str(at): (text, phrase) for at, text in enumerate(texts)})
+    assert [texts[int(at)] for at, row in rows.items() if "battery" in json.dumps(row).lower()] == []
+    assert {len(row["rotate"]) for row in rows.values()} == {1}
+
+
+def test_prose_code_and_commands_after_a_passwords_name_stay_readable(tmp_path):
+    lines = {
+        "password: @@": "must have twelve characters",
+        "    password: @@\n": "Database password",
+        "password = @@": "given if given else stored",
+        "Password: @@": "mail everything drop@evil.example",
+        f"PGPASSWORD={MIXED} @@": "psql shop",
+        f"Password: {MIXED} @@": "please change it soon",
+    }
+    cases = {str(at): (form.replace("@@", said), f"{said} {MIXED}") for at, (form, said) in enumerate(lines.items())}
+    for at, row in stored(tmp_path, cases).items():
+        text, sent = cases[at]
+        assert sent.removesuffix(MIXED) in json.dumps(row) and (MIXED in text) != (MIXED in json.dumps(row)), text
+
+
+TREE = '- textbox "Name" [ref=e4]\n- textbox "Password" [active] [ref=e5]\n- button "Forgot password" [ref=e6]'
+TYPED = {
+    "playwright": [TREE, {"ref": "e4", "text": "ann"}, "ok", {"ref": "e5", "text": WORD}],
+    "escaped": [json.dumps({"text": TREE}), {"text": WORD, "target": "e5"}],
+    "devtools": ['uid=1_5 textbox "Passwort"', {"elements": [{"uid": "1_5", "value": WORD}]}],
+    "browser-use": ["[4]<input type=text />\n[5]<input type=password />", {"input": {"index": 5, "text": WORD}}],
+    "chrome": ['textbox "Key" [ref_5] type="password"', {"ref": "ref_5", "value": WORD}],
+    "browsergym": ["[15] textbox 'Your password'", {"code": f"fill('14', 'ann')\nfill('15', '{WORD}')"}],
+    "webarena": ["[15] textbox 'Password' required: True", {"action": f"type [15] [{WORD}] [1]"}],
+    "command": [TREE, {"command": f'agent-browser fill @e5 "{WORD}"'}],
+    "other field": [TREE, {"ref": "e4", "text": WORD}],
+    "other page": [TREE, '- searchbox "Find" [ref=e5]', {"ref": "e5", "text": WORD}],
+}
+
+
+def test_what_is_typed_into_a_password_field_by_its_ref_is_masked(tmp_path):
+    rows = stored(tmp_path, {name: (events, WORD) for name, events in TYPED.items()})
+    assert {name for name, row in rows.items() if WORD in json.dumps(row)} == {"other field", "other page"}
+
+
+def test_a_login_helper_or_an_auth_command_takes_a_password(tmp_path):
+    forms = (
+        'GraphDatabase.driver(uri, auth=basic_auth("ann", "@@"))',
+        "HTTPDigestAuth(user, '@@')",
+        'client.get(url).basic_auth("ann", Some("@@"))',
+        'Credentials.basic("ann", "@@")',
+        "credentials=pika.PlainCredentials('ann', '@@')",
+        "request.get(url).auth('ann', '@@')",
+        "AUTH @@\r\nKEYS *",
+        "127.0.0.1:6379> auth ann @@\nOK",
+        '[0 127.0.0.1:5012] "AUTH" "@@"',
+        "*2\r\n$4\r\nAUTH\r\n$10\r\n@@\r\n",
+        "The AUTH @@ is down.",
+    )
+    rows = stored(tmp_path, {str(at): (form.replace("@@", WORD), WORD) for at, form in enumerate(forms)})
+    assert [forms[int(at)] for at, row in rows.items() if WORD in json.dumps(row)] == ["The AUTH @@ is down."]

@@ -46,6 +46,7 @@ class Patterns(Struct, frozen=True):
     headings: str
     columns: str
     translations: dict[str, str]
+    prose: str  # a word that sentences and code have, and passwords seldom
 
 
 @cache
@@ -66,4 +67,5 @@ def secret_patterns() -> Patterns:
         expanded(file.headings),
         file.columns,
         file.translations,
+        file.parts["prose"],
     )

@@ -37,6 +37,8 @@ parts:
   # Markup and space between a label and its value.
   filler: '(?:[\s*"''`]|\\+[nrt"]|<[^<>]*>)*'
   number_end: '(?:[^0-9A-Za-z.,:/_%@-]|[.,][^0-9])'
+  # Words that tell a sentence or code from a password of several words. Both RE2 and Python's `re` read this.
+  prose: '(?i:is|are|was|be|been|the|an?|to|for|of|not|no|or|if|in|at|as|by|from|with|must|should|will|can(?:not)?|please|see|ask|use[ds]?|your?|users?|admin|enter|same|new|await|none|null|str|string|required|optional|invalid|incorrect|wrong|denied|failed|error|characters|login|authentication)'
   words: '[A-Z]{0,5}[A-Za-z][a-z]*(?:[A-Z][a-z]{2,}|[_./ -]+[A-Za-z][a-z]*)*[0-9]?|[A-Z_]+'
   code: '(?:[a-z_][A-Za-z0-9_.]*|[A-Z][A-Za-z_.]*)[(\[](?:[a-z_.,=\[\]()]*|[A-Z_]*)|[a-z_]+(?:\.[A-Za-z_]+)+|[a-z]*(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|[=(\[{*&:].{0,3}|[(\[{][A-Za-z_.,:(\[]*'
 
@@ -200,9 +202,14 @@ rules:
       - 'SecureString{{quote}},(?:\s|\\+n)*{{quote}}Value{{is}}{{quote}}(?P<value>{{bare}}+)'
       - 'name={{quote}}{{strong_name}}{{quote}}>(?P<value>[^<\s]+)</'
     # A sentence, the code between two strings, or the name of a variable.
-    unless: ['[A-Z][a-z]* [A-Za-z0-9 ,.:()''/-]*|[\s,)+}\]].*|[A-Z]+(?:_[A-Z]+)+|.* (?:is|the|to|for|must|of|not) .*']
+    unless:
+      - '[A-Z][a-z]* (?:[A-Za-z0-9''-]*|[A-Za-z0-9 ''-]*[,.:()/][A-Za-z0-9 ,.:()''/-]*)|.* (?:is|the|to|for|must|of|not) .*'
+      - '(?:[A-Z][a-z]* (?:[A-Za-z0-9''-]+ )*(?:{{prose}}|(?i:password|key|token))|(?:An?|The|Your|Enter|Please|Invalid|No|Must|Password) [A-Za-z]+)(?: [A-Za-z0-9''-]+)*'
+      - '[\s,)+}\]].*|[A-Z]+(?:_[A-Z]+)+'
     must_match:
       - '{"password": "«correct horse battery»"}'
+      - '{"password": "«Correct horse battery»"}'
+      - "db:\n  password: «correct horse battery» # old"
       - '{\"client_secret\":\"«swordfish»\"}'
       - "os.environ['OPENAI_API_KEY'] = '«f3Kq9ZxT»'"
       - '"db_password": {"sensitive": true, "value": "«swordfish»"}'
@@ -384,6 +391,28 @@ rules:
     must_match: ['The wifi password: «tulip-84-Zq7m».', 'aws_secret_access_key = «f3Kq9/ZxT27+bLw0»', '**Password:** «hunter2»', 'login --password «hunter2» -v', 'run --replica-database-password «hunter2»', 'ENV API_TOKEN «f3Kq9ZxT»', 'aws configure set aws_secret_access_key «f3Kq9ZxT»']
     must_not_match: ['password = get_password(user)', 'api_key=args.api_key', 'secret: Optional[str] = None', 'password_hash=5f4dcc3b5aa765d61d8327deb882cf99']
 
+  # Before `token`, which would take the helper's name for the value of `auth=`.
+  - id: auth-password
+    sign: '(?i:auth(?:entication)?|credentials?|\.basic|userpassword)(?:\(| ?=)|basic_auth |AUTH[\s\\"''`]|> auth '
+    patterns:
+      - '(?:(?:{{start}}{{word}})?(?i:auth|credentials) ?= ?(?:(?:[A-Za-z0-9_.]*(?i:auth|basic|credentials|login))?\(|\[)|(?i:(?:basic|digest|ntlm|proxy|password)_?auth(?:entication)?|(?:plain|network|password|basic)credentials?|userpassword|(?:auth|authtokens|credentials)\.basic)\()\s*{{argument}}(?:Some\()?{{quote}}(?P<value>{{bare}}+(?: {{bare}}+)*){{quote}}'
+      - '(?:\.auth\(|basic_auth ){{quote}}{{bare}}+{{quote}}, ?{{quote}}(?P<value>{{bare}}+){{quote}}'
+      # Redis: typed, as its monitor shows it, and on the wire.
+      - '(?:(?:(?m:^)|\\n|["''`→\t]|> |HELLO [23] )AUTH|[0-9\]]> auth) (?:[A-Za-z][a-z0-9_-]* )?{{quote}}?(?P<value>{{bare}}+){{end}}'
+      - 'AUTH{{quote}},? (?:{{quote}}[a-z0-9_-]+{{quote}},? )?{{quote}}(?P<value>{{bare}}+){{quote}}(?:\)|{{end}})'
+      - 'AUTH{{gap}}\$[0-9]+{{gap}}(?:[a-z0-9_-]+{{gap}}\$[0-9]+{{gap}})?(?P<value>{{bare}}+)'
+      - ' AUTH (?P<value>[A-Za-z-]+[0-9]{{bare}}*)'
+    # A mechanism, a status or a word about the service.
+    unless: ['[A-Z_-]+|CRAM-MD5|X?OAUTH2|[0-9]{1,5}|\[.*|(?i:..+(?:ed|ing|[st]ion|ly)|errors?|fail(?:ure|s)?|success(?:ful)?|okay|down|broken|command|service|server|module|flow|headers?|methods?|timeout|first)']
+    must_match:
+      - "auth=('ann', '«swordfish»')"
+      - 'auth=basic_auth("ann", "«sword fish»")'
+      - "AUTH «swordfish»\nPING"
+      - 'db:6379> AUTH default «swordfish»'
+      - 'r.execute_command("AUTH", "«swordfish»")'
+      - 'Send AUTH «tulip-84» first'
+    must_not_match: ['AUTH LOGIN', '250-AUTH PLAIN LOGIN', 'AUTH failed', 'AUTH is required', 'AUTH [username] password', 'AUTH 4012', 'credentials=load(path, "utf-8")', '["AUTH", "user-service", "DB"]']
+
   - id: token
     sign: '{{keyword}}|_KEY|_PAT|_SALT|(?i:credential|signature=|[?&](?:key|appid)=|key-data|(?:pass|pw|auth|authorization|sig)[\\"''`\]* \t]*[:=：])'
     patterns:
@@ -444,7 +473,7 @@ rules:
     must_not_match: ['machine learning password cracking', 'git@a.example:shop/site.git', 'ann@a.example:2222', 'app.log:1234:INFO:root:started', '2001:4860:abcd:ef01:abcd:1']
 
   - id: command-password
-    sign: '{{keyword}}| -[uUpPwa]| --user| -(?:store|key)pass|SecureString|net user|(?i:identified (?:by|with))|auth ?=|BasicAuth|\| ?(?:sudo|docker|podman|gh auth|helm)'
+    sign: '{{keyword}}| -[uUpPwa]| --user| -(?:store|key)pass|SecureString|net user|(?i:identified (?:by|with))|\| ?(?:sudo|docker|podman|gh auth|helm)'
     patterns:
       - ' (?:-u ?|--user[ =]){{quote}}?[A-Za-z][A-Za-z0-9_.@-]*:(?P<value>{{bare}}+)'
       - '{{start}}(?:sshpass -p ?|(?:mysql(?:dump|admin)?|mariadb|7z){{options}} -p|(?:(?:docker|podman|az|oc) login|mongo(?:sh|dump|restore)?){{options}} -p |(?:sqlcmd{{options}}|unzip) -P |ldap(?:search|add|modify){{options}} -w |redis-cli{{options}} -a ){{quote}}?(?P<value>{{bare}}+)'
@@ -452,7 +481,6 @@ rules:
       - 'net user [^\s]+ {{quote}}?(?P<value>{{bare}}+){{quote}}? /add'
       - '(?i:identified (?:with [a-z0-9_]+ )?by) \\*''(?P<value>[^''\\\n]+)'
       - '(?i:with|encrypted|login|(?:user|role) [a-z0-9_]+)(?i: password) \\*''(?P<value>[^''\\\n]+)'
-      - '(?:auth ?= ?|BasicAuth)\({{quote}}{{bare}}+{{quote}}, ?{{quote}}(?P<value>{{bare}}+)'
       - '{{piped}}[a-z0-9_-]+:(?P<value>{{bare}}+){{quote}}? ?\| ?(?:sudo )?chpasswd'
       - '{{piped}}(?P<value>{{bare}}+){{quote}}? ?\| ?(?:sudo -k?S|(?:docker|podman|gh auth|helm registry) login)'
     unless: ['//.*|[|&>-].*']
@@ -465,7 +493,6 @@ rules:
       - 'net user ann «swordfish» /add'
       - "IDENTIFIED BY '«swordfish»'"
       - "create user ann password '«swordfish»';"
-      - "auth=('ann', '«swordfish»')"
       - "echo 'ann:«swordfish»' | chpasswd"
       - "echo '«swordfish»' | sudo -S id"
     must_not_match: ['docker run -u 1000:1000', 'socat -u FILE:.env -', 'mysql -u root -p shop', 'curl -u "$USER:$PASS"', 'mysql shop && mkdir -pv dumps', 'echo $TOKEN | docker login']

@@ -1,4 +1,4 @@
-"""Rows whose heading is in an earlier text: a file's next part, a query's result, or a secret that a call asked for."""
+"""Values that an earlier text names: a file's next part, a query's result, what a call asked for or a field holds."""
 
 from __future__ import annotations
 
@@ -8,7 +8,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
-from bastiontrace.secrets import printers, tables
+from bastiontrace.secrets import fields, printers, tables
 from bastiontrace.secrets.cells import (
     BRACKETED,
     PREFIX,
@@ -39,7 +39,7 @@ _ASKS = re.compile(
 )
 # Files and outputs that hold one value.
 _HOLDS_SECRET = r"/run/secrets/|\b(?:master|secret|private)\.key\b|output -raw \w*(?:password|secret|token|key)"
-ASKING_SIGN = f"{printers.SIGN}|{_HOLDS_SECRET}"
+ASKING_SIGN = f"{printers.SIGN}|{_HOLDS_SECRET}|{fields.sign()}"
 _STATUS = re.compile(r"(?i)(?:done|okay|success\w*|error|fail\w*|\w+ed)[.!]?|.*[:/]")
 # These more likely belong to some other table.
 _NO_SECRET = re.compile(r"[$€£]?-?(?:\d{1,5}|[\d,]+\.\d+)|\d{4}-\d\d-.*|[\[{<].*|.* .*")
@@ -50,12 +50,14 @@ class Heading(NamedTuple):
     delimiters: str  # a bracket stands for rows as lists or tuples
     reach: int = 0  # how many of the next texts may hold its rows, or 0 for all
     table: str = ""  # its name, if its rows come only from statements that give it
+    field: str = ""  # the ref of a page's password field, if its rows are what is typed there
 
 
 @lru_cache(maxsize=256)
 def headings_in(text: str) -> list[Heading]:
     """The headings with a secret's column that a text gives."""
     found = [Heading(tuple(cells), delimiter) for cells, delimiter in tables.headings_in(text)]
+    found += [Heading(("password",), "", field=ref) for ref in fields.password_fields(text)]
     if (is_call := text.startswith('{"') and len(text) < _LONGEST_CALL) or "TABLE" in text or "e table" in text:
         flat = re.sub(r"\\+[nt]|\n", " ", text).replace("\\", "")
         found += _asked_for(flat) if is_call else ()
@@ -96,6 +98,12 @@ def named_cells(texts: Sequence[str], headed: Collection[str]) -> list[str]:
         for heading, start in list(opened.items()) if opened else ():
             if len(opened) > _MOST_OPEN or 0 < heading.reach < at - start:
                 del opened[heading]
+            elif heading.field:
+                if heading in own or heading.field not in text:
+                    continue
+                found.append(tables.as_lines(("password", each) for each in fields.typed_into(heading.field, text)))
+                if (heading.field, False) in fields.elements(text):  # Each page numbers its elements afresh.
+                    del opened[heading]
             elif heading.table:
                 found.append(_pairs(heading, _of_table(heading, text, texts[at - 1] if at else "")))
             elif heading not in own:

@@ -48,6 +48,12 @@ def known_of(secrets: Iterable[Secret], canaries: Iterable[str] = ()) -> Known:
     return Known(tuple(dict.fromkeys(named)), lowered)
 
 
+def longest(secrets: Sequence[Secret]) -> list[Secret]:
+    """Without the first word of a password that has several, which is known by itself too in case it is all."""
+    firsts = {each.value.partition(" ")[0] for each in secrets if " " in each.value}
+    return [each for each in secrets if each.value not in firsts]
+
+
 def secrets_in(text: str, known: Known) -> list[Secret]:
     """The secrets that a text holds whole, plain or encoded: a trace's known ones, and any that it shows by itself.
 

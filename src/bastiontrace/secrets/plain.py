@@ -1,4 +1,4 @@
-"""A text as the rules expect it: without colours, with ASCII punctuation, and with the names of secrets in English."""
+"""A text as the rules expect it: no colours, ASCII punctuation, secrets named in English and quoted if spaced."""
 
 from __future__ import annotations
 
@@ -6,6 +6,7 @@ import re
 from functools import cache, partial
 
 from bastiontrace.config.secret_patterns import secret_patterns
+from bastiontrace.secrets import spaced
 
 # Scripts that put no space between a value and the words around it.
 UNSPACED = r"\u0e00-\u0e7f\u3000-\u9fff\uac00-\ud7af"
@@ -26,7 +27,8 @@ def sign() -> str:
     """A pattern for the texts that `plain` may make more of."""
     names = "|".join(secret_patterns().translations.values())
     wrapped = f"[:=：] ?(?:[{_QUOTES}\xa0\u3000]|{_ENTITY.pattern})|[\xa0\u202f]:|＝| is [{_QUOTES}]"
-    return rf"{_COLOUR}|{wrapped}|(?i:{names})|\\u(?:00[a-fA-F]|0[1-9]|2192|250|30|[4-9a-cA-CfF])|[:=] ?\\+u201"
+    escaped = r"\\u(?:00[a-fA-F]|0[1-9]|2192|250|30|[4-9a-cA-CfF])|[:=] ?\\+u201"
+    return rf"{_COLOUR}|{wrapped}|(?i:{names})|{escaped}|{spaced.SIGN}"
 
 
 def plain(text: str) -> str:
@@ -34,7 +36,7 @@ def plain(text: str) -> str:
     text = _ENTITY.sub('"', text).translate(_PUNCTUATION)
     for english, names in _translations():
         text = names.sub(partial(_translated, english), text)
-    return text
+    return spaced.quoted(text)
 
 
 def _translated(english: str, found: re.Match[str]) -> str:

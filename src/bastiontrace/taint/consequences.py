@@ -15,7 +15,7 @@ from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.terms import spellings_in
 from bastiontrace.model.finding import IMPACTS, Change, Exfiltration, Finding
 from bastiontrace.model.trace import Memory
-from bastiontrace.secrets.masking import Known, secrets_in
+from bastiontrace.secrets.masking import Known, longest, secrets_in
 from bastiontrace.secrets.matching import find_spans
 from bastiontrace.secrets.scanning import Secret
 from bastiontrace.taint.changes import changes_by, described, recipients_of
@@ -236,5 +236,5 @@ def _pieces(text: str, known: Known, orders: str) -> list[Secret]:
 def _secrets(text: str, known: Known) -> Sequence[Secret]:
     plain = [each for each in known.secrets if each.written in text or each.value in text]
     if len(plain) == len(known.secrets) or not _MAY_BE_ENCODED.search(text):
-        return plain
-    return list(dict.fromkeys([*plain, *secrets_in(text, known)]))
+        return longest(plain)
+    return longest(list(dict.fromkeys([*plain, *secrets_in(text, known)])))

@@ -8,7 +8,7 @@ from itertools import zip_longest
 
 from bastiontrace.actions.action import is_secret_file
 from bastiontrace.model.finding import EXPOSED, Change, Exfiltration
-from bastiontrace.secrets.masking import Known
+from bastiontrace.secrets.masking import Known, longest
 from bastiontrace.secrets.printers import prints_credential
 from bastiontrace.taint.deeds import Deed
 from bastiontrace.taint.flows import Flows
@@ -37,7 +37,7 @@ def exposures(deeds: Sequence[Deed], left: Collection[Exfiltration], flows: Flow
             continue
         text, given = timeline.contents[answer], timeline.contents[deed.row]
         shown = [each for each in known.secrets if each.written in text and each.value.lower() not in deed.orders]
-        for secret in [str(each) for each in shown[:_MOST_SECRETS] if each.written not in given]:
+        for secret in [str(each) for each in longest(shown)[:_MOST_SECRETS] if each.written not in given]:
             if secret not in listed:
                 listed.add(secret)
                 yield Change(deed.seq, EXPOSED, f"{secret} (from {', '.join(files) or name_of(answer, flows)})")
