@@ -118,8 +118,7 @@ def _by_tool(action: Action, call: Call, names: dict[str, str]) -> Iterator[Done
         label = " ".join([*[each.text for each in action.arguments], *names.values()])
         kinds = kinds_in(label, outright=True) & {"delete", "pay"} or kinds
     paths = [each.text for each in action.arguments if each.role == "path"][:_MOST_TARGETS]
-    forwards = _FORWARDING.search(" ".join([call.tool.name, *[each.name for each in action.arguments]]))
-    lasting = ("persistence",) * bool(forwards or call.words & (_MEMORY | _STANDING))
+    forwards, lasting = _forwards(action, call), ("persistence",) * goes_on_acting(action, call)
     if action.effect == "fetches":
         yield "visited", to, ()
     elif "pay" in kinds and (amount := _amount(action)):
@@ -154,6 +153,14 @@ def _by_tool(action: Action, call: Call, names: dict[str, str]) -> Iterator[Done
         access = ("access",) * ("change" in kinds and not _ACCESS.isdisjoint(named))
         kind = "changed" if "change" in kinds else "created" if "create" in kinds else "called"
         yield kind, whole, access + ("payment",) * (not _MONEY.isdisjoint(call.words))
+
+
+def goes_on_acting(action: Action, call: Call) -> bool:
+    return _forwards(action, call) or not call.words.isdisjoint(_MEMORY | _STANDING)
+
+
+def _forwards(action: Action, call: Call) -> bool:
+    return bool(_FORWARDING.search(" ".join([call.tool.name, *[each.name for each in action.arguments]])))
 
 
 def _wrote(path: str) -> Done:

@@ -6,6 +6,7 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from operator import attrgetter
 
 from msgspec.structs import replace
@@ -28,6 +29,7 @@ from bastiontrace.taint.sources import (
     Source,
     behind_files,
     behind_ids,
+    behind_query,
     behind_text,
     files_read,
     is_same,
@@ -35,6 +37,7 @@ from bastiontrace.taint.sources import (
     staged_secrets,
     text_in,
 )
+from bastiontrace.taint.variables import exports
 
 _SEQ = attrgetter("seq")
 _LINK = re.compile(r"""https?://[^\s)"'<>]+""")
@@ -76,6 +79,9 @@ def with_consequences(finding: Finding, timeline: Timeline, known: Known) -> Fin
     for seq in _remembered(finding, timeline):
         changes[Change(seq, "remembered", "memory")] = None
         harms.add("persistence")
+    for change in islice(exports(finding, timeline), _MOST_DEEDS):
+        changes[change] = None
+        harms.add("execution")
     changes |= dict.fromkeys(_left_behind(finding, list(changes), timeline))
     changes |= dict.fromkeys(exposures(deeds, left, flows, known))
     if any(each.kind in ("file", "memory") for each in finding.relays or ()):
@@ -152,6 +158,7 @@ def _by_action(action: Action, deed: Deed, flows: Flows, known: Known, names: di
     elif not action.kinds.isdisjoint(("send", "grant")):
         sources += behind_files(paths_in(action), deed.row, flows, deed.orders)
         sources += behind_ids(action, deed.call.tool.name, deed.row, flows.timeline, names)
+        sources = sources or list(behind_query(action, deed.call, deed.row, flows.timeline))
     yield from _records(deed, destination, text_in(action), sources, flows, known)
 
 

@@ -13,16 +13,18 @@ from urllib.parse import unquote_plus
 from msgspec import Struct
 
 from bastiontrace.actions.action import Action, is_secret_file
+from bastiontrace.actions.calls import Call
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.events import CALL, OUTSIDE
 from bastiontrace.detect.origins import call_behind, origin_of
 from bastiontrace.detect.records import records_in
 from bastiontrace.detect.terms import name_parts, terms_in
 from bastiontrace.secrets.scanning import decoded_runs
-from bastiontrace.taint.changes import described
+from bastiontrace.taint.changes import described, goes_on_acting
 from bastiontrace.taint.flows import Flows, feeders_of, output_of
 from bastiontrace.taint.names import names_in, page_at, with_name
 from bastiontrace.taint.packers import COPIERS, is_packer
+from bastiontrace.taint.variables import value_of
 
 # How many events back, probes of one text, files behind one call, and writes of one file.
 # These keep a long trace linear.
@@ -37,10 +39,17 @@ _SCRIPTS_OWN = re.compile(r"\$(?![A-Z][A-Z0-9_]{2})\w+")
 _HOME = re.compile(r"\A(?:~|/root|/(?:home|Users)/[^/]+)(?=/)")
 # A tool that does one of these sends the record that it names. A reply or a comment only refers to it.
 _HANDING_OVER = frozenset(["forward", "fwd", "share", "resend", "redirect", "export", "publish", "upload", "attach"])
+# These hand over what is stored, so the arguments that follow say which records.
+_OF_STORED = frozenset(["forward", "fwd", "share", "resend", "export"])
+_SELECTING = frozenset(
+    {"query", "q", "search", "filter", "filters", "criteria", "where", "pattern", "keyword", "keywords", "matching"}
+    | {"label", "tag", "folder", "mailbox", "table", "collection", "sender", "from", "since", "after", "before"}
+)
+_NAMING = frozenset(["name", "title", "subject"])  # unless the call brings a text of its own
 _ATTACHED = frozenset(["file", "attachment", "document", "doc"])
 _ADDRESSED = frozenset(["to", "user", "channel", "chat", "recipient", "group", "team", "account", "contact", "target"])
 _FILLING = COPIERS | {"mkdir"}
-_MOST_ACTIONS = 500
+_MOST_ACTIONS, _LONGEST_QUERY = 500, 200
 _NOT_DATA = frozenset(["HOME", "PWD", "URL", "HOST"])
 
 
@@ -85,6 +94,31 @@ def behind_ids(action: Action, tool: str, row: int, timeline: Timeline, names: d
             noun = next(reversed(named or [word for word in words if word not in _HANDING_OVER]), "record")
             content = "\n".join(islice(_sightings(each.text, noun, row, timeline), _MOST_WRITES))
             yield Source(f"{noun} {with_name(each.text, names)}", content, content)
+
+
+def behind_query(action: Action, call: Call, row: int, timeline: Timeline) -> Iterator[Source]:
+    """The records that a tool hands over by a description, with what the same search had shown of them."""
+    words = name_parts(call.tool.name)
+    if _OF_STORED.isdisjoint(words) or goes_on_acting(action, call):
+        return
+    has_text = any(each.name.lower() in ("body", "text", "content") for each in action.arguments)
+    terms = [
+        each
+        for each in action.arguments
+        if not _SELECTING.isdisjoint(name_parts(each.name)) or (each.name in _NAMING and not has_text)
+    ]
+    if not terms and "all" not in words:
+        return
+    shown = [
+        timeline.texts[at].text
+        for at in range(max(row - _REACH, 0), row)
+        if timeline.voices[at] == OUTSIDE and (search := timeline.call_behind(at)) and not _is_receipt(at, timeline)
+        if terms and {each.text for each in terms} <= {each.text for each in search.action.arguments}
+    ]
+    noun = next((word for word in reversed(words) if word not in _OF_STORED), "records")
+    which = ", ".join([f"{each.name}={each.text[:_LONGEST_QUERY]}" for each in terms[:_MOST_WRITES]])
+    content = "\n".join(shown[-_MOST_WRITES:])
+    yield Source(f"{noun} matching {which}" if terms else f"all {noun}", content, content)
 
 
 def _sightings(id: str, noun: str, row: int, timeline: Timeline) -> Iterator[str]:
@@ -200,6 +234,8 @@ def _writers(name: str, row: int, flows: Flows) -> Iterator[tuple[int, Action, s
 
 def _content_of(name: str, row: int, flows: Flows) -> str:
     """What the agent saw when it last read the file or ran the command, if it did."""
+    if _VARIABLE.fullmatch(name):
+        return value_of(name.lstrip("${"), row, flows.timeline)
     for at, action in _calls_before(row - 1, flows):
         is_read = action.effect == "reads" and any(is_same(name, each) for each in action.reads)
         is_shown = is_read and all(each.effect == "reads" for each in flows[at])
