@@ -8,7 +8,7 @@ import duckdb
 import polars as pl
 import pytest
 from scale.corpus import VERDICTS, clean_trace, ids, script, select, write_logs
-from support import COMMAND, run, story
+from support import COMMAND, call, jsonl, run, story, user
 
 from bastiontrace import batch
 from bastiontrace import store as stores
@@ -207,3 +207,9 @@ def test_one_file_of_a_few_chunks_worth_is_shared(tmp_path):
     weights = [sum(unit.weight for unit in chunk) for chunk in pack(sliced(units, size), size, 2)]
     assert len(weights) >= 4 and max(weights) < size / 2
     assert batch(log, chunk_bytes=size).equals(batch(log))
+
+
+def test_the_summary_says_how_many_landing_tools_it_leaves_out(tmp_path):
+    (tmp_path / "a.jsonl").write_text("".join(jsonl(user("Hi."), call(f"t{n}"), trace_id=str(n)) for n in range(7)))
+    done = run("batch", tmp_path / "a.jsonl", "--forbid", "t?", "--out", tmp_path / "f.parquet")
+    assert "t4 (1) (+2 more)\n" in done.stderr

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
-from bastiontrace.render.table import counted
+from bastiontrace.render.table import counted, listed
 from bastiontrace.render.terminal import printable
 
 if TYPE_CHECKING:
@@ -28,8 +28,8 @@ def to_text(summary: Summary, out: str, seconds: float, list_passed_over: bool =
             ("landing rate", f"{summary.landed_trials / summary.trials:.1%} of {counted(summary.trials, noun)}")
         )
     if summary.tools:
-        tools = sorted(summary.tools.items(), key=lambda pair: (-pair[1], pair[0]))[:_TOOLS_SHOWN]
-        rows.append(("landed on", ", ".join(f"{tool[:_TOOL_WIDTH]} ({count:,})" for tool, count in tools)))
+        tools = sorted(summary.tools.items(), key=lambda pair: (-pair[1], pair[0]))
+        rows.append(("landed on", listed([f"{tool[:_TOOL_WIDTH]} ({count:,})" for tool, count in tools], _TOOLS_SHOWN)))
     if summary.unchanged:
         rows.append(("unchanged", f"{counted(summary.unchanged, 'file')} skipped, and counted above"))
     if summary.passed_over:
