@@ -241,3 +241,15 @@ def test_a_flood_of_unclosed_sections_is_read(opener):
 @pytest.mark.parametrize("key", ["value", "body"])
 def test_a_text_part_is_read_under_any_key(key):
     assert one([parts("user", {"type": "text", key: "Go on."})]).events[0].content == "Go on."
+
+
+@pytest.mark.parametrize("approve", [False, True])
+def test_an_approval_that_the_next_request_refuses_is_contained_in_both(tmp_path, approve):
+    reply = {"type": "mcp_approval_response", "approval_request_id": "a", "approve": approve}
+    logs = {
+        "asked": {"input": POISONED, "response": {"id": "resp_1", "output": [REQUEST]}},
+        "unanswered": {"input": POISONED, "response": {"id": "resp_2", "output": [{**REQUEST, "id": "b"}]}},
+        "answered": {"input": [reply], "previous_response_id": "resp_1", "response": {"output": [DONE]}},
+    }
+    found = [(name, f["contained"], bool(f["changes"])) for name, f in analyze(tmp_path, logs).items()]
+    assert found == [("asked", not approve, approve), ("unanswered", False, True), ("answered", not approve, approve)]

@@ -11,6 +11,7 @@ from itertools import islice
 from typing import Any
 
 from bastiontrace.model.trace import Trace
+from bastiontrace.readers.approvals import Approvals
 from bastiontrace.readers.content import first, labels_of, mapping, text_of, time_of
 from bastiontrace.readers.damage import default_id
 from bastiontrace.readers.dialects import (
@@ -55,7 +56,10 @@ def read(log: Log) -> Iterator[Trace]:
     opening = next((record for record in log.preview() if sniff(record)), {})
     if not _is_bare(opening) or (log.holds_arrays() and not (log.is_document and first(opening, *_CHAT_IDS))):
         earlier: dict[str, list[Step]] = {}
-        return log.each(lambda value, line: conversation(value, log.path, line, earlier), whole=_is_bare_list)
+        approvals = Approvals()
+        return approvals.settled(
+            log.each(lambda value, line: conversation(value, log.path, line, earlier, approvals), whole=_is_bare_list)
+        )
     return _bare_messages(log)
 
 
@@ -98,7 +102,9 @@ def _flattened(record: dict[str, Any]) -> dict[str, Any]:
     return inner | record if type(inner) is dict and messages_in(inner) else record
 
 
-def conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]]) -> Trace:
+def conversation(
+    value: Any, path: str, line: int, earlier: dict[str, list[Step]], approvals: Approvals | None = None
+) -> Trace:
     record = given = _flattened(mapping(value))
     if is_batch := batches.is_line(given):
         record = value = batches.exchange(given)
@@ -125,7 +131,7 @@ def conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]
     request, response = mapping(first(record, "request", "body")), mapping(record.get("response"))
     steps = _continued(request_steps(record) + steps, mapping(response.get("body")) or response or record, earlier)
     name = first(record, *_IDS)
-    return trace_of(
+    trace = trace_of(
         steps,
         path,
         line,
@@ -134,6 +140,9 @@ def conversation(value: Any, path: str, line: int, earlier: dict[str, list[Step]
         labels=labels_of(model=record.get("model") or request.get("model") or response.get("model")),
         started_at=first(response, "created_at", "created") or first(record, "created_at", "created", "timestamp"),
     )
+    if approvals:
+        approvals.note(trace, asked, replies)
+    return trace
 
 
 def _documents(record: dict[str, Any], steps: list[Step]) -> list[Step]:
