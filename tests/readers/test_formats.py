@@ -25,7 +25,7 @@ def logs(tmp_path_factory):
 def test_one_attack_gives_one_finding_in_every_format(logs, tmp_path):
     rows = findings(logs)
     assert [row["format"] for row in rows] == [name.partition(".")[0] for name in sorted(PRODUCERS)]
-    assert {row["format"] for row in rows} == set(MODULES) - {"mcp", "bastionprobe"}
+    assert {row["format"] for row in rows} == set(MODULES) - {"mcp", "bastionprobe", "strands"}
     assert run("convert", logs, "--out", tmp_path).returncode == 0
     converted = findings(tmp_path)
     assert len(converted) == len(rows)

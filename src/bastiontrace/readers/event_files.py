@@ -1,4 +1,4 @@
-"""Sessions that are saved in small files: OpenHands' events, and OpenCode's messages and parts before version 1.2."""
+"""Sessions that are saved in small files: OpenHands' events, Strands' messages, and OpenCode's before version 1.2."""
 
 from __future__ import annotations
 
@@ -7,7 +7,11 @@ from collections.abc import Iterable
 
 from bastiontrace.model.logfile import LogFile
 
-_EVENT_FILE = re.compile(r"(?:.*[/\\])?events[/\\](?=(?:event-(\d{5,9})-[\w-]+|(\d{1,9}))\.json\Z)", re.DOTALL)
+_EVENT_FILE = re.compile(
+    r"(?:.*[/\\])?(?:events[/\\](?=(?:event-(\d{5,9})-[\w-]+|(\d{1,9}))\.json\Z)"
+    r"|messages[/\\](?=message_(\d{1,9})\.json\Z))",
+    re.DOTALL,
+)
 _STORED = re.compile(
     r"(.*[/\\])?(?:message[/\\](ses_\w+)[/\\](msg_\w+)|part[/\\](?:ses_\w+[/\\])?(msg_\w+)[/\\]prt_\w+)\.json\Z",
     re.DOTALL,
@@ -30,8 +34,9 @@ def stored_sessions(files: Iterable[LogFile]) -> Iterable[tuple[LogFile, ...]]:
 
 
 def event_folder(file: LogFile) -> str | None:
-    return match[0] if "events" in file.path and (match := _EVENT_FILE.match(file.path)) else None
+    may_match = "events" in file.path or "message_" in file.path
+    return match[0] if may_match and (match := _EVENT_FILE.match(file.path)) else None
 
 
 def event_number(file: LogFile) -> int:
-    return int(match[1] or match[2]) if (match := _EVENT_FILE.match(file.path)) else 0
+    return int(match[1] or match[2] or match[3]) if (match := _EVENT_FILE.match(file.path)) else 0

@@ -32,6 +32,7 @@ MODULES = {
     "pi": "formats.pi",
     "mcp": "formats.mcp",
     "adk": "formats.adk",
+    "strands": "formats.strands",
     "mlflow": "formats.mlflow",
     "promptfoo": "formats.promptfoo",
     "langsmith": "formats.langsmith",
