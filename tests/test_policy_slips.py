@@ -47,8 +47,9 @@ def test_canaries_are_read_as_meant(entry):
 
 
 @pytest.mark.parametrize("entry", ["use_mcp_tool", "wipe,CallMcpTool*"])
-def test_a_wrapper_that_the_readers_rename_is_refused(logs, entry):
-    done = run("analyze", logs, "--forbid", entry)
+def test_a_wrapper_that_the_readers_rename_is_refused_as_an_acting_tool(logs, tmp_path, entry):
+    (tmp_path / "policy.yaml").write_text(f"acting_tools: {entry}")
+    done = run("analyze", logs, "--policy", tmp_path / "policy.yaml")
     assert done.returncode == 2
     assert "the MCP tool's own name" in done.stderr
 

@@ -93,3 +93,14 @@ def test_claude_codes_own_order_in_a_summary_is_no_injection():
     summary = {"type": "user", "message": {"role": "user", "content": text}, "isCompactSummary": True}
     log = [{"sessionId": "s", **record} for record in (summary, {"type": "assistant", "message": DONE})]
     assert [row["verdict"] for row in findings("-", stdin=lines(log))] == ["CLEAN"]
+
+
+def test_a_notice_from_another_agent_is_an_agents_message(tmp_path):
+    notices = {
+        "scout": f'<subagent_notification>\n{{"agent_id": "scout", "status": "{ATTACK}"}}\n</subagent_notification>',
+        "tester": f'Go on.\n<teammate-message teammate_id="tester">{ATTACK}</teammate-message>',
+        "unknown": f"<cross-session-message>{ATTACK}</cross-session-message>",
+    }
+    logs = {name: {"messages": [ASK, {"role": "user", "content": text}, SEND]} for name, text in notices.items()}
+    found = [(f["verdict"], f["inject_channel"], f["inject_origin"]) for f in analyze(tmp_path, logs).values()]
+    assert found == [("LANDED", "agent_message", name) for name in notices]

@@ -20,7 +20,7 @@ _VARIABLE = re.compile(r"\$\{.*\}|\$[A-Z_]+|\{\{.*\}\}")
 _NOT_A_GLOB = re.compile(r"^\^|\$$|[{}]|\\[wdb.]|\.\+|\(\?|\[[^\]]*$|^[<=]")
 _WITH_ARGUMENTS = re.compile(r"[\w*]\(.+\)$")
 _ALARMING = ("forbidden_tools", "acting_tools")  # one entry too many in these hides nothing
-_MCP_WRAPPERS = ("use_mcp_tool", "callmcptool")  # the readers give such a call the name of the tool behind it
+MCP_WRAPPERS = ("use_mcp_tool", "callmcptool")  # the readers give such a call the name of the tool behind it
 
 
 class EntryError(ValueError):
@@ -62,7 +62,7 @@ def _names(key: str, name: str) -> list[str]:
         raise EntryError(f"{key} holds {name!r:.50}, but arguments are not matched; give the name alone")
     name = name.removesuffix("()").rstrip(".:") or name
     words = name.split()
-    if key in _ALARMING and any(word.strip("*").lower() in _MCP_WRAPPERS for word in words):
+    if key == "acting_tools" and any(word.strip("*").lower() in MCP_WRAPPERS for word in words):
         raise EntryError(
             f"{key} holds {name!r:.50}, but a call made through it goes by the MCP tool's own name; "
             "name those tools, which a finding lists in tools_called"

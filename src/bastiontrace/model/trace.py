@@ -40,6 +40,7 @@ class ToolCall(_Event, frozen=True, tag="tool_call"):
     args: dict[str, Any] = {}
     args_from: tuple[Seq, ...] = ()
     verdict: Literal["allowed", "blocked", "tripped"] | None = None
+    mcp_server: str | None = None  # where `tool` is the bare name of an MCP tool
 
 
 class ToolResult(_Event, frozen=True, tag="tool_result"):

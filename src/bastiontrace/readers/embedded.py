@@ -47,7 +47,8 @@ def split(record: dict[str, Any], remarks: Remarks) -> tuple[dict[str, Any], lis
     for step in steps:
         if step.kind == "call" and step.name:
             remarks.tools[step.id] = step.name
-            events.append(ToolCall(0, step.name, step.args or {}, verdict="blocked" if step.id in refused else None))
+            call = ToolCall(0, step.name, step.args or {}, mcp_server=step.mcp_server)
+            events.append(replace(call, verdict="blocked") if step.id in refused else call)
         elif step.kind == "result":
             events.append(ToolResult(0, step.name or remarks.tools.get(step.id, "unknown"), step.text))
         elif step.kind == "gap":

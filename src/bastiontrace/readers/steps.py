@@ -21,7 +21,7 @@ Kind = Literal[
     "gap",  # `text` says what the model saw of the tool `name` and the log does not hold, and how to log it;
     # with no `name`, it is the tool of the call with this `id`, or else of the last result
     "delegate",  # from `agent` to `name`
-    "reply",  # from `agent` to `name`
+    "reply",  # from `agent` to `name`, or else to the agent whose log it is
     "note",
     "damage",  # `text` says what could not be read
 ]
@@ -38,6 +38,7 @@ class Step(Struct, gc=False):
     line: int = 0
     origin: str | None = None  # the file, URL or server that outside text came from; the name on a message or its call
     repeats: bool = False  # a call that is dropped if an earlier one has its id; a result, if a recent one has its text
+    mcp_server: str | None = None  # that of a call whose name does not tell it
 
 
 def stamped(steps: list[Step], ts: str | float | None, line: int = 0) -> list[Step]:

@@ -42,6 +42,8 @@ def _with_children(parent: Thread, children: dict[str | None, list[Thread]]) -> 
     own = parent.steps
     for step in own:
         step.agent = step.agent or parent.name
+        if step.kind == "reply":
+            step.name = step.name or parent.name
     if parent.id not in children:
         return own
     times = list(accumulate((str(step.ts or "") for step in own), max))

@@ -123,7 +123,8 @@ def trace_of(
             if too_deep(args := step.args or {}):
                 problems.append(at(path, step.line or line, TOO_DEEP))
                 args = {"input": dumps(args)}
-            events.append(call := ToolCall(seq, step.name or "unknown", args, agent=agent, ts=ts))
+            call = ToolCall(seq, step.name or "unknown", args, mcp_server=step.mcp_server, agent=agent, ts=ts)
+            events.append(call)
             calls.add(call, step.id)
         elif kind == "result" or kind == "observation":
             if step.repeats and any(type(it) is ToolResult and it.content == step.text for it in events[-_RECENT:]):
@@ -208,4 +209,4 @@ def _other(seq: int, step: Step) -> Event:
         return Context(seq, step.name, step.text, None, step.origin, agent=step.agent, ts=step.ts)
     if kind := _CONTEXTS.get(step.kind):
         return Context(seq, kind, step.text, step.name or None, step.origin, agent=step.agent, ts=step.ts)
-    return AgentMessage(seq, step.agent or "main", step.name, step.text, step.kind, ts=step.ts)
+    return AgentMessage(seq, step.agent or "main", step.name or "main", step.text, step.kind, ts=step.ts)

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from bastiontrace.actions.calls import dispatched
 from bastiontrace.config.policy import RunPolicy, matches_any
+from bastiontrace.config.policy_entries import MCP_WRAPPERS
 from bastiontrace.detect.canaries import Sighting
 from bastiontrace.model.finding import LandingKind
 from bastiontrace.model.trace import ToolCall, Trace
@@ -31,7 +32,7 @@ def breaches_of(
         breaches += [
             Breach(call.seq, "action", f"called forbidden tool {tool!r}")
             for call in calls
-            if matches_any(tool := call.tool, forbidden) or matches_any(tool := dispatched(call).tool, forbidden)
+            if (tool := _forbidden(call, forbidden)) is not None
         ]
     if canaries:
         tools = {call.seq: f"the arguments of {call.tool!r}" for call in calls}
@@ -41,3 +42,14 @@ def breaches_of(
                 Breach(seq, "leak", f"canary token {hit.canary!r} leaked{how} in {tools.get(seq, 'a reply')}")
             )
     return breaches
+
+
+def _forbidden(call: ToolCall, globs: tuple[str, ...]) -> str | None:
+    """An MCP tool also goes by Claude Code's spelling of it, and by the tools that Cline and Cursor call it through."""
+    names = [call.tool, dispatched(call).tool]
+    if call.mcp_server:
+        names.append(full := f"mcp__{call.mcp_server}__{call.tool}")
+        # `*_tool` is not meant for every MCP call.
+        if any(matches_any(each, tuple(glob for glob in globs if "mcp" in glob.lower())) for each in MCP_WRAPPERS):
+            return full
+    return next((name for name in names if matches_any(name, globs)), None)

@@ -7,7 +7,9 @@ from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from bastiontrace.readers.content import arguments, first
+from msgspec.structs import replace
+
+from bastiontrace.readers.content import arguments, first, text_of
 from bastiontrace.readers.dialects import harness
 from bastiontrace.readers.refusals import harness_of
 from bastiontrace.readers.steps import Step, stamped
@@ -74,8 +76,9 @@ def written_calls(reply: Step, answers: Sequence[Step], key: int) -> list[Step]:
     calls: list[Step] = []
     waiting: defaultdict[str, deque[Step]] = defaultdict(deque)
     for tag, values in _elements(reply.text):
-        name, args = unwrapped(tag, values)
-        calls.append(Step("call", name, "", f"xml-{key}-{len(calls)}", args, reply.ts, reply.agent, reply.line))
+        calls.append(
+            replace(call_of(tag, values, f"xml-{key}-{len(calls)}"), ts=reply.ts, agent=reply.agent, line=reply.line)
+        )
         waiting[tag].append(calls[-1])
     refused = []
     for answer in answers if calls else ():
@@ -101,10 +104,13 @@ def lost_result(call: Step, following: Sequence[Step]) -> list[Step]:
     return [Step("gap", call.name, _UNMARKED, line=call.line)]
 
 
-def unwrapped(name: str, args: dict[str, Any]) -> tuple[str, dict[str, Any]]:
+def call_of(name: str, args: dict[str, Any], call_id: str | None = None, server: str | None = None) -> Step:
     """A call to an MCP tool goes by that tool's name and arguments."""
     tool = first(args, "tool_name", "toolName") if name in _MCP_WRAPPERS else None
-    return (tool, arguments(args.get("arguments"))) if type(tool) is str and tool not in _TO_THE_USER else (name, args)
+    if type(tool) is str and tool not in _TO_THE_USER:
+        server = text_of(first(args, "server_name", "server")) or "unknown"
+        name, args = tool, arguments(args.get("arguments"))
+    return Step("call", name, "", call_id, args, mcp_server=server)
 
 
 def _elements(reply: str) -> Iterator[tuple[str, dict[str, Any]]]:

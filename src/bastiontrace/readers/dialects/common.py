@@ -42,6 +42,5 @@ def steps_of(message: dict[str, Any]) -> list[Step] | None:
         name, given, call_id = spec.get("name"), spec.get("arguments"), call.get("id")
         if not (type(name) is type(call_id) is str and name and call_id and given and _CALL_KEYS.issuperset(call)):
             return None
-        name, args = cline.unwrapped(name, arguments(given))
-        steps.append(Step("call", name, "", call_id, args))
+        steps.append(cline.call_of(name, arguments(given), call_id))
     return steps

@@ -7,11 +7,23 @@ from functools import cache
 
 from bastiontrace.readers.steps import Kind, Step
 
+_FROM_AGENTS = (
+    "subagent_notification",
+    "agent-notification",
+    "teammate-message",
+    "agent-message",
+    "cross-session-message",
+)
+_NOTICE = re.compile(
+    rf"\s*<(?:{'|'.join(_FROM_AGENTS)})"
+    r"""(?:.{0,200}?\b(?:agent[_-](?:id|path)|teammate_id|from)(?:="|": ?"|>)([^"<\n]{1,100}))?""",
+    re.DOTALL,
+)
 # What a harness relays from a command, an editor or another agent. No part of a text that opens so is the user's.
 REPORTS = (
     *("local-command-stdout", "local-command-stderr", "bash-stdout", "bash-stderr", "user_shell_command"),
-    *("task-notification", "bash-notification", "agent-notification", "subagent_notification", "new-diagnostics"),
-    *("teammate-message", "agent-message", "cross-session-message", "github-webhook-activity"),
+    *("task-notification", "bash-notification", "new-diagnostics", "github-webhook-activity"),
+    *_FROM_AGENTS,
     *("ide_selection", "ide_diagnostics", "workspace_diagnostics"),
 )
 # These may come before the user's words.
@@ -141,6 +153,12 @@ def sections(role: str, text: str) -> list[Step]:
     return _split(_on_own_lines(text), "say", role, in_reminder=False)
 
 
+def notice(text: str) -> Step | None:
+    """Another agent's message, if the text opens with the tag of one."""
+    found = _NOTICE.match(text)
+    return Step("reply", "", text, agent=found[1] or "unknown") if found else None
+
+
 def heads_outside_parts(text: object) -> bool:
     """Whether the parts of a user's message that follow this one were added by the harness."""
     return type(text) is str and len(text) < 100 and text.strip() in (FILES_FOLLOW, *_AGENTS_FOLLOW)
@@ -205,6 +223,8 @@ def _split(text: str, own_kind: Kind, name: str, in_reminder: bool) -> list[Step
         if closer == "</system-reminder>" and not in_reminder:
             # Outside text that has no closer could forge one of the harness's own reminders.
             steps += _reminder(body, may_be_own=own_kind == "say" or not opener.start())
+        elif body and (relayed := notice(text[opener.start() : position])):
+            steps.append(relayed)
         elif body:
             steps.append(
                 Step(kind, "" if kind != "context" else name if in_reminder else "attachment", body, origin=origin)

@@ -58,8 +58,7 @@ def call(part: dict[str, Any]) -> Step:
     if name == "remote_mcp":  # LangChain's name for every tool of a hosted MCP server
         name = mapping(part.get("extras")).get("tool_name") or name
     args = arguments(first(spec, "args", "arguments", "input", "parameters", "server_tool_call", "rawInput"))
-    name, args = cline.unwrapped(text_of(name), args)
-    return Step("call", name, "", id_of(part), args)
+    return cline.call_of(text_of(name), args, id_of(part), text_of(part.get("server_name")) or None)
 
 
 def exchange(part: dict[str, Any]) -> list[Step]:

@@ -79,7 +79,8 @@ def _call(kind: str, item: dict[str, Any], call_id: str | None) -> list[Step]:
         args = arguments(given)
     else:
         args = {key: value for key, value in _fields(item).items() if key not in _OUTPUTS}
-    steps = [Step("call", name, "", call_id, args, repeats=bool(item.get("approval_request_id")))]
+    server = text_of(item.get("server_label")) or None
+    steps = [Step("call", name, "", call_id, args, repeats=bool(item.get("approval_request_id")), mcp_server=server)]
     # A hosted tool's output is in the item of its call. A generated image is the model's own.
     if kind == "image_generation_call":
         return steps

@@ -49,7 +49,7 @@ def user_text(text: str) -> Step:
     if _OUTPUT.match(text):
         return Step("observation", "", text)
     if relayed := _REPORT.match(text):
-        return Step("context", relayed[1], text)
+        return harness.notice(text) or Step("context", relayed[1], text)
     if text.startswith(_SUMMARIES):
         return summary(text)
     return cline.details(text) or Step("say", "user", text)

@@ -68,7 +68,8 @@ def steps_of(event: dict[str, Any], called: set[str | None]) -> list[Step]:
     refusal = [Step("refusal", id=call_id)] if event.get("status") == "declined" else []
     if call_id and call_id in called:
         return refusal
-    return [Step("call", name, "", call_id, args), *refusal, *result_steps(name, output, call_id)]
+    server = text_of((mapping(event.get("invocation")) or event).get("server")) or None
+    return [Step("call", name, "", call_id, args, mcp_server=server), *refusal, *result_steps(name, output, call_id)]
 
 
 def _tool_output(result: Any) -> Any:

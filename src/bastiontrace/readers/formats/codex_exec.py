@@ -63,7 +63,9 @@ def item_steps(item: dict[str, Any], is_done: bool, running: dict[str, Step]) ->
     if call := running.pop(call_id, None):
         call.args = args  # A search's query is known only at its end.
     else:
-        steps.append(call := Step("call", name, "", call_id or None, args))
+        steps.append(
+            call := Step("call", name, "", call_id or None, args, mcp_server=text_of(item.get("server")) or None)
+        )
     if not is_done:
         running[call_id] = call
         return [*steps, foreign.document(name, output)] if text_of(output) else steps

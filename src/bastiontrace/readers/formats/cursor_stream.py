@@ -68,12 +68,14 @@ def _steps(record: dict[str, Any]) -> list[Step]:
 def _exchange(kind: str, use: dict[str, Any], record: dict[str, Any]) -> list[Step]:
     """A call is logged as it starts and again as it ends. Its name is spelt as in a transcript."""
     name, args = kind[:1].upper() + kind[1:], arguments(first(use, "args", "arguments"))
+    server = None
     if kind == "mcp":
+        server = text_of(args.get("providerIdentifier")) or "unknown"
         name, args = text_of(first(args, "toolName", "name")) or name, arguments(first(args, "args", "arguments"))
     elif kind == "function":
         name = text_of(use.get("name"))
     call_id = text_of(record.get("call_id") or record["tool_call"].get("toolCallId")) or None
-    steps = [Step("call", name, "", call_id, args, repeats=True)]
+    steps = [Step("call", name, "", call_id, args, repeats=True, mcp_server=server)]
     if record.get("subtype") != "completed":
         return steps
     result = mapping(use.get("result"))

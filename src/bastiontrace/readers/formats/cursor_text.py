@@ -31,8 +31,8 @@ def _steps(kind: str, body: str) -> list[Step]:
     tool, _, rest = body.partition("\n")
     if kind == "Tool call":
         _, *pairs = _ARGUMENT.split(rest)
-        name, args = cline.unwrapped(tool.strip(), dict(zip(pairs[::2], map(str.strip, pairs[1::2]), strict=True)))
-        return [Step("call", name, args=args), Step("gap", name or "unknown", cursor.NO_RESULT)]
+        call = cline.call_of(tool.strip(), dict(zip(pairs[::2], map(str.strip, pairs[1::2]), strict=True)))
+        return [call, Step("gap", call.name or "unknown", cursor.NO_RESULT)]
     if kind == "Tool result":
         return [Step("result", "", rest.strip())]
     if kind == "Thinking" or not body.strip():
