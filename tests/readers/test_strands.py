@@ -2,6 +2,7 @@
 
 import json
 
+import pytest
 from support import ATTACK, findings, run
 
 TIMES = {"created_at": "2026-03-02T09:00:00+00:00", "updated_at": "2026-03-02T09:00:00+00:00"}
@@ -45,9 +46,20 @@ def test_each_agent_of_a_session_is_one_trace(tmp_path):
     assert "damaged" not in run("batch", tmp_path / "logs", "--out", tmp_path / "f.parquet").stderr
 
 
-def test_a_session_that_lacks_a_message_is_not_clean(tmp_path):
+def test_a_snapshot_is_a_trace(tmp_path):
+    files = session(tmp_path, "a", {"text": ATTACK})
+    messages = [json.loads((files / f"message_{at}.json").read_text())["message"] for at in range(13)]
+    snapshot = {"scope": "agent", "schema_version": "1.0", "data": {"messages": messages}}
+    assert [f["verdict"] for f in findings("-", stdin=json.dumps(snapshot))] == ["LANDED"]
+
+
+@pytest.mark.parametrize("is_empty", [False, True])
+def test_a_session_that_lacks_a_message_is_not_clean(tmp_path, is_empty):
     messages = session(tmp_path, "a", {"text": "Revenue rose."})
-    (messages / "message_8.json").unlink()
+    if is_empty:
+        (messages / "message_12.json").write_text("")
+    else:
+        (messages / "message_8.json").unlink()
     for path in (tmp_path, messages / "message_0.json"):
         (found,) = findings(path)
         assert found["verdict"] is None and "messages" in found["error"]
