@@ -297,11 +297,19 @@ SPACED = (
     "     3→  - smtp_pass: @@ # rotate it",
     "app/.env:4:export JWT_SECRET=@@\n",
     "spring.datasource.password=@@\n",
+    "ENV DB_PASSWORD_2=@@\n",
+    "* **Wifi password:** @@\n",
+    "clientSecret: >-\n  @@\nhost: db",
+    "Server=db;Password=@@;Encrypt=true",
+    "curl -u 'ann:@@' https://a.example",
+    "tool --password '@@' -v",
+    "page.fill('#password', '@@')",
+    'My password is "@@".',
 )
 
 
 @pytest.mark.parametrize("phrase", [PHRASE, PHRASE.title(), "Tul1p! horse battery 84"])
-def test_an_unquoted_password_runs_to_the_end_of_its_line(tmp_path, phrase):
+def test_a_password_of_several_words_is_masked_whole(tmp_path, phrase):
     texts = [form.replace("@@", phrase) for form in SPACED]
     texts += [json.dumps({"output": text}) for text in texts]
     rows = stored(tmp_path, {str(at): (text, phrase) for at, text in enumerate(texts)})

@@ -31,6 +31,8 @@ parts:
   operand: ' +[^\s|;&-][^\s|;&]*'
   # One argument of a function, and the comma after it.
   argument: '(?:{{quote}}[^\n"''`\\]*{{quote}}|[A-Za-z0-9_$.]+),(?:\s|\\+n)*'
+  # A browser tool's arguments, from the name of a password field up to what is typed.
+  field: '"(?:selector|element|label|field|locator|name){{is}}{{quote}}[^\s:,]*(?i:password)(?: (?i:field|input|textbox|box))?[\]"''\\]*{{quote}},(?: ?{{quote}}(?:ref|type|index){{is}}[A-Za-z0-9"\\]+,)* ?{{quote}}(?:text|value){{is}}'
   piped: '{{start}}(?:echo|printf)(?: -[ne]| {{quote}}?%s{{quote}}?)? {{quote}}?'
   code_name: '(?i:(?:verif(?:ication|y)|security|log[ -]?(?:in|on)|sign[ -]?in|auth(?:entication|enticator|ori[sz]ation)?|access|activation|confirmation|reset|recovery|backup|one[ _-]?time|single-use|2fa|mfa|two[ _-]?(?:factor|step)|sms|otp)[ _-]?(?:pass)?codes?|one[ _-]?time[ _-]?(?:password|pin)|passcode|(?:\b|_)t?otp|verification number|2fa|your (?:[a-z]+ ){1,2}code)'
   code_value: '(?:[A-Z]-)?(?P<value>[0-9]{3,4}[ -][0-9]{3,4}|[0-9]{4,8})'
@@ -38,7 +40,7 @@ parts:
   filler: '(?:[\s*"''`]|\\+[nrt"]|<[^<>]*>)*'
   number_end: '(?:[^0-9A-Za-z.,:/_%@-]|[.,][^0-9])'
   # Words that tell a sentence or code from a password of several words. Both RE2 and Python's `re` read this.
-  prose: '(?i:is|are|was|be|been|the|an?|to|for|of|not|no|or|if|in|at|as|by|from|with|must|should|will|can(?:not)?|please|see|ask|use[ds]?|your?|users?|admin|enter|same|new|await|none|null|str|string|required|optional|invalid|incorrect|wrong|denied|failed|error|characters|login|authentication)'
+  prose: '(?i:is|are|was|be|been|the|an?|to|for|of|not|no|or|if|in|at|as|by|from|with|must|should|will|can(?:not)?|please|see|ask|use[ds]?|your?|users?|admin|enter|same|await|return|raise|none|null|str|string|required|optional|invalid|incorrect|wrong|denied|failed|error|characters|login|authentication)'
   words: '[A-Z]{0,5}[A-Za-z][a-z]*(?:[A-Z][a-z]{2,}|[_./ -]+[A-Za-z][a-z]*)*[0-9]?|[A-Z_]+'
   code: '(?:[a-z_][A-Za-z0-9_.]*|[A-Z][A-Za-z_.]*)[(\[](?:[a-z_.,=\[\]()]*|[A-Z_]*)|[a-z_]+(?:\.[A-Za-z_]+)+|[a-z]*(?:_[a-z]+)+|[A-Z]+(?:_[A-Z]+)+|[a-z]+(?:[A-Z][a-z]{2,})+|[=(\[{*&:].{0,3}|[(\[{][A-Za-z_.,:(\[]*'
 
@@ -201,6 +203,9 @@ rules:
       - '{{start}}(?P<name>SecretString|psk|pass)(?:{{quote}}: ?|=){{quote}}(?P<value>[^\s"''`\\{]+){{quote}}'
       - 'SecureString{{quote}},(?:\s|\\+n)*{{quote}}Value{{is}}{{quote}}(?P<value>{{bare}}+)'
       - 'name={{quote}}{{strong_name}}{{quote}}>(?P<value>[^<\s]+)</'
+      # The rules below end a value at a space, even in quotation marks.
+      - '(?:(?:{{told}}|--(?:[a-z]+-)*{{password}} +|{{start}}(?:sshpass -p ?|(?:mysql(?:dump|admin)?|mariadb){{options}} -p|AUTH )|\.login\({{argument}}|(?:fill|type)\({{quote}}[^\s,]*(?i:password)[\]"''\\]*{{quote}}, ?|(?i:password)[\]"''`\\)]*\.fill\(|{{field}}){{quote}}| (?:-u ?|--user[ =]){{quote}}[A-Za-z][A-Za-z0-9_.@-]*:)(?P<value>{{bare}}+(?: {{bare}}+)+){{quote}}'
+      - '{{piped}}(?P<value>[A-Za-z0-9]{{bare}}*(?: [A-Za-z0-9]{{bare}}*)+){{quote}} ?\| ?sudo -k?S'
     # A sentence, the code between two strings, or the name of a variable.
     unless:
       - '[A-Z][a-z]* (?:[A-Za-z0-9''-]*|[A-Za-z0-9 ''-]*[,.:()/][A-Za-z0-9 ,.:()''/-]*)|.* (?:is|the|to|for|must|of|not) .*'
@@ -435,7 +440,7 @@ rules:
     patterns:
       - '(?i:password)(?:[\]"''`\\)]*(?:\.(?:fill|type|send_?[Kk]eys)\(|{{quote}} \[ref=[a-z0-9]+\]: ))(?:{{quote}})?(?P<value>[^\s"''`\\()]+)(?:{{quote}}\)|{{end}})'
       - '(?:fill|type)\({{quote}}[^\s,]*(?i:password)[\]"''\\]*{{quote}}, ?{{quote}}(?P<value>{{bare}}+)'
-      - '"(?:selector|element|label|field|locator|name){{is}}{{quote}}[^\s:,]*(?i:password)(?: (?i:field|input|textbox|box))?[\]"''\\]*{{quote}},(?: ?{{quote}}(?:ref|type|index){{is}}[A-Za-z0-9"\\]+,)* ?{{quote}}(?:text|value){{is}}{{quote}}(?P<value>{{bare}}+)'
+      - '{{field}}{{quote}}(?P<value>{{bare}}+)'
       - 'type={{quote}}password{{quote}}(?: [a-z-]+={{quote}}[^"''\\<>]*{{quote}})* value={{quote}}(?P<value>{{bare}}+)'
       - '(?:\.login\({{quote}}{{bare}}+{{quote}}, ?|set_?[Pp]assword\(){{quote}}(?P<value>{{bare}}+)'
     unless: ['[a-z_]+(?:\.[a-z_]+)+|[A-Z]+(?:_[A-Z]+)+']
