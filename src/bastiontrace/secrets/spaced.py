@@ -16,7 +16,8 @@ _NAME = (
 _IS = r"(?::\**[ \t]+|[ \t]*=[ \t]*|:(?: [|>]-?)?(?:\r?\n|\\+n) +)"
 # An address, a path, an option or an expression has one of the characters that are left out.
 _WORD = r"(?:[\w!@%^*+?][\w!@#$%^&*+?'-]*|&)"
-SIGN = rf"""{_NAME}{_IS}[^\s"\\]+ +[^\s"\\#;|=-]+(?:[ \\"\r\n;-])"""
+_ANY_WORD = r"""[^\s"\\.,:;=/|<>(){}\[\]]+"""  # The `\w` of RE2 knows only ASCII.
+SIGN = rf"""{_NAME}{_IS}{_ANY_WORD}(?: +{_ANY_WORD})+(?: *[\\"\r\n;]| +#)"""
 # What may stand before a name: a search's prefix, a line's number, a bullet, and one word such as `export`.
 _LINE = re.compile(
     r'(?m)((?:^|\\n|": ?"|(?<=\w);)(?:[\w./-]++:[0-9]++:)?(?>[ \t0-9→|+>#*-]|\\++t)*+(?:[A-Za-z]{1,12} )?'
