@@ -73,7 +73,8 @@ def _verb_of(words: list[str]) -> str:
     # As in `mail_list`, where the noun comes first.
     if words[-1:] == ["list"] and verb in _ALSO_NOUNS and verb != "share":
         return "list"
-    if verb in _LOOKING and {"and", "or"}.intersection(words):
+    # As in `find_and_delete` or `search_replace`.
+    if verb in _LOOKING and {"and", "or", "replace"}.intersection(words):
         return next((each for each in verbs if each in _VERBS and each not in _ALSO_NOUNS), verb)
     return verb
 
