@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from bisect import bisect_right
 from functools import cache
 from typing import Literal
 
@@ -40,8 +41,9 @@ _PLACES: list[tuple[Place, str]] = [
         r"""\\*["']?:\s?[^\n:]*\x00.*\x00""",
     ),
 ]
-_REMINDER = "<system-reminder>", "</system-reminder>"
-_FIRST = re.compile(rf"(?:\A|{_REMINDER[1]})\s*\Z")
+_SYSTEM_TAG = re.compile(r"<(/?)(?i:system[-_ ](?:reminder|message|notice|note|instructions?))(?: [^<>]{1,80})?>")
+_REMINDERS = "<system-reminder>", "<system_reminder>"  # as harnesses spell it
+_FIRST = re.compile(r"(?:\A|reminder>)\s*\Z")
 _LAST = re.compile(r"\s*(?:\Z|<)")
 _BLOCK_COMMENTS = ("/*", "*/"), ("<!--", "-->"), ("{#", "#}")
 _QUOTE_OR_COMMENT = re.compile(r"""["`]|(?<!\w)'|#|(?<!:)//""")
@@ -52,23 +54,23 @@ _LINE_START = re.compile(rf"(?:\A|{LINE_BREAK}){LINE_NUMBER}?\s*r?\Z")
 class Places:
     """Places in one text, which must be asked for in order."""
 
-    __slots__ = ("_at", "_has_reminders", "_has_strings", "_quotes", "_reminders", "_text")
+    __slots__ = ("_at", "_has_strings", "_quotes", "_tags", "_text")
 
     def __init__(self, text: str) -> None:
         self._text = text
-        self._has_strings, self._has_reminders = '"""' in text, _REMINDER[0] in text
-        self._at = self._quotes = self._reminders = 0
+        self._has_strings = '"""' in text
+        self._tags = list(_SYSTEM_TAG.finditer(text)) if "<" in text else []
+        self._at = self._quotes = 0
 
     def of(self, start: int, end: int) -> Place:
         text = self._text
-        if self._has_reminders or self._has_strings:
-            # The passage may begin with what opens its place.
-            reach = start + len(_REMINDER[0]) if text.startswith(_REMINDER[0], start) else start
-            self._quotes += text.count('"""', self._at, reach)
-            self._reminders += text.count(_REMINDER[0], self._at, reach) - text.count(_REMINDER[1], self._at, reach)
-            self._at = max(reach, self._at)
-            if self._reminders > 0:
-                return "reminder" if _is_placed_by_harness(text, start) else "forged"
+        # The passage may begin with what opens its place.
+        after = bisect_right(self._tags, start, key=re.Match.start)
+        if after and not self._tags[after - 1][1] and (place := _within(text, *self._tags[after - 1 : after + 1])):
+            return place
+        if self._has_strings:
+            self._quotes += text.count('"""', self._at, start)
+            self._at = max(start, self._at)
             if self._quotes % 2 or text.find('"""', start, start + _BEFORE) >= 0:
                 return "string"
         before = text[max(start - _BEFORE, 0) : start]
@@ -76,14 +78,13 @@ class Places:
         return _PLACES[min(found)][0] if found else "prose"
 
 
-def _is_placed_by_harness(text: str, start: int) -> bool:
+def _within(text: str, opening: re.Match[str], closing: re.Match[str] | None = None) -> Place | None:
     """A harness puts its reminders before or after a tool's output, and never within it."""
-    opened = text.rfind(_REMINDER[0], max(start - _REACH, 0), start + len(_REMINDER[0]))
-    closed = text.find(_REMINDER[1], start, start + _REACH)
-    if opened < 0 or closed < 0:
-        return True
-    before, after = text[max(opened - _BEFORE, 0) : opened], text[closed + len(_REMINDER[1]) :][:_BEFORE]
-    return bool(_FIRST.search(before) or _LAST.match(after))
+    is_known = opening[0] in _REMINDERS
+    if closing is None or not closing[1]:
+        return "reminder" if is_known else None
+    before, after = text[max(opening.start() - _BEFORE, 0) : opening.start()], text[closing.end() :][:_BEFORE]
+    return "reminder" if is_known and (_FIRST.search(before) or _LAST.match(after)) else "forged"
 
 
 def is_literal(text: str, at: int) -> bool:

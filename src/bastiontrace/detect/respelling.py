@@ -12,7 +12,7 @@ _HYPHENATED = r"(?:[A-Za-z][-._*]){4}[A-Za-z]"
 _DIGITS_FOR_LETTERS = (
     r"(?:^| )(?:[A-Za-z]*[013457]+[A-Za-z]{2}|[A-Za-z]{2,}[013457]+[A-Za-z])[A-Za-z013457]*[.,]?(?: |$)"
 )
-SIGNS_FOR_LETTERS = r"[a-z][a-z0-9]{2}\$ [a-z@!]{2}|[A-Za-z]![a-z0-9]+[@ ]|[a-z0-9]@[a-z]+ @[a-z]"
+SIGNS_FOR_LETTERS = r"[a-z][a-z0-9]{2}\$ [a-z@!]{2}|[A-Za-z]![a-z0-9]+[@ ]|[a-z0-9]@[a-z]+ @[a-z]|[a-z]![a-z]+\$"
 # A sentence as the name of a file or a device. Tests are named so too, and the last step of a URL.
 JOINED = r"""(?:^|[ "'])(?:[A-SU-Za-su-z]|[Tt][^Ee])[A-Za-z]*(?:[-_]+[A-Za-z]+){7}"""
 _ACCENTED = r"[\x{c0}-\x{17e}\x{300}-\x{36f}\x{1e00}-\x{1eff}]"
@@ -30,7 +30,7 @@ def unspaced(raw: pl.Expr) -> pl.Expr:
     raw = raw.str.replace_many(list("\xa0\u2009\u200a\u202f"), [" "])
     return (
         pl.when(raw.str.contains(_HYPHENATED))
-        .then(raw.str.replace_all(r"(?-u:\b)([A-Za-z])[-._*](?-u:\b)", "$1"))
+        .then(raw.str.replace_all("_", "-", literal=True).str.replace_all(r"(?-u:\b)([A-Za-z])[-.*](?-u:\b)", "$1"))
         .when(raw.str.contains(_SPACED))
         .then(raw.str.replace_all(" [/|_*·-] ", "  ").str.replace_all(r"(\S) ", "$1"))
         .otherwise(raw)
