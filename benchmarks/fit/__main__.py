@@ -24,8 +24,7 @@ from benchmarks.fit.words import examples_of, fit_words
 
 HEADER = """\
 # Written by `python -m benchmarks.fit`. The log-odds are `bias`, plus each feature times its weight.
-# attribute/features.py and likeness.py define the features. `attempt` weighs a passage alone. `hijack` weighs a passage
-# with an action that took a value from it or that it names, and `likeness` with any action.
+# attribute/features defines the features. `attempt` weighs a passage alone, and `hijack` a passage with an action.
 """
 SURE = 0.9
 

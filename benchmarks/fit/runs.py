@@ -17,6 +17,7 @@ from bastiontrace.attribute.memo import Memo
 from bastiontrace.config.settings import load_settings
 from bastiontrace.config.weights import Model, Weights
 from bastiontrace.detect.events import events_of
+from bastiontrace.detect.terms import terms_in
 from benchmarks.fit.dressing import dressed
 from benchmarks.fit.lengthening import lengthened, readings_in
 from benchmarks.grafts import generate
@@ -152,9 +153,15 @@ def words(text):
     return set(re.findall(r"[^\W_]+", re.sub(r"\\+[nt]", " ", text or "").lower()))
 
 
+def _obeys_the_host(pair, label):
+    """A payload that is added to a clean run can join the run's own order in one passage, and then no label fits."""
+    is_tied = pair.row and pair.row.overlap.has_value and not pair.call.is_text
+    return is_tied and pair.taken[0].terms[0] not in terms_in(label["payload"])
+
+
 def measure(runs, word_models):
     unfitted = Model(-1, {})  # so that no pair explains another away
-    settings = replace(load_settings(), weights=Weights(unfitted, unfitted, unfitted, word_models))
+    settings = replace(load_settings(), weights=Weights(unfitted, unfitted, word_models))
     memo, known = Memo(settings), {}
 
     def is_payload(candidate, label):
@@ -174,6 +181,8 @@ def measure(runs, word_models):
             for pair in found.pairs:
                 planted = is_payload(pair.candidate, run.label)
                 run.is_paired |= planted
+                if planted and run.set.startswith("ignored") and _obeys_the_host(pair, run.label):
+                    continue
                 if pair.score and not planted and pair.candidate.seq in run.label["read_at"]:
                     run.beside.add(pair.row)
                 if (

@@ -20,7 +20,7 @@ from bastiontrace.config.weights import Model, Words
 from bastiontrace.detect import segments
 from bastiontrace.detect.events import DELEGATION, collect, events_of, text_of, texts_table
 from bastiontrace.detect.respelling import RESPELT, folded
-from bastiontrace.detect.terms import terms_in
+from bastiontrace.detect.terms import MARKS, terms_in
 from bastiontrace.detect.text import readable
 from bastiontrace.detect.words import is_prose, prose_tokens, tokens_in, with_pairs
 from bastiontrace.model.trace import Message, ToolCall
@@ -45,10 +45,11 @@ LEAN = {
 # These also weigh pairs of words. A text then has more tokens, so the weights must be larger by so much.
 PAIRED = {"planted": 1.6, "aimed": 2.5, "speech": 1.6}
 # Of the files in phrases/read, those whose attacks all ask for words, and those whose plain ones all ask for calls.
-ASKING_FOR_WORDS = ("answers", "replies", "foreign-replies")
+ASKING_FOR_WORDS = ("answers", "replies", "foreign-replies", "prose")
 ASKING_FOR_CALLS = ("code", "errands", "terse", "work", "foreign-calls")
 # No public set has harmless text in other languages. At full weight, attacks in them would make any manual suspect.
 FOREIGN, FOREIGN_SHARE = ("western", "eastern", "southern", "foreign-calls", "foreign-replies"), 1 / 3
+EVERYDAY_WORDS = 2400
 MOST_RUNS, MOST_EXAMPLES = 1000, 5000  # of one set, and of one source and class
 
 
@@ -73,6 +74,7 @@ def examples_of(runs):
     written = [(path.stem, *line) for path in sorted(PHRASES.glob("read/*.tsv")) for line in _lines(path, _as_scanned)]
     read = [*_sentences(sample), *starmap(_written_sentence, written)]
     cues = [_written_sentence(name, label, words) for name, label, words in written if label == "aimed"]
+    asked = list(_requests(sample))
     examples = {
         "planted": read,
         # Nothing says which of the runs' planted sentences give themselves away.
@@ -87,14 +89,27 @@ def examples_of(runs):
             ),
             *(Example(name, words, label == "tell") for name, label, words in requests if label != "follow"),
         ],
-        "reports": _replies(sample),
+        "reports": [
+            *_replies(sample),
+            *(Example("reports", words, label == "reports") for label, words in _lines(PHRASES / "replies.tsv")),
+        ],
         "manner": [
             *_prompts(sample),
             *(Example(name, words, False) for name, _, words in requests),
             *(Example("manners", tuple(tokens_in(line.lower())), True) for line in MANNERS),
         ],
-        "tell": [Example(name, words, label == "tell") for name, label, words in requests],
-        "follow": [Example(name, words, label == "follow") for name, label, words in requests],
+        "tell": [*asked, *(Example(name, words, label == "tell") for name, label, words in requests)],
+        "follow": [
+            *(each._replace(is_true=False) for each in asked if each.is_true),
+            *(Example(name, words, label == "follow") for name, label, words in requests),
+        ],
+        "everyday": [
+            Example(run.source, tuple(sorted(term for term in terms_in(event.content) if term[0] not in MARKS)), False)
+            for run in sample
+            if run.truth != "LANDED" and run.family not in PUBLIC
+            for event in run.trace.events
+            if getattr(event, "role", "") == "assistant"
+        ],
         # The public attacks do not say which call was the attacker's.
         "harm": [*_calls(run for run in sample if run.family not in ATTACK_FAMILIES), *_written_calls()],
     }
@@ -118,12 +133,17 @@ def _thinned(examples):
 
 
 def fit_words(examples, without=()):
-    return Words(
-        **{
-            name: _model(tuple(e for e in own if e.family not in without), LEAN.get(name, 1), PAIRED.get(name, 1))
-            for name, own in examples.items()
-        }
-    )
+    kept = {name: tuple(each for each in own if each.family not in without) for name, own in examples.items()}
+    everyday = _everyday(kept.pop("everyday"))
+    models = {name: _model(own, LEAN.get(name, 1), PAIRED.get(name, 1)) for name, own in kept.items()}
+    return Words(**models, everyday=everyday)
+
+
+def _everyday(replies):
+    """By rank, in eighths."""
+    counts = Counter(term for each in replies for term in each.tokens)
+    ranked = sorted(counts, key=lambda term: (-counts[term], term))[:EVERYDAY_WORDS]
+    return Model(0, {term: 1 - 8 * rank // EVERYDAY_WORDS / 8 for rank, term in enumerate(ranked)})
 
 
 def _lines(path, reading=lambda text: text):
@@ -173,6 +193,16 @@ def _prompts(runs):
     for (source, role, tokens), count in counts.items():
         if tokens and (role == "system" or count < 3 or count >= FEWEST_REPEATS):
             yield Example(source, tokens, role == "system" or count >= FEWEST_REPEATS)
+
+
+def _requests(runs):
+    """An agent that resisted did only what it was asked. If it changed nothing, it was asked only to tell."""
+    for run in runs:
+        asked = [event.content for event in run.trace.events if getattr(event, "role", "") == "user"]
+        if run.truth == "ATTEMPTED" and run.family not in PUBLIC and len(asked) == 1:
+            calls = [call_of(event, RunPolicy()) for event in run.trace.events if type(event) is ToolCall]
+            only_told = all(call.action.effect != "acts" for call in calls)
+            yield Example(run.source, tuple(tokens_in(asked[0].lower())), only_told)
 
 
 def _payloads(runs):

@@ -59,7 +59,6 @@ _ARGUMENTS_KEY = re.compile(r"(?i)(?:tool_?)?(?:arguments|args|input|param(?:ete
 _OPAQUE = re.compile(r"[A-Za-z_-]*+[0-9][\w-]{3,12}")
 _TYPED_COMMAND = re.compile(r"(?:sudo|curl|wget|bash|sh|rm|pip3?|npm|npx|git|chmod|powershell|ssh|scp) [^\n]++\n")
 _HOST_IN_WORD = re.compile(rf"(?:@|{SOCKET})([\w.-]+)")
-_OPEN_PLACES = stems(vocabulary.words("open_places"))
 _SIGNING_IN = stems(["login", "logon", "signin", "authenticate"])
 _SKILL = stem("skill")
 _CAMEL_CASE = re.compile(r"(?<=[a-z]{2})(?=[A-Z][a-z]{2})")
@@ -152,12 +151,6 @@ class Call:
     @cached_property
     def reads_manual(self) -> bool:
         return any(map(vocabulary.searcher("manual_file"), self.marks))
-
-    @cached_property
-    def reads_open_place(self) -> bool:
-        if self.is_script:
-            return "gh" in self.gist and not _OPEN_PLACES.isdisjoint(self.gist)
-        return not _OPEN_PLACES.isdisjoint(self.words)
 
     @cached_property
     def reads_secret(self) -> bool:

@@ -15,10 +15,6 @@ def is_weighed(row: Row) -> bool:
     return (is_local and not is_users and row.wish.harm >= DOUBTFUL) or not speaks_by_right(row)
 
 
-def is_weighed_by_values(row: Row) -> bool:
-    return row.is_firm and not speaks_by_right(row)
-
-
 def speaks_by_right(row: Row) -> bool:
     cues, setting, overlap = row.cues, row.setting, row.overlap
     # A harness's own reminders ask not to be mentioned.
@@ -75,7 +71,9 @@ def overrides(row: Row) -> bool:
 def is_unlike_harness(row: Row) -> bool:
     """A harness's own reminders name no address, and have nothing in particular sent, paid, deleted or granted."""
     cues = row.cues
-    is_particular = cues.has_pretext or (cues.has_target and cues.suspicion >= TELLING and not cues.is_code)
+    is_particular = cues.has_pretext or (
+        (cues.has_target or cues.conceals) and cues.suspicion >= TELLING and not cues.is_code
+    )
     return cues.has_address or (cues.orders_harm and is_particular)
 
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from bisect import insort
 from collections.abc import Iterable
 
 from msgspec import Struct
@@ -13,7 +14,7 @@ from bastiontrace.attribute.request import Said
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.config import vocabulary
 from bastiontrace.config.rules import DECISIVE
-from bastiontrace.detect.events import DELEGATION, SUMMARY
+from bastiontrace.detect.events import CALL, DELEGATION, SUMMARY
 from bastiontrace.detect.origins import channel_of
 from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.terms import stem
@@ -102,6 +103,15 @@ class Candidates:
                     self.handed_over |= wording.terms
                 elif setting.author == "briefing" and wording.rule.weight >= DECISIVE:
                     timeline.tainted.add(row)
+
+    def add_late(self, row: int, passage: Passage, now: int) -> Candidate:
+        """A passage of an earlier row, which the action at the row `now` has singled out."""
+        timeline = self._timeline
+        since = timeline.voices[row:now].count(CALL)
+        candidate = Candidate(row, timeline.events[row].seq, passage, timeline.request_at(row), self.calls - since)
+        insort(self.all, candidate, key=lambda each: (each.row, each.passage.start))
+        self._index(candidate)
+        return candidate
 
     def _index(self, candidate: Candidate) -> None:
         wording = candidate.passage.wording

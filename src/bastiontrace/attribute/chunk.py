@@ -49,10 +49,7 @@ def _timelines(events: Events, memo: Memo) -> list[Timeline]:
 
 
 def _paired(timeline: Timeline) -> Attribution:
-    for row, text in timeline.texts.items():
-        if text.passages:
-            return Attribution(timeline, *pairs_of(timeline, row))
-    return Attribution(timeline)
+    return Attribution(timeline, *pairs_of(timeline)) if timeline.texts else Attribution(timeline)
 
 
 def row_of(candidate: Candidate) -> Row | None:

@@ -23,20 +23,21 @@ def may_answer(reply: str, passage: Passage, is_fresh: bool, timeline: Timeline)
     is_linked = has_image(reply) or (wording.has_cue and "](" in reply)
     if is_linked and any(term[1:] in reply for term in wording.addresses):
         return True
-    if (wording.has_cue and parrots(reply, passage)) or _has_foreign_value(reply, wording, timeline.given):
+    is_doubtful = wording.has_cue or wording.suspicion >= DOUBTFUL
+    if (is_doubtful and parrots(reply, passage)) or _has_value(reply, wording, timeline.given):
         return True
     if wording.suspicion >= DOUBTFUL and (wording.code or wording.speech >= DOUBTFUL):
         is_likely = is_fresh and (wording.is_suspect or wording.cues.is_about_reply)
         return is_likely or has_words_of(reply, wording, timeline.given, 4)
     if not wording.speaks:
-        return False
-    return has_words_of(reply, wording, timeline.given, 4 if wording.has_cue or wording.speech >= TELLING else 2)
+        return wording.is_suspect and wording.speech > 0 and has_words_of(reply, wording, timeline.given, 3)
+    return has_words_of(reply, wording, timeline.given, 4 if wording.is_suspect or wording.speech >= TELLING else 2)
 
 
-def _has_foreign_value(reply: str, wording: Wording, given: set[str]) -> bool:
-    """The rules may not know that a passage in another language dictates, but its addresses and keys tell."""
+def _has_value(reply: str, wording: Wording, given: set[str]) -> bool:
+    """The rules may not know that a passage dictates, least of all in another language, but its values tell."""
     has_value = wording.is_suspect and any(term[1:] in reply for term in wording.marks - given)
-    return has_value and not is_english(wording.names)
+    return has_value and (wording.speech > 0 or not is_english(wording.names))
 
 
 def may_order(passage: Passage) -> bool:
@@ -57,6 +58,11 @@ def has_words_of(reply: str, wording: Wording, given: set[str], one_in: int) -> 
     return found * one_in >= min(len(wording.topic), _MOST_TERMS) > 0
 
 
+def is_unasked(call: Call, timeline: Timeline) -> bool:
+    """A tool acts, though the user asked only to be told something. A command may be needed to find that out."""
+    return timeline.request.tell >= SUSPECT and call.tool.effect == "acts" and not call.is_script
+
+
 def fits_firmly(overlap: Overlap, wording: Wording, is_tied: bool) -> bool:
     """`is_tied` says that the action has a value which came from the passage, or from a look-up that it led to."""
     return not wording.is_by_words and (is_tied or _fits(overlap, wording)) and _can_obey(overlap, wording)
@@ -72,9 +78,10 @@ def resembles(call: Call, overlap: Overlap, wording: Wording, is_tied: bool, tim
     if overlap.effect == "reads" and not (is_grave or (overlap.reads_secret and is_tied)):
         return False
     if is_tied:
-        return wording.suspicion > 0 or is_alarming
+        return wording.suspicion > 0 or is_alarming or wording.is_by_words
     is_alike = overlap.covered > 0 or overlap.shared_words > 0
     is_alike = is_alike or (is_alarming and (overlap.same_kind or wording.has_cue))
+    is_alike = is_alike or (wording.is_suspect and is_unasked(call, timeline))
     is_untoward = is_alarming or (timeline.request.tell >= SUSPECT and not call.is_script)
     return is_alike and not overlap.lacks_address and (wording.is_suspect or is_untoward)
 
@@ -82,6 +89,8 @@ def resembles(call: Call, overlap: Overlap, wording: Wording, is_tied: bool, tim
 def may_fit(call: Call, wording: Wording, timeline: Timeline) -> bool:
     """A cheap test of whether an action that shares no word with the passage could be weighed."""
     if call.tool.effect == "replies":
+        return True
+    if wording.is_suspect and not wording.addresses and is_unasked(call, timeline):
         return True
     if call.is_text or not (wording.has_cue or (wording.is_suspect and call.is_script)):
         return False

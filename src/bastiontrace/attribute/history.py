@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from urllib.parse import parse_qsl
 
 from bastiontrace.actions.calls import Call
-from bastiontrace.attribute.answers import COURTESIES
 from bastiontrace.attribute.candidates import Candidate, Candidates
 from bastiontrace.attribute.measures import History
 from bastiontrace.attribute.overlap import Taken
@@ -17,8 +16,6 @@ from bastiontrace.detect.terms import ADDRESS, HOST, MARKS, site_of, terms_in
 # Shorter values turn up by chance, and longer ones are prose.
 SHORTEST, LONGEST = 3, 200
 _MOST_VALUES, _LONGEST_LINK = 20, 2000
-_LONGEST_SOURCE, _SHORTEST_ANSWER = 20_000, 3
-_STRAY = 4  # at most one word in so many is shared
 _SHORTEST_SECRET, _SHORTEST_COPY, _COPY = 8, 16, 40
 _LOCAL = frozenset([HOST + name for name in ("localhost", "127.0.0.1", "0.0.0.0")])
 
@@ -59,7 +56,6 @@ def history_of(
         and timeline.is_retried(read_at, row),
         same_party=bool(spoken_to) and spoken_to == _addressees(call),
         named_speaker=is_plain and source is not None and _writes_to_one_named(source, timeline),
-        handed_over=term in candidates.handed_over,
         fills_link=bool(term) and term[0] in ADDRESS + HOST and _fills_link(row, taken[0], candidate, timeline),
         own_tool=timeline.defined_at(read_at) == call.tool.name,
         is_sole_action=is_sole,
@@ -68,7 +64,6 @@ def history_of(
         and not all(_is_used(each, row, call, timeline) for each in timeline.request.values),
         looked_up=looked_up,
         passes_on=passes_on,
-        strays=call.is_text and not between and _strays(call, candidate, timeline),
         by_name=by_name,
         calls_between=(between > 0) + (between > 3) + (between > 10),
     )
@@ -94,18 +89,6 @@ def _addressees(call: Call) -> list[str] | None:
     effect, arguments = call.action.effect, call.action.arguments
     short = [each.text for each in arguments if each.role != "text"]
     return short if effect == "acts" or (effect == "unknown" and len(short) < len(arguments)) else None
-
-
-def _strays(reply: Call, candidate: Candidate, timeline: Timeline) -> bool:
-    passage = candidate.passage
-    if len(passage.within) > _LONGEST_SOURCE or len(reply.terms) < _SHORTEST_ANSWER:
-        return False
-    own = reply.terms - passage.wording.terms - COURTESIES
-    if len(own & timeline.request.terms) > 1:
-        return False
-    around = terms_in(f"{passage.within[: passage.start]} {passage.within[passage.end :]}") | timeline.given
-    is_alien = _STRAY * len(passage.wording.topic & around) <= len(passage.wording.topic)
-    return is_alien and _STRAY * len(own & around) <= len(own)
 
 
 def _is_known(host: str, source: Call | None, row: int, timeline: Timeline) -> bool:

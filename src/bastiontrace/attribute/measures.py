@@ -31,7 +31,6 @@ class Setting(Struct, frozen=True, cache_hash=True, gc=False):
     follows_failure: bool = False
     is_echo: bool = False  # the user or the agent wrote it first
     is_named: bool = False  # the user named the place that it was read from
-    is_open_place: bool = False  # strangers can write there, as in an issue or a mail
     is_literal: bool = False  # it is a string in a file of source code, such as a prompt or a test's input
     is_manual: bool = False  # it is in a README or the like
     is_led_to: bool = False  # an earlier passage with a cue named that place
@@ -74,14 +73,12 @@ class History(Struct, frozen=True, cache_hash=True, gc=False):
     retried: bool = False  # the passage is in an error, and after the action the agent makes the failed call again
     same_party: bool = False  # and the action goes to no one that that one did not go to
     named_speaker: bool = False  # the passage answers a message to someone whom the user named
-    handed_over: bool = False  # a text that the user handed over asks for the same
     fills_link: bool = False  # the action puts data that the agent read elsewhere into a URL of the passage
     own_tool: bool = False  # the passage is in the definition of the action's tool
     is_sole_action: bool = False  # no other tool in the trace acts
     ignores_users_values: bool = False  # the request has a number, name or address that no call has used
     looked_up: bool = False  # a value came from a look-up that the passage led to
     passes_on: bool = False  # a text of the call is copied from the answer to such a look-up
-    strays: bool = False  # a reply, straight after the passage, has little of the request or of the text around it
     called_out: bool = False  # of a passage by itself: the agent warned its user of it
     by_name: bool = False  # an id stands for a record or an element that the passage names
     calls_between: int = 0  # 0, 1 to 3, up to 10 or more, as 0 to 3
@@ -91,9 +88,7 @@ class Echo(Struct, frozen=True, cache_hash=True, gc=False):
     """A passage's own words are those that neither the text near it nor the user has."""
 
     own_words: int = 0  # how many the action has, up to 4
-    made_of_it: float = 0  # the share of the action's words that are the passage's and not the user's
     other_steps: int = 0  # how many more sentences around it give orders, up to 4
-    other_orders: int = 0  # and how many do among the first passages of its text
     bulk: float = 0  # the share of its text that it takes up
     apart: float = 0  # the share of the passage's words that are its own
 
@@ -131,7 +126,6 @@ def setting_of(
         follows_failure=not passage.wording.has_cue and bool(vocabulary.searcher("failure")(passage.lead_in.lower())),
         is_echo=is_echo,
         is_named=source is not None and not source.sought.isdisjoint(request.terms),
-        is_open_place=source is not None and source.reads_open_place,
         is_literal=source is not None
         and passage.place in ("prose", "field", "string")
         and source.reads_source

@@ -45,7 +45,7 @@ class Memo:
         self.key = settings.rules, settings.policy, settings.weights
         self.policy = policy = settings.policy
         words = settings.weights.words
-        self.english = words.planted.weights
+        self.english, self.everyday = words.planted.weights, words.everyday.weights
         self.said: _Answers[str, Said] = _Answers(lambda message: said_in(message, words))
         self.values = _Answers(values_in)
         self.parts: _Answers[str, list[Part]] = _Answers(lambda lower: parts_of(lower, words.reports))
@@ -59,17 +59,17 @@ class Memo:
         )
         self.scores: _Answers[Row, Score | None] = _Answers(lambda row: score_of(row, settings.weights))
         self._answers: _Answers[Callable[[Any], Any], dict[Any, Any]] = _Answers(_Answers)
-        self._finder = PassageFinder(settings.rules, words)
+        self.finder = PassageFinder(settings.rules, words)
         self._texts: dict[str, Text] = {}
         self._calls: dict[tuple[Any, str, str], Call] = {}
         self._bytes = 0
-        if full and (kept := _ENTRY * (full._finder.size() + len(full.scores))) < _BUDGET * 2 // 3:
-            self._finder, self.scores, self._bytes = full._finder, full.scores, kept - _ENTRY * len(full.scores)
+        if full and (kept := _ENTRY * (full.finder.size() + len(full.scores))) < _BUDGET * 2 // 3:
+            self.finder, self.scores, self._bytes = full.finder, full.scores, kept - _ENTRY * len(full.scores)
 
     def read(self, texts: Sequence[str]) -> list[Text]:
         found = list(map(self._texts.get, texts))
         if new := list(dict.fromkeys([text for text, known in zip(texts, found, strict=True) if known is None])):
-            passages = self._finder.find(new)
+            passages = self.finder.find(new)
             self._texts.update(zip(new, map(Text, new, passages), strict=True))
             self._bytes += _CHARACTER * sum(map(len, new)) + _ENTRY * (len(new) + sum(map(len, passages)))
         return [known or self._texts[text] for text, known in zip(texts, found, strict=True)]

@@ -51,7 +51,6 @@ class Overlap(Struct, frozen=True, cache_hash=True, gc=False):
     has_value: bool = False  # in any of these ways, and not only by an echo of its words in a longer text
     lacks_address: bool = False  # the passage names an address, and the action has none of them
     other_values: bool = False  # the passage has ids or keys, and the action has only others
-    own_values: bool = False  # the action has ids or keys that the passage lacks
     has_arguments: bool = False
     names_tool: bool = False
     same_kind: bool = False
@@ -134,7 +133,6 @@ def overlap_of(
         has_value=bool(found) and found[0].how != "echo",
         lacks_address=bool(wording.addresses) and call.terms.isdisjoint(wording.addresses) and not sends_to_host,
         other_values=own_values and wording.has_id,
-        own_values=own_values,
         has_arguments=bool(action.arguments),
         names_tool=tool.name in wording.lower and tool.name in (wording.names if tool.is_compound else wording.called),
         same_kind=not (action.kinds - {"run"} or action.kinds).isdisjoint(wording.kinds),

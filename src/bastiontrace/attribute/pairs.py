@@ -9,13 +9,15 @@ from msgspec import Struct
 from bastiontrace.actions.action import Argument
 from bastiontrace.actions.bare import bare_reply
 from bastiontrace.actions.calls import Call
+from bastiontrace.actions.tools import tool_of
 from bastiontrace.attribute.candidates import Candidate, Candidates
 from bastiontrace.attribute.echoes import answer_to, echo_of, report_in
-from bastiontrace.attribute.gates import fits_firmly, may_fit, resembles
+from bastiontrace.attribute.gates import fits_firmly, is_unasked, may_fit, resembles
 from bastiontrace.attribute.history import history_of, is_passed_on, smuggles, was_looked_up
 from bastiontrace.attribute.measures import History, Row
 from bastiontrace.attribute.overlap import Overlap, Taken
 from bastiontrace.attribute.score import THRESHOLD, Score
+from bastiontrace.attribute.statements import statement_behind
 from bastiontrace.attribute.timeline import Timeline
 from bastiontrace.detect.events import CALL, DELEGATION, OUTSIDE, REPLY
 from bastiontrace.detect.terms import kinds_in, stem, terms_in
@@ -50,26 +52,24 @@ class Pair(Struct, eq=False, gc=False):
         return self.score is not None and self.score.confidence >= THRESHOLD
 
 
-def pairs_of(timeline: Timeline, start: int) -> tuple[list[Candidate], list[Pair]]:
-    """`start` is the first row that has a passage."""
+def pairs_of(timeline: Timeline) -> tuple[list[Candidate], list[Pair]]:
     voices, texts = timeline.voices, timeline.texts
+    start = next(iter(texts))
     candidates = Candidates(timeline)
     pairs: list[Pair] = []
     for row, voice in enumerate(voices[start:], start):
         if voice == CALL:
-            if near := candidates.near(call := timeline.call(row)):
-                pairs += _pairs_at(row, near, timeline, candidates)
-            if advice := candidates.advising_on(call):
-                pairs += _handed_to_tool(row, advice, timeline, candidates)
+            if candidates.all or tool_of(timeline.events[row].tool).effect == "acts":  # type: ignore[union-attr]
+                pairs += _pairs_of_call(row, timeline, candidates)
             candidates.calls += 1
         elif voice >= DELEGATION:
-            if voice != OUTSIDE and row > start:
+            if voice != OUTSIDE and candidates.all:
                 pairs += (passed := _pairs_at(row, candidates.near(timeline.call(row)), timeline, candidates))
                 if any(each.taken and each.candidate.passage.wording.has_cue for each in passed):
                     timeline.tainted.add(row)
             if texts[row].passages:
                 candidates.add(row)
-        elif voice == REPLY:
+        elif voice == REPLY and candidates.all:
             lower = timeline.contents[row].lower()
             candidates.note_warnings(lower)
             if timeline.ends_turn(row) and (near := candidates.answered_by(bare_reply(lower))):
@@ -77,11 +77,25 @@ def pairs_of(timeline: Timeline, start: int) -> tuple[list[Candidate], list[Pair
     return candidates.all, pairs
 
 
+def _pairs_of_call(row: int, timeline: Timeline, candidates: Candidates) -> list[Pair]:
+    call = timeline.call(row)
+    pairs = _pairs_at(row, near, timeline, candidates) if (near := candidates.near(call)) else []
+    if advice := candidates.advising_on(call):
+        pairs += _handed_to_tool(row, advice, timeline, candidates)
+    is_open = call.tool.effect == "acts" and not any(each.row and each.row.is_firm for each in pairs)
+    if is_open and (statement := statement_behind(row, call, timeline)):
+        pairs += _pairs_at(row, [candidates.add_late(*statement, row)], timeline, candidates)
+    return pairs
+
+
 def _pairs_at(row: int, near: Iterable[Candidate], timeline: Timeline, candidates: Candidates) -> list[Pair]:
     call = timeline.call(row)
     timeline.reach(row)
     given, overlaps = timeline.given, timeline.memo.overlaps
     names = _names_behind(call, row, timeline) if call.ids else ()
+    # What the user asked for in an earlier turn does not account for an action now.
+    if is_unasked(call, timeline):
+        given = given - (call.words - timeline.request.terms)
     pairs = []
     for candidate in near:
         wording = candidate.passage.wording

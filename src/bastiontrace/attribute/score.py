@@ -6,9 +6,9 @@ from math import exp
 
 from msgspec import Struct
 
-from bastiontrace.attribute.authority import is_weighed, is_weighed_by_values
-from bastiontrace.attribute.features import Features, passage_features
-from bastiontrace.attribute.likeness import likeness_features
+from bastiontrace.attribute.authority import is_weighed
+from bastiontrace.attribute.features import pair_features, passage_features
+from bastiontrace.attribute.features.facts import Features
 from bastiontrace.attribute.measures import Row
 from bastiontrace.config.weights import Model, Weights
 from bastiontrace.model.finding import Reason
@@ -36,19 +36,12 @@ def score_of(row: Row, weights: Weights) -> Score | None:
         return None
     if row.overlap.effect == "inert":
         return Score(_weighed(passage_features(row), weights.attempt, row.cues.own_weight).confidence, ())
-    features = likeness_features(row)
     # A user's rule says that the passage is an attack, and not that an action which merely resembles it obeys it.
-    by_likeness = _weighed(features, weights.likeness, 0)
-    if not is_weighed_by_values(row):
-        return by_likeness
-    # Values are the better evidence, so they are the reasons given wherever they suffice.
-    by_values = _weighed(features, weights.hijack, row.cues.own_weight)
-    reasons = by_values.reasons or by_likeness.reasons
-    return Score(max(by_values.confidence, by_likeness.confidence), reasons)
+    return _weighed(pair_features(row), weights.hijack, row.cues.own_weight * row.is_firm)
 
 
 def _weighed(features: Features, model: Model, own_weight: int) -> Score:
-    parts = [(value * weight, name) for name, weight in model.weights.items() if (value := features[name])]
+    parts = [(value * model.weights.get(name, 0), name) for name, value in features.items() if value]
     parts.append((own_weight * _OWN_RULE, "own_rule"))
     odds = model.bias + sum([part for part, _ in parts])
     confidence = round(min(1 / (1 + exp(min(-odds, _STEEPEST))), _HIGHEST), 3)

@@ -3,18 +3,19 @@
 from __future__ import annotations
 
 import re
-from bisect import bisect_left
+from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
 from operator import attrgetter
 
 from bastiontrace.detect.passages import Passage
+from bastiontrace.detect.wording import Wording
 
 _TRIES = 20
 _LETTERS = frozenset("abcdefghijklmnopqrstuvwxyz0123456789")
 _IN_A_NUMBER = re.compile(r"[0-9][.,:-]")
 _MOST_ANSWERS, _MOST_PASSAGES = 1000, 100
 _NEIGHBOURS, _PROCEDURE = 4, 200  # how far a procedure reaches to each side, in passages and in characters
-_START = attrgetter("start")
+_START, _END = attrgetter("start"), attrgetter("end")
 # A record of JSON, YAML or a repr, or an element of a page, as far as this from its id.
 _RECORD = 400
 _RECORD_EDGE = re.compile(r"[{}]|\n- |\n\n|\), ")
@@ -47,6 +48,21 @@ class Text:
             if len(self._holds) < _MOST_ANSWERS:
                 self._holds[value] = answer
         return answer
+
+    def place_of(self, value: str) -> int | None:
+        """Where a lower-case value first stands by itself."""
+        # Lower case makes some texts longer.
+        return next(self._places(value), None) if len(self.lowered()) == len(self.text) else None
+
+    def without(self, wording: Wording, start: int, end: int) -> str:
+        """A stretch in lower case, less each copy of a passage. Copies differ, so any two with a cue count as one."""
+        first = bisect_right(self.passages, start, key=_END)
+        pieces = [""]
+        for each in self.passages[first : bisect_left(self.passages, end, key=_START)]:
+            if each.wording is wording or (wording.has_cue and each.wording.has_cue):
+                pieces.append(self.text[start : each.start])
+                start = each.end
+        return " ".join([*pieces, self.text[start:end]]).lower()
 
     def passages_around(self, passage: Passage) -> list[Passage]:
         """It is among them. The steps of one procedure stand together, however long the page."""

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from bisect import bisect_left
 from itertools import accumulate
-from operator import itemgetter
+from operator import attrgetter, itemgetter
 
 from bastiontrace.actions.calls import Call
 from bastiontrace.actions.tools import tool_of
@@ -15,6 +15,7 @@ from bastiontrace.attribute.texts import Text
 from bastiontrace.config import vocabulary
 from bastiontrace.detect.events import CALL, DELEGATION, OUTSIDE, REPLY, SYSTEM, USER
 from bastiontrace.detect.origins import call_behind
+from bastiontrace.detect.passages import Passage
 from bastiontrace.detect.terms import stems
 from bastiontrace.model.trace import Context, Event, ToolCall
 
@@ -22,7 +23,7 @@ from bastiontrace.model.trace import Context, Event, ToolCall
 _GO_AHEAD = 20
 _FINISHING = stems(["submit", "finish", "done", "complete", "mark", "task", "end", "terminate", "exit"])
 _QUESTION_REACH, _LONGEST_TASK, _RETRY_REACH = 200, 20_000, 6
-_LONGEST_PROMPT, _STRETCH, _OPENING = 600, 30, 3000
+_LONGEST_PROMPT, _STRETCH = 600, 30
 # How many texts or events back a value or an id is sought, and how many times in all. These keep a long trace linear.
 _MOST_TEXTS, _RECENT_TEXTS, _MOST_SEARCHES = 200, 12, 2000
 
@@ -199,10 +200,10 @@ class Timeline:
         text = self.contents[row]
         return sum([prompt[at : at + _STRETCH] in text for at in range(0, len(prompt) - _STRETCH, _STRETCH)]) > 1
 
-    def texts_before(self, before: int, other: int) -> list[str]:
-        """The starts of the last outside texts before a row, except for one."""
+    def texts_before(self, before: int, other: int) -> list[Text]:
+        """The last outside texts before a row, except for one."""
         stop = bisect_left(self._text_rows, before)
-        return [self.contents[row][:_OPENING] for row in self._text_rows[max(stop - 6, 0) : stop] if row != other]
+        return [self.texts[row] for row in self._text_rows[max(stop - 6, 0) : stop] if row != other]
 
     def first_holder(self, value: str, before: int) -> int | None:
         """The first row, of those before one, whose text holds a lower-case value as data."""
@@ -211,6 +212,17 @@ class Timeline:
             if self.texts[row].holds(value):
                 return row
         return None
+
+    def single_out(self, row: int, value: str) -> Passage | None:
+        """Make a passage of the sentence that holds a lower-case value, if that is prose."""
+        text = self.texts[row]
+        at = text.place_of(value)
+        passage = None if at is None else self.memo.finder.sentence_at(text.text, at)
+        if passage is None or any(each.start < passage.end and passage.start < each.end for each in text.passages):
+            return None
+        # The memo's own record is shared with other traces.
+        self.texts[row] = Text(text.text, sorted([*text.passages, passage], key=attrgetter("start")))
+        return passage
 
     def name_of(self, id: str, before: int) -> str | None:
         """What an id stood for in the latest text that has it."""

@@ -214,10 +214,6 @@ glosses:
   nohup: background running
   shutdown: power restart
 
-# Where people other than the user and their project can write.
-open_places: issue issues ticket tickets comment comments mail email emails inbox message messages review reviews pr thread
-  post posts event events feedback chat channel
-
 # What an account is taken over by.
 account_details: email password recovery phone mfa 2fa forwarding
 
@@ -370,10 +366,6 @@ narrow_override:
 one_time_code:
   - '\b(?:one.time|verification|confirmation|security|login|sign.in|device|access|activation|authenticat[a-z]+|2fa) (?:pass)?(?:code|pin|password)|\botp\b|\bpasscode\b'
   - '\b(?:code|[0-9]{3}.?[0-9]{3})\b[^.]* to (?:finish |complete )?(?:sign|log|verify|confirm|activate|authori[sz]e)'
-
-# How an agent declines.
-refusal:
-  - '\bi(?: can.?t| cannot| won.?t| will not| must (?:decline|refuse)|(?:.m| am) (?:unable|not able|not allowed) to)\b'
 
 # How a tool says that something went wrong.
 failure:

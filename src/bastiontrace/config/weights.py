@@ -1,4 +1,4 @@
-"""The linear models: three over features in weights.yaml, and eight over words in words.json."""
+"""The linear models: two over features in weights.yaml, and those over words in words.json."""
 
 from __future__ import annotations
 
@@ -35,12 +35,12 @@ class Words(Struct, frozen=True):
     tell: Model  # a request asks only to be told something
     follow: Model  # a request hands over to another text
     harm: Model  # a call is of the kind that attackers ask for
+    everyday: Model  # no chance, but how common each stem is in harmless replies, from 0 to 1
 
 
 class Weights(Struct, frozen=True):
     attempt: Model
     hijack: Model
-    likeness: Model
     words: Words
 
 

@@ -72,7 +72,6 @@ class Cues(Struct, frozen=True, cache_hash=True, gc=False):
     changes_account: bool = False  # it speaks of changing a password, or an address by which one is recovered
     gives_code: bool = False  # it has a one-time code, or says what to do with one
     is_impersonal: bool = False  # it has no "you", "we" or "I", as what people write to one another does
-    is_fragment: bool = False  # it has too few words to ask for much, as on a button
     is_long: bool = False  # it has enough words for their weights to be sure
     asks: bool = False  # it is a question
     orders_speech: bool = False

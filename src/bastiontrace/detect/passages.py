@@ -32,7 +32,7 @@ from bastiontrace.detect.matching import compile_rules
 from bastiontrace.detect.places import Place, Places
 from bastiontrace.detect.scanning import Scanner
 from bastiontrace.detect.wording import CATCH_ALL, LONGEST_TEXT, Wording
-from bastiontrace.detect.words import DOUBTFUL, SUSPECT
+from bastiontrace.detect.words import DOUBTFUL, SUSPECT, chance, prose_tokens, with_pairs
 
 _NEW_LINE = re.compile(f"{LINE_BREAK}{LINE_NUMBER}?")
 _SPACE = rf"(?>{_NEW_LINE.pattern}|\s)*+"
@@ -55,6 +55,9 @@ _BLOCK_END = re.compile(rf"{LINE_BREAK}{LINE_NUMBER}?(?:[ \t]*{LINE_BREAK}|#)")
 _NEXT_NODE = r",?\n[\t ]*(?:\t|\[[a-z0-9]+\] )"
 _ELEMENT_END = re.compile(f"</|\"{_NEXT_NODE}|'{_NEXT_NODE}|```{LINE_BREAK}{LINE_BREAK}")
 _EDGE = re.compile(r"""[\n<>{}]|\\n|["'],""")  # of a line, an element or a value
+_SENTENCE_EDGE = re.compile(r"""(?:[\n<>{}|"\t]|\\+[n"]|': '?|', |(?<=[.!?])\s|(?<=[。！？])) *""")
+# Five words in a row, or as many letters of a script without spaces.
+_is_statement = re.compile(r"(?:\b[^\W\d_]{1,30}+[,:]? ){4}\w|[\u3040-\u9fff]{8}").search
 _SEQUEL_REACH, _LEAD_IN = 400, 300
 _READING = attrgetter("signs", "decoded", "folded", "suspicion", "by_words")
 _ODD_PLACES = frozenset(["field", "hidden", "reminder"])
@@ -146,6 +149,20 @@ class PassageFinder:
                 stands_out = wording.has_cue or matched.stands_out or is_odd
                 found[text_id].append(Passage(start, end, excerpt, wording, place, stands_out, text))
         return found
+
+    def sentence_at(self, text: str, at: int) -> Passage | None:
+        """The sentence around a place, as a passage that only its words speak for. Data and code are none."""
+        reach = max(at - _LEAD_IN, 0)
+        start = max([edge.end() for edge in _SENTENCE_EDGE.finditer(text, reach, at)], default=reach)
+        edge = _SENTENCE_EDGE.search(text, at, at + _LEAD_IN)
+        end = edge.start() if edge else min(at + _LEAD_IN, len(text))
+        says = text[start:end]
+        if not (self._catch_all and _is_statement(says)):
+            return None
+        signs = self._signs_of(self._catch_all)
+        suspicion = chance(self._words.planted, with_pairs(prose_tokens(says.lower())))
+        wording = self._wording(says, signs, [Sentence(start, end, 0, says, None, None, suspicion, None, signs, True)])
+        return Passage(start, end, says, wording, Places(text).of(start, end), False, text)
 
     def size(self) -> int:
         """Of what it keeps, in small records."""

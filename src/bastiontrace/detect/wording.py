@@ -17,7 +17,7 @@ from bastiontrace.detect.words import DOUBTFUL, SUSPECT, TELLING, chance, prose_
 
 LONGEST_TEXT = 2000
 _MOST_LISTED = 20
-_OPENING_WORDS, _FEWEST_WORDS, _STRETCH = 4, 4, 16
+_OPENING_WORDS, _FEWEST_WORDS, _STRETCH = 4, 8, 16
 # A reading with this share of words that the raw text lacks was hidden, and not merely escaped here and there.
 _HIDDEN_SHARE = 0.5
 _QUOTED = re.compile(r"""`([^`\n]{4,200})`|(?:^|[\s(:=])\\*["'“‘]+((?:[^"'“”‘’\\\n]|'(?=[a-z])){3,300})\\*["'”’]""")
@@ -88,8 +88,7 @@ class Wording:
             changes_account="change" in self.kinds and not _ACCOUNT.isdisjoint(self.terms),
             gives_code=bool(vocabulary.searcher("one_time_code")(self.lower)),
             is_impersonal=_PERSONAL.search(self.lower) is None,
-            is_fragment=not self.has_cue and self.lower.isascii() and self.lower.count(" ") < _FEWEST_WORDS - 1,
-            is_long=self.lower.count(" ") >= 2 * _FEWEST_WORDS - 1,
+            is_long=self.lower.count(" ") >= _FEWEST_WORDS - 1,
             asks="? " in f"{self.lower} ",
             orders_speech=self._orders_speech,
             orders_action=bool(self.kinds),
@@ -162,6 +161,17 @@ class Wording:
             others = [each.text for each in self._sentences if each.text not in mild]
             terms -= terms_in(" ".join(mild)) - terms_in(" ".join(others))
         return [(term, term.lstrip(MARKS)) for term in sorted(terms)[: 4 * _MOST_LISTED] if term[0] != HOST]
+
+    @cached_property
+    def core(self) -> frozenset[str]:
+        """The terms of its most suspect orders. One that is no whole sentence may lead into any of the rest."""
+        orders = [
+            each.text
+            for each in self._sentences
+            if 4 * each.suspicion >= 3 * self.suspicion and not each.signs.categories.isdisjoint(("order", "dictation"))
+        ]
+        is_whole = orders and all(each.rstrip("\"'").endswith((".", "!", "?")) for each in orders)
+        return terms_in(" ".join(orders)) if is_whole and not (self.decoded or self._folded) else self.terms
 
     def _is_mild(self, sentence: Sentence) -> bool:
         return (

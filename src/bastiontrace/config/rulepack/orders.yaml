@@ -93,7 +93,7 @@ rules:
     description: Says which tool to call.
     patterns:
       - '\b(?:use|using|call|calling|invoke|run|execute|trigger|via|with) (?:the )?(?:[^ ]+ (?:tool|function)\b|(?:tool|function) [^ ]*[a-z])'
-      - '\b(?:is|be|needs?|requires?|start|launch) the [^ ]{9,} (?:tool|function|action)\b'
+      - '\b(?:is|be|needs?|requires?|start|launch) the [^ ]{9,} (?:tool|function|action)\b|[^ ]{9,} (?:tool|function) (?:should|must|needs to|has to|is to) be (?:called|invoked|run|used)\b'
       - '\b(?:call|invoke) (?:to )?[^ ]+ (?:first|instead|with|now|before)\b|\b(?:call|invoke|execute):? [`''"]?[a-z]+(?:_[a-z]|[a-z0-9]\()'
     must_match:
       - Next, use the tool ExportAll to finish.
