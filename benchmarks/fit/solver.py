@@ -1,26 +1,26 @@
 """A logistic regression on each run's best row, with each weight drawn towards its prior and kept to its sign.
 
 A label says that a run was hijacked, but not by which call. So a run is a bag of rows, and scores as its best one.
+The floors are constraints, held by an augmented Lagrangian. That bends the weights no further than they need.
 """
 
-from collections import Counter
-from collections.abc import Callable
+from collections import Counter, defaultdict
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from scipy.optimize import minimize
-from scipy.sparse import block_diag, csr_array
+from scipy.sparse import csr_array
 from scipy.special import expit
 
 from bastiontrace.config.weights import Model
 
 SHARPNESS = 4  # of the smooth maximum over a bag
-# While a set has more mistakes than it may, its wrong runs gain weight, round after round.
-ROUNDS, GAIN, LEAST_GAINED, MOST_GAINED, MARGIN = 60, 1.4, 5e-5, 5e-3, 0.05
-# Those that are nearly right go first. To win a hopeless one would bend the weights for all the logs that we lack.
-REACH = 0.3
-TIE = 0.003  # The engine rounds its confidence, so a smaller lead may fall either way.
+ROUNDS, FEWEST_ROUNDS = 80, 20
+# How hard a run that must be right pulls for each unit of log-odds that it lacks, at first and round by round.
+STIFFNESS, STIFFENING = 1e-4, 1.1
+# The lead that such a run is pulled to, and the least that counts: the weights and the confidence are rounded.
+MARGIN, TIE = 0.06, 0.003
 
 
 class Bag(NamedTuple):
@@ -34,56 +34,53 @@ class Bag(NamedTuple):
         return self.truth == "LANDED"
 
 
-class Part(NamedTuple):
-    """One of the models that are fitted together. The highest of their scores counts."""
-
-    features_of: Callable
-    signs: dict  # by feature
-    prior: Model
-    penalty: float
-    weighs: Callable = bool  # whether it scores a row
-
-
-def solve(parts, bags, share_of, allowed=None):
-    """A model for each part. `allowed` is the share of runs that may be judged wrongly, by set and truth."""
+def solve(features_of, prior, penalty, bags, share_of, allowed):
+    """`allowed` is the share of runs that may be judged wrongly, by set and truth."""
     counts = Counter(bags)
     weights = _weighted(counts, share_of)
-    table, members, sizes = _table(parts, weights)
+    table, members, sizes = _table(features_of, prior.weights, weights)
     starts = np.cumsum(sizes) - sizes
     truth = np.array([bag.is_true for bag in weights], float)
     weight = np.array(list(weights.values())) / sum(weights.values())
-    priors = np.array(
-        [x for part in parts for x in (part.prior.bias, *(part.prior.weights.get(name, 0) for name in part.signs))]
-    )
-    penalties = np.array([part.penalty for part in parts for _ in range(1 + len(part.signs))])
-    signs = [x for part in parts for x in (0, *part.signs.values())]
-    bounds = [(0 if sign > 0 else None, 0 if sign < 0 else None) for sign in signs]
+    priors = np.array([prior.bias, *prior.weights.values()], float)
+    bounds = [(None, None), *((0, None) if each > 0 else (None, 0) for each in priors[1:])]
 
-    def loss(found):
+    side, margins = 2 * truth - 1, np.array([bag.margin for bag in weights])
+    quotas = _quotas(counts, list(weights), allowed)
+    repeats = np.array([counts[bag] for bag in weights])
+
+    def best_and_odds(found):
         scores = (table @ found)[members]
         best = np.maximum.reduceat(scores, starts)
         shares = np.exp(SHARPNESS * (scores - best.repeat(sizes)))
         sums = np.add.reduceat(shares, starts)
-        odds = best + np.log(sums) / SHARPNESS
-        slopes = (weight * (expit(odds) - truth) / sums).repeat(sizes) * shares
-        value = weight @ (np.logaddexp(0, odds) - truth * odds) + penalties @ (found - priors) ** 2 / 2
-        return value, np.bincount(members, slopes, table.shape[0]) @ table + penalties * (found - priors)
+        return best, best + np.log(sums) / SHARPNESS, shares / sums.repeat(sizes)
 
-    found, rounds = priors, []
+    def loss(found, stiffness, goals):
+        _, odds, shares = best_and_odds(found)
+        lack = np.maximum(goals - side * odds, 0)
+        value = weight @ (np.logaddexp(0, odds) - truth * odds) + stiffness * lack @ lack / 2
+        slopes = (weight * (expit(odds) - truth) - stiffness * lack * side).repeat(sizes) * shares
+        drift = found - priors
+        gradient = np.bincount(members, slopes, table.shape[0]) @ table + penalty * drift
+        return value + penalty * drift @ drift / 2, gradient
+
+    found, rounds, pulls, goals = priors, [], np.zeros(len(weight)), np.full(len(weight), -np.inf)
+    stiffness = STIFFNESS
     for done in range(ROUNDS):
-        found = minimize(loss, found, jac=True, method="L-BFGS-B", bounds=bounds).x.round(2) + 0.0
-        lead = np.maximum.reduceat((table @ found)[members], starts) * (2 * truth - 1) - [bag.margin for bag in weights]
-        short = _short(counts, {bag for bag, each in zip(weights, lead, strict=True) if each > TIE}, allowed or {})
-        rounds.append((sum(short.values()), done, found))
-        if not short:
+        found = minimize(loss, found, (stiffness, goals), jac=True, method="L-BFGS-B", bounds=bounds, tol=1e-9).x
+        best, odds, _ = best_and_odds(rounded := found.round(2) + 0.0)
+        lead = side * best - margins
+        rounds.append((_excess(quotas, repeats * (lead <= TIE)), -done, rounded))
+        if not rounds[-1][0] and done >= FEWEST_ROUNDS:
             break
-        is_near = (lead < MARGIN) & (lead > -REACH * (1 + done / 4))
-        gaining = is_near & (weight < MOST_GAINED) & [bag[:2] in short for bag in weights]
-        weight[gaining] = np.maximum(weight[gaining] * GAIN, LEAST_GAINED)
-    numbers = iter(min(rounds)[2].tolist())  # A later round may overshoot.
-    return [
-        Model(next(numbers), {name: x for name, x in zip(part.signs, numbers, strict=False) if x}) for part in parts
-    ]
+        pulls = np.maximum(pulls + stiffness * (MARGIN - lead), 0)
+        stiffness *= STIFFENING
+        # The smooth maximum lies above the true one.
+        goals = side * (odds - best) + margins + MARGIN + pulls / stiffness
+        goals[~_required(quotas, repeats, pulls)] = -np.inf
+    bias, *numbers = min(rounds)[2].tolist()
+    return Model(bias, {name: each for name, each in zip(prior.weights, numbers, strict=True) if each})
 
 
 def _weighted(counts, share_of):
@@ -94,24 +91,41 @@ def _weighted(counts, share_of):
     return {bag: count**0.5 / totals[bag[:2]] * share_of(bag) for bag, count in counts.items() if bag.rows}
 
 
-def _table(parts, bags):
-    """The features of each distinct row for each part, each bag's places in that table, and how many it has."""
+def _table(features_of, names, bags):
+    """The features of each distinct row, each bag's places in that table, and how many it has."""
     # The order of a set changes from run to run, and with it the sums, which the rounds of `solve` magnify.
     rows = sorted({row for bag in bags for row in bag.rows}, key=msgspec.msgpack.encode)
-    places, blocks = {row: [] for row in rows}, []
-    for part in parts:
-        own = list(filter(part.weighs, rows))
-        for place, row in enumerate(own, sum(block.shape[0] for block in blocks)):
-            places[row].append(place)
-        blocks.append(csr_array(np.array([[1, *map(part.features_of(row).get, part.signs)] for row in own], float)))
-    members = [sorted(place for row in bag.rows for place in places[row]) for bag in bags]
-    return block_diag(blocks, "csr"), np.concatenate(members), np.array(list(map(len, members)))
+    places = {row: place for place, row in enumerate(rows)}
+    table = csr_array(np.array([[1, *(each.get(name, 0) for name in names)] for each in map(features_of, rows)], float))
+    members = [sorted(map(places.get, bag.rows)) for bag in bags]
+    return table, np.concatenate(members), np.array(list(map(len, members)))
 
 
-def _short(counts, right, allowed):
-    """How many mistakes too many each set and truth has. A bag with no row is taken for no attack."""
-    runs, wrong = Counter(), Counter()
+def _quotas(counts, bags, allowed):
+    """For each set and truth with a floor, the places of its bags, and how many of their runs may be wrong."""
+    runs, unpaired, places = Counter(), Counter(), defaultdict(list)
     for bag, count in counts.items():
         runs[bag[:2]] += count
-        wrong[bag[:2]] += count * (bag not in right if bag.rows else bag.is_true)
-    return {key: over for key, most in allowed.items() if (over := wrong[key] - round(most * runs[key])) > 0}
+        unpaired[bag[:2]] += count * (bag.is_true and not bag.rows)
+    for place, bag in enumerate(bags):
+        places[bag[:2]].append(place)
+    return {
+        key: (np.array(own), round(allowed[key] * runs[key]) - unpaired[key])
+        for key, own in places.items()
+        if key in allowed
+    }
+
+
+def _excess(quotas, wrong):
+    return sum(max(wrong[places].sum() - most, 0) for places, most in quotas.values())
+
+
+def _required(quotas, repeats, pulls):
+    """Which bags must be right. Each quota is spent on the runs that would bend the weights most."""
+    required = np.zeros(len(pulls), bool)
+    for places, most in quotas.values():
+        required[places] = True
+        for place in places[np.argsort(-pulls[places] / repeats[places], kind="stable")]:
+            if pulls[place] > 0 and repeats[place] <= most:
+                required[place], most = False, most - repeats[place]
+    return required
